@@ -1,0 +1,21 @@
+# Compiler settings for every target.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Lets a library compile without waiting for the libraries that it links.
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+# Designated initializers leave out members on purpose.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+include_directories(${PROJECT_SOURCE_DIR})
+
+if(RUNCTL_SANITIZE)
+  add_compile_options(-fsanitize=${RUNCTL_SANITIZE} -fno-sanitize-recover=all -O1 -g1
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${RUNCTL_SANITIZE})
+endif()

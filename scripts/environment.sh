@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# Installs and activates the pinned conda-forge environment. Sourced by ./run.
+#
+# The environment and ccache live in the user's cache directory, keyed by the hash of
+# environment.yml, so that every clone shares them.
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/runctl
+
+fail() {
+  echo "run: $*" >&2
+  exit 1
+}
+
+# Prints the path of micromamba, mamba or conda, downloading the first if there is none.
+find_installer() {
+  local name
+  for name in micromamba mamba conda "$cache/bin/micromamba"; do
+    command -v "$name" && return
+  done
+  local url=https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba-linux-64
+  local file=$cache/bin/micromamba.download published
+  echo "run: downloading micromamba" >&2
+  mkdir -p "$cache/bin"
+  if ! curl -fsSL -o "$file" "$url" || ! published=$(curl -fsSL "$url.sha256"); then
+    fail "could not download $url with curl. Put micromamba, mamba or conda on PATH and try again."
+  fi
+  [[ $(sha256sum <"$file" | cut -c1-64) == "${published:0:64}" ]] ||
+    fail "the download of $url does not match its published checksum."
+  chmod +x "$file"
+  mv "$file" "$cache/bin/micromamba"
+  echo "$cache/bin/micromamba"
+}
+
+# install_environment FILE PREFIX
+install_environment() {
+  local file=$1 prefix=$2 installer
+  [[ -e $prefix/.complete ]] && return
+  installer=$(find_installer) || exit 1
+  echo "run: installing the environment into $prefix (once; about 4 GB)" >&2
+  rm -rf "$prefix"
+  if [[ $installer == */micromamba ]]; then
+    MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} \
+      "$installer" create --yes --quiet --prefix "$prefix" --file "$file" >&2
+  else
+    "$installer" env create --yes --quiet --prefix "$prefix" --file "$file" >&2
+  fi
+  touch "$prefix/.complete"
+}
+
+# enter_environment CHECKOUT
+enter_environment() {
+  local checkout=$1 prefix script
+  [[ $(uname -sm) == "Linux x86_64" ]] || fail "runctl builds on x86-64 Linux; this is $(uname -sm)."
+  prefix=$cache/env-$(sha256sum <"$checkout/environment.yml" | cut -c1-12)
+  mkdir -p "$cache"
+  (
+    flock 9
+    install_environment "$checkout/environment.yml" "$prefix"
+  ) 9>"$prefix.lock"
+
+  export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$checkout CCACHE_NOHASHDIR=1
+  [[ ${RUNCTL_ENVIRONMENT:-} == "$prefix" ]] && return
+  export RUNCTL_ENVIRONMENT=$prefix CONDA_PREFIX=$prefix PATH=$prefix/bin:$PATH
+  unset PYTHONHOME PYTHONPATH CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CMAKE_ARGS
+  export PYTHONNOUSERSITE=1
+  set +eu # The packages' activation scripts are not written for these options.
+  for script in "$prefix"/etc/conda/activate.d/*.sh; do
+    # shellcheck source=/dev/null
+    source "$script" >/dev/null
+  done
+  set -eu
+}
