@@ -1,0 +1,35 @@
+add_library(runctl_common STATIC
+  address.cc
+  checkpoint_name.cc
+  files.cc
+  framing.cc
+  home.cc
+  json.cc
+  log.cc
+  process.cc
+  proto_enum.cc
+  publish.cc
+  signals.cc
+  spec/defaults.cc
+  spec/interval.cc
+  spec/load.cc
+  spec/revisions.cc
+  spec/validate.cc
+  spec/yaml_reader.cc
+  spec/yaml_writer.cc
+  text.cc
+  time.cc
+  unicode.cc
+  unique_id.cc)
+target_link_libraries(runctl_common
+  PUBLIC runctl_messages absl::crc32c absl::flat_hash_map absl::flat_hash_set absl::status
+         absl::status_macros absl::statusor absl::str_format absl::strings absl::synchronization
+         absl::time nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE Iconv::Iconv yaml-cpp::yaml-cpp)
+
+# What every program needs: its common flags and its way to the server.
+add_library(runctl_program STATIC connection.cc flags.cc node.cc)
+target_compile_definitions(runctl_program PRIVATE RUNCTL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(runctl_program
+  PUBLIC runctl_common runctl_services CLI11::CLI11
+  PRIVATE absl::log_globals absl::log_initialize)

@@ -1,0 +1,27 @@
+#include "common/home.h"
+
+#include <cstdlib>
+
+#include "common/files.h"
+
+namespace runctl {
+
+absl::StatusOr<Home> Home::Find(std::string_view flag) {
+  if (!flag.empty()) return Home(AbsolutePath(flag));
+  for (const auto& [variable, below] : {std::pair{"RUNCTL_HOME", "."},
+                                        {"XDG_DATA_HOME", "runctl"},
+                                        {"HOME", ".local/share/runctl"}}) {
+    const std::string base = GetEnv(variable);
+    if (!base.empty()) return Home(AbsolutePath(below, base));
+  }
+  return absl::InvalidArgumentError("no home directory: pass --home or set RUNCTL_HOME");
+}
+
+absl::Status Home::Create() const { return CreateFolders(path_, 0700); }
+
+std::string GetEnv(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace runctl

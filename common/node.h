@@ -1,0 +1,41 @@
+// What the worker and the evaluator have in common as daemons.
+
+#ifndef RUNCTL_COMMON_NODE_H_
+#define RUNCTL_COMMON_NODE_H_
+
+#include <functional>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "common/connection_options.h"
+#include "runctl/v1/run.pb.h"
+
+namespace runctl {
+
+class Connection;
+
+// Paces the retries of a call that keeps failing, and logs an outage once rather than each time.
+// The longest pause is a third of the shortest lease that a server accepts.
+class Backoff {
+ public:
+  // How long to wait before trying again.
+  absl::Duration Failed(const absl::Status& status);
+  void Succeeded();
+
+ private:
+  absl::Duration pause_ = absl::ZeroDuration();
+};
+
+// Repeats `call` while it fails with a transient error. A shutdown ends that after one more try.
+absl::Status RetryUntilShutdown(absl::FunctionRef<absl::Status()> call);
+
+// Runs `slots` copies of `serve`, each on its own thread, until a signal or the first error asks
+// for a shutdown and all have returned. Long polls are interrupted on the way out.
+absl::Status RunNode(const ConnectionOptions& options, int slots,
+                     const std::function<absl::Status(Connection&, const v1::Node&)>& serve);
+
+}  // namespace runctl
+
+#endif  // RUNCTL_COMMON_NODE_H_

@@ -1,0 +1,185 @@
+#include "common/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+
+namespace runctl {
+namespace {
+
+int64_t OutOfMemoryKills() {
+  const std::string counters = ReadFile("/proc/vmstat").value_or("");
+  for (std::string_view line : absl::StrSplit(counters, '\n')) {
+    int64_t count = 0;
+    if (absl::ConsumePrefix(&line, "oom_kill ") && absl::SimpleAtoi(line, &count)) return count;
+  }
+  return 0;
+}
+
+std::string SignalName(int signal) {
+  static const std::map<int, std::string> kNames = {
+      {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},   {SIGHUP, "SIGHUP"},
+      {SIGILL, "SIGILL"},   {SIGINT, "SIGINT"},   {SIGKILL, "SIGKILL"}, {SIGPIPE, "SIGPIPE"},
+      {SIGQUIT, "SIGQUIT"}, {SIGSEGV, "SIGSEGV"}, {SIGTERM, "SIGTERM"}, {SIGXCPU, "SIGXCPU"},
+      {SIGXFSZ, "SIGXFSZ"}};
+  const auto name = kNames.find(signal);
+  if (name == kNames.end()) return absl::StrCat("signal ", signal);
+  return absl::StrCat(name->second, " (signal ", signal, ")");
+}
+
+std::vector<std::string> EnvironmentWith(const std::map<std::string, std::string>& changes) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!changes.contains(std::string(*entry, std::strcspn(*entry, "=")))) {
+      entries.emplace_back(*entry);
+    }
+  }
+  for (const auto& [name, value] : changes) entries.push_back(absl::StrCat(name, "=", value));
+  return entries;
+}
+
+std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
+  std::vector<char*> pointers(strings.size() + 1, nullptr);
+  std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
+// Runs between fork and exec, where only async-signal-safe calls are allowed. A failure goes to the
+// parent as an errno on `failures`.
+[[noreturn]] void BecomeChild(const Process::Options& options, pid_t parent, char** arguments,
+                              char** environment, int failures) {
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, options.parent_death_signal);
+  if (getppid() != parent) _exit(127);
+  for (const int signal : {SIGTERM, SIGINT, SIGPIPE}) std::signal(signal, SIG_DFL);
+  dup2(options.input >= 0 ? options.input : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  if (options.output >= 0) dup2(options.output, STDOUT_FILENO);
+  if (options.error >= 0) dup2(options.error, STDERR_FILENO);
+  execve(arguments[0], arguments, environment);
+  const int error = errno;
+  [[maybe_unused]] const ssize_t written = write(failures, &error, sizeof error);
+  _exit(127);
+}
+
+}  // namespace
+
+std::string ExitStatus::ToString() const {
+  if (signal == 0) return absl::StrCat("exited with code ", code);
+  return absl::StrCat("was killed by ", out_of_memory ? "the out-of-memory killer with " : "",
+                      SignalName(signal));
+}
+
+absl::StatusOr<std::unique_ptr<Process>> Process::Start(const Options& options) {
+  std::vector<std::string> arguments = options.arguments;
+  std::vector<std::string> environment = EnvironmentWith(options.environment);
+  std::vector<char*> argument_pointers = NullTerminated(arguments);
+  std::vector<char*> environment_pointers = NullTerminated(environment);
+  ABSL_ASSIGN_OR_RETURN((auto [failures, failures_in_child]), Pipe());
+
+  const pid_t parent = getpid();
+  const pid_t pid = fork();
+  if (pid < 0) return FileError("start", arguments[0]);
+  if (pid == 0) {
+    BecomeChild(options, parent, argument_pointers.data(), environment_pointers.data(),
+                failures_in_child.get());
+  }
+  std::unique_ptr<Process> child(new Process(pid));
+  failures_in_child = Fd();
+  int error = 0;
+  if (TEMP_FAILURE_RETRY(read(failures.get(), &error, sizeof error)) > 0) {
+    return absl::ErrnoToStatus(error, absl::StrCat("cannot start ", arguments[0]));
+  }
+  return child;
+}
+
+Process::Process(pid_t pid) : pid_(pid), oom_kills_(OutOfMemoryKills()) {}
+
+Process::~Process() { WaitOrKill(absl::ZeroDuration()); }
+
+void Process::Signal(int signal) {
+  if (!exit_) kill(-pid_, signal);
+}
+
+void Process::Reap() {
+  // The child stays a zombie for now, so its id cannot pass to another group before that is killed.
+  siginfo_t info{};
+  if (exit_ || waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == 0) {
+    return;
+  }
+  Signal(SIGKILL);
+  waitpid(pid_, nullptr, 0);
+  if (info.si_code == CLD_EXITED) {
+    exit_ = ExitStatus{.code = info.si_status};
+  } else {
+    exit_ =
+        ExitStatus{.signal = info.si_status,
+                   .out_of_memory = info.si_status == SIGKILL && OutOfMemoryKills() > oom_kills_};
+  }
+}
+
+std::optional<ExitStatus> Process::Wait(absl::Duration timeout) {
+  const absl::Time deadline = absl::Now() + timeout;
+  for (Reap(); !exit_ && absl::Now() < deadline; Reap()) absl::SleepFor(absl::Milliseconds(5));
+  return exit_;
+}
+
+ExitStatus Process::WaitOrKill(absl::Duration grace) {
+  while (true) {
+    if (const std::optional<ExitStatus> exit = Wait(grace)) return *exit;
+    oom_kills_ = std::numeric_limits<int64_t>::max();  // This kill is ours.
+    Signal(SIGKILL);
+    grace = absl::Seconds(1);
+  }
+}
+
+absl::StatusOr<std::pair<Fd, Fd>> SocketPair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return FileError("create", "a socket pair");
+  }
+  return std::pair(Fd(ends[0]), Fd(ends[1]));
+}
+
+absl::StatusOr<std::pair<Fd, Fd>> Pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return FileError("create", "a pipe");
+  return std::pair(Fd(ends[0]), Fd(ends[1]));
+}
+
+bool WaitUntilReadable(int fd, absl::Duration timeout) {
+  const absl::Time deadline = absl::Now() + timeout;
+  pollfd watched = {.fd = fd, .events = POLLIN};
+  do {
+    const timespec wait =
+        absl::ToTimespec(std::clamp(deadline - absl::Now(), absl::ZeroDuration(), absl::Hours(1)));
+    if (ppoll(&watched, 1, &wait, nullptr) > 0) return true;
+  } while (absl::Now() < deadline);
+  return false;
+}
+
+std::string ProgramPath(std::string_view name) {
+  // Read once: the link changes when an upgrade replaces the file.
+  static const std::filesystem::path kSelf = [] {
+    std::error_code error;
+    return std::filesystem::read_symlink("/proc/self/exe", error);
+  }();
+  return name.empty() ? kSelf : kSelf.parent_path() / name;
+}
+
+}  // namespace runctl

@@ -1,0 +1,94 @@
+// Child processes that never outlive their parent.
+
+#ifndef RUNCTL_COMMON_PROCESS_H_
+#define RUNCTL_COMMON_PROCESS_H_
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "common/files.h"
+
+namespace runctl {
+
+struct ExitStatus {
+  int code = 0;
+  // The signal that ended the process, or 0 if it exited.
+  int signal = 0;
+  bool out_of_memory = false;
+
+  // Such as "exited with code 3" or "was killed by SIGSEGV".
+  std::string ToString() const;
+};
+
+// A child in a process group of its own. Not thread-safe.
+class Process {
+ public:
+  struct Options {
+    // The program's path and its arguments.
+    std::vector<std::string> arguments;
+    // Set on top of this process's environment.
+    std::map<std::string, std::string> environment;
+    // Standard input, output and error. With -1, input is empty and the others are inherited.
+    int input = -1;
+    int output = -1;
+    int error = -1;
+    // What the child gets when the thread that started it ends.
+    int parent_death_signal = SIGKILL;
+  };
+
+  static absl::StatusOr<std::unique_ptr<Process>> Start(const Options& options);
+
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  // Kills the child if it is still running.
+  ~Process();
+
+  pid_t pid() const { return pid_; }
+
+  // Signals the child's process group. No effect once the child has ended.
+  void Signal(int signal);
+
+  // How the child ended, or nothing if it is still running after `timeout`. When it ends, what is
+  // left of its process group is killed.
+  std::optional<ExitStatus> Wait(absl::Duration timeout = absl::ZeroDuration());
+
+  // Gives the child `grace` to end by itself, then kills it.
+  ExitStatus WaitOrKill(absl::Duration grace);
+
+ private:
+  explicit Process(pid_t pid);
+
+  // Collects the child if it has ended.
+  void Reap();
+
+  pid_t pid_;
+  // The system's count of out-of-memory kills when the child started.
+  int64_t oom_kills_;
+  std::optional<ExitStatus> exit_;
+};
+
+// Two connected sockets.
+absl::StatusOr<std::pair<Fd, Fd>> SocketPair();
+
+// The read end and the write end of a pipe.
+absl::StatusOr<std::pair<Fd, Fd>> Pipe();
+
+// Returns true as soon as reading `fd` would not block, or false after `timeout`.
+bool WaitUntilReadable(int fd, absl::Duration timeout);
+
+// The path of the running program, or of the program `name` in the same folder.
+std::string ProgramPath(std::string_view name = "");
+
+}  // namespace runctl
+
+#endif  // RUNCTL_COMMON_PROCESS_H_

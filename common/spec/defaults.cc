@@ -1,0 +1,91 @@
+#include "common/spec/defaults.h"
+
+#include "common/spec/builtin_metrics.h"
+
+namespace runctl {
+namespace {
+
+void FillModel(v1::ModelSpec& model) {
+  if (model.kind_case() == v1::ModelSpec::KIND_NOT_SET) model.mutable_mlp()->add_hidden(128);
+  if (model.has_mlp() && !model.mlp().has_dropout()) model.mutable_mlp()->set_dropout(0);
+  if (model.has_cnn()) {
+    v1::CnnSpec& cnn = *model.mutable_cnn();
+    if (cnn.channels().empty()) {
+      cnn.add_channels(32);
+      cnn.add_channels(64);
+    }
+    if (!cnn.has_dropout()) cnn.set_dropout(0);
+  }
+}
+
+void FillOptimizer(v1::OptimizerSpec& optimizer) {
+  if (!optimizer.has_kind()) optimizer.set_kind(v1::OptimizerSpec::KIND_ADAM);
+  const bool sgd = optimizer.kind() == v1::OptimizerSpec::KIND_SGD;
+  const bool adamw = optimizer.kind() == v1::OptimizerSpec::KIND_ADAMW;
+  if (!optimizer.has_learning_rate()) optimizer.set_learning_rate(sgd ? 0.01 : 0.001);
+  if (!optimizer.has_weight_decay()) optimizer.set_weight_decay(adamw ? 0.01 : 0);
+  if (sgd) {
+    if (!optimizer.has_momentum()) optimizer.set_momentum(0);
+    return;
+  }
+  if (!optimizer.has_beta1()) optimizer.set_beta1(0.9);
+  if (!optimizer.has_beta2()) optimizer.set_beta2(0.999);
+  if (!optimizer.has_epsilon()) optimizer.set_epsilon(1e-8);
+}
+
+void FillTrain(v1::TrainSpec& train, bool stops_early) {
+  if (!train.has_batch_size()) train.set_batch_size(64);
+  if (!train.has_threads()) train.set_threads(1);
+  if (!train.has_max_steps() && !train.has_max_epochs() && !train.has_max_time()) {
+    train.set_max_epochs(stops_early ? 1000 : 10);
+  }
+}
+
+void FillEvaluation(v1::EvaluationSpec& evaluation) {
+  if (!evaluation.has_every()) evaluation.set_every("1 epoch");
+  if (!evaluation.has_metric()) evaluation.set_metric("loss");
+  if (evaluation.metrics().empty()) {
+    evaluation.add_metrics("accuracy");
+    evaluation.add_metrics("macro_f1");
+  }
+  const BuiltinMetric* metric = FindBuiltinMetric(evaluation.metric());
+  if (!evaluation.has_mode() && metric != nullptr) {
+    evaluation.set_mode(metric->higher_is_better ? v1::EvaluationSpec::MODE_MAX
+                                                 : v1::EvaluationSpec::MODE_MIN);
+  }
+  if (!evaluation.has_prefer()) evaluation.set_prefer(v1::EvaluationSpec::PREFER_EARLIER);
+  if (!evaluation.has_max_lag()) evaluation.set_max_lag(4);
+  if (!evaluation.has_on_error()) evaluation.set_on_error(v1::EvaluationSpec::ON_ERROR_FAIL);
+}
+
+void FillEarlyStopping(v1::EarlyStoppingSpec& stopping) {
+  if (!stopping.has_patience()) stopping.set_patience(3);
+  if (!stopping.has_min_delta()) stopping.set_min_delta(0);
+}
+
+void FillCheckpoints(v1::CheckpointsSpec& checkpoints) {
+  if (!checkpoints.has_every()) checkpoints.set_every("10m");
+  if (!checkpoints.has_keep_last()) checkpoints.set_keep_last(3);
+  if (!checkpoints.has_keep_best()) checkpoints.set_keep_best(3);
+}
+
+}  // namespace
+
+void FillDefaults(v1::RunSpec& spec) {
+  if (!spec.has_name()) spec.set_name("run");
+  if (!spec.has_experiment()) spec.set_experiment("default");
+  if (!spec.has_seed()) spec.set_seed(0);
+  if (!spec.has_max_restarts()) spec.set_max_restarts(5);
+  if (!spec.has_stall_timeout()) spec.set_stall_timeout("30m");
+  if (spec.data().valid().empty() && !spec.data().has_valid_fraction()) {
+    spec.mutable_data()->set_valid_fraction(0.1);
+  }
+  FillModel(*spec.mutable_model());
+  FillOptimizer(*spec.mutable_optimizer());
+  FillTrain(*spec.mutable_train(), spec.has_early_stopping());
+  FillEvaluation(*spec.mutable_evaluation());
+  if (spec.has_early_stopping()) FillEarlyStopping(*spec.mutable_early_stopping());
+  FillCheckpoints(*spec.mutable_checkpoints());
+}
+
+}  // namespace runctl

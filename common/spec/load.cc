@@ -1,0 +1,95 @@
+#include "common/spec/load.h"
+
+#include <filesystem>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/files.h"
+#include "common/home.h"
+#include "common/spec/defaults.h"
+#include "common/spec/validate.h"
+#include "common/spec/yaml_reader.h"
+#include "common/unicode.h"
+
+namespace runctl {
+namespace {
+
+// Where `key` was set, or else the nearest section around it; `fallback` if neither was.
+std::string OriginOf(const Origins& origins, std::string_view key, const std::string& fallback) {
+  while (true) {
+    if (const auto origin = origins.find(key); origin != origins.end()) return origin->second;
+    const size_t dot = key.rfind('.');
+    if (dot == std::string_view::npos) return fallback;
+    key = key.substr(0, dot);
+  }
+}
+
+std::string Resolve(const std::string& path, const std::string& base) {
+  const std::string user_home = GetEnv("HOME");
+  if (path.starts_with("~/") && !user_home.empty()) return AbsolutePath(path.substr(2), user_home);
+  return path.empty() ? path : AbsolutePath(path, base);
+}
+
+void ResolvePaths(const Origins& origins, const std::string& spec_folder, v1::DataSpec& data) {
+  const auto base_for = [&](std::string_view key) {
+    return OriginOf(origins, key, "").starts_with("--set ") ? "" : spec_folder;
+  };
+  const std::string root = Resolve(data.root(), base_for("data.root"));
+  data.clear_root();
+  for (const auto& [key, paths] : {std::pair{"data.train", data.mutable_train()},
+                                   {"data.train_labels", data.mutable_train_labels()},
+                                   {"data.valid", data.mutable_valid()},
+                                   {"data.valid_labels", data.mutable_valid_labels()},
+                                   {"data.test", data.mutable_test()},
+                                   {"data.test_labels", data.mutable_test_labels()}}) {
+    for (std::string& path : *paths) path = Resolve(path, root.empty() ? base_for(key) : root);
+  }
+}
+
+absl::StatusOr<v1::RunSpec> Complete(v1::RunSpec spec, const Origins& origins,
+                                     const std::string& file) {
+  FillDefaults(spec);
+  const std::optional<SpecProblem> problem = FindProblem(spec);
+  if (!problem) return spec;
+  const std::string origin = OriginOf(origins, problem->key, file);
+  return absl::InvalidArgumentError(
+      absl::StrCat(origin, origin.empty() ? "" : ": ", problem->key, ": ", problem->message));
+}
+
+absl::StatusOr<v1::RunSpec> Override(v1::RunSpec spec, std::span<const std::string> overrides,
+                                     Origins origins, const std::string& file) {
+  for (const std::string& assignment : overrides) {
+    ABSL_RETURN_IF_ERROR(ApplyOverride(assignment, origins, spec));
+  }
+  ResolvePaths(origins, file.empty() ? "" : ParentPath(file), *spec.mutable_data());
+  return Complete(std::move(spec), origins, file);
+}
+
+}  // namespace
+
+absl::StatusOr<v1::RunSpec> LoadSpec(const std::string& path,
+                                     std::span<const std::string> overrides) {
+  absl::StatusOr<std::string> bytes = ReadFile(path, kMaxSpecBytes);
+  if (!bytes.ok()) return absl::InvalidArgumentError(bytes.status().message());
+  const absl::StatusOr<std::string> text = DecodeText(*std::move(bytes));
+  if (!text.ok()) {
+    return absl::InvalidArgumentError(absl::StrCat(path, ": ", text.status().message()));
+  }
+  v1::RunSpec spec;
+  Origins origins;
+  ABSL_RETURN_IF_ERROR(MergeYaml(*text, path, origins, spec));
+  if (!spec.has_name()) spec.set_name(PrintableLine(std::filesystem::path(path).stem().string()));
+  return Override(std::move(spec), overrides, std::move(origins), path);
+}
+
+absl::StatusOr<v1::RunSpec> OverrideSpec(v1::RunSpec spec, std::span<const std::string> overrides) {
+  return Override(std::move(spec), overrides, {}, "");
+}
+
+absl::StatusOr<v1::RunSpec> CompleteSpec(v1::RunSpec spec) {
+  return Complete(std::move(spec), {}, "");
+}
+
+}  // namespace runctl

@@ -1,0 +1,85 @@
+#include "common/spec/revisions.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <string_view>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "google/protobuf/util/message_differencer.h"
+
+namespace runctl {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+// Keys, and whole sections, that leave the history so far meaningful when they change.
+constexpr auto kRevisable = std::to_array<std::string_view>({
+    "train.max_steps",
+    "train.max_epochs",
+    "train.max_time",
+    "train.batch_size",
+    "optimizer.learning_rate",
+    "optimizer.clip_norm",
+    "early_stopping",
+    "evaluation.max_lag",
+    "evaluation.on_error",
+    "evaluation.timeout",
+    "checkpoints",
+    "max_restarts",
+    "stall_timeout",
+});
+
+void CollectDifferences(const Message& a, const Message& b, const std::string& prefix,
+                        std::vector<std::string>& keys) {
+  const google::protobuf::Reflection& reflection = *a.GetReflection();
+  for (int i = 0; i < a.GetDescriptor()->field_count(); ++i) {
+    const FieldDescriptor* field = a.GetDescriptor()->field(i);
+    if (google::protobuf::util::MessageDifferencer().CompareWithFields(a, b, {field}, {field})) {
+      continue;
+    }
+    const std::string key = absl::StrCat(prefix, field->name());
+    if (field->message_type() != nullptr && !field->is_repeated() &&
+        reflection.HasField(a, field) && reflection.HasField(b, field)) {
+      CollectDifferences(reflection.GetMessage(a, field), reflection.GetMessage(b, field),
+                         key + ".", keys);
+    } else {
+      keys.push_back(key);
+    }
+  }
+}
+
+}  // namespace
+
+const v1::RunSpec& SpecAt(const Revisions& revisions, int64_t step) {
+  const v1::RunSpec* spec = &v1::RunSpec::default_instance();
+  for (const v1::SpecRevision& revision : revisions) {
+    if (revision.from_step() <= step) spec = &revision.spec();
+  }
+  return *spec;
+}
+
+const v1::RunSpec& LatestSpec(const Revisions& revisions) {
+  return SpecAt(revisions, std::numeric_limits<int64_t>::max());
+}
+
+absl::StatusOr<std::vector<std::string>> RevisedKeys(const v1::RunSpec& before,
+                                                     const v1::RunSpec& after) {
+  std::vector<std::string> keys;
+  CollectDifferences(before, after, "", keys);
+  for (const std::string& key : keys) {
+    const auto covers = [&](std::string_view allowed) {
+      return key == allowed || key.starts_with(absl::StrCat(allowed, "."));
+    };
+    if (std::ranges::none_of(kRevisable, covers)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          key,
+          " cannot change once a run is submitted. These can: ", absl::StrJoin(kRevisable, ", ")));
+    }
+  }
+  return keys;
+}
+
+}  // namespace runctl

@@ -1,0 +1,29 @@
+// A run's spec can change when the run is resumed. Each revision holds from a step on.
+
+#ifndef RUNCTL_COMMON_SPEC_REVISIONS_H_
+#define RUNCTL_COMMON_SPEC_REVISIONS_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "runctl/v1/spec.pb.h"
+
+namespace runctl {
+
+// In step order, with the first from step 0.
+using Revisions = google::protobuf::RepeatedPtrField<v1::SpecRevision>;
+
+// The spec for the verdict on `step` and for the update that follows it.
+const v1::RunSpec& SpecAt(const Revisions& revisions, int64_t step);
+
+const v1::RunSpec& LatestSpec(const Revisions& revisions);
+
+// The keys in which the specs differ. InvalidArgument if one of them is fixed for a run's life.
+absl::StatusOr<std::vector<std::string>> RevisedKeys(const v1::RunSpec& before,
+                                                     const v1::RunSpec& after);
+
+}  // namespace runctl
+
+#endif  // RUNCTL_COMMON_SPEC_REVISIONS_H_

@@ -1,0 +1,233 @@
+#include "common/spec/validate.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "common/spec/builtin_metrics.h"
+#include "common/spec/defaults.h"
+#include "common/spec/interval.h"
+#include "common/text.h"
+#include "common/unicode.h"
+
+namespace runctl {
+namespace {
+
+using Paths = google::protobuf::RepeatedPtrField<std::string>;
+using Sizes = google::protobuf::RepeatedField<int32_t>;
+
+constexpr int64_t kMaxSteps = 1'000'000'000'000;
+constexpr int kMaxCount = 1'000'000;
+
+// Remembers the first requirement that is not met.
+class Checker {
+ public:
+  std::optional<SpecProblem> problem() const { return problem_; }
+
+  void Require(bool holds, std::string_view key, std::string_view message) {
+    if (!holds && !problem_) problem_ = {.key = std::string(key), .message = std::string(message)};
+  }
+
+  void Between(std::string_view key, int64_t value, int64_t low, int64_t high) {
+    Require(value >= low && value <= high, key,
+            absl::StrCat("must be from ", low, " to ", high, ", not ", value));
+  }
+
+  void Positive(std::string_view key, double value) {
+    Require(std::isfinite(value) && value > 0, key,
+            absl::StrCat("must be greater than 0, not ", ExactNumber(value)));
+  }
+
+  void NotNegative(std::string_view key, double value) {
+    Require(std::isfinite(value) && value >= 0, key,
+            absl::StrCat("must be 0 or more, not ", ExactNumber(value)));
+  }
+
+  void Fraction(std::string_view key, double value) {
+    Require(value >= 0 && value < 1, key,
+            absl::StrCat("must be at least 0 and less than 1, not ", ExactNumber(value)));
+  }
+
+  void Name(std::string_view key, std::string_view name) {
+    Require(!name.empty() && name.size() <= kMaxNameBytes, key,
+            absl::StrCat("must be 1 to ", kMaxNameBytes, " bytes long"));
+    Require(PrintableLine(name) == name, key, "must not hold control characters");
+    Require(absl::StripAsciiWhitespace(name) == name && !name.starts_with('-'), key,
+            "must not start with a space or a dash, or end with a space");
+  }
+
+  void IsInterval(std::string_view key, std::string_view text) {
+    const absl::Status status = Interval::Parse(text).status();
+    Require(status.ok(), key, status.message());
+  }
+
+  void IsDuration(std::string_view key, std::string_view text) {
+    const absl::StatusOr<absl::Duration> duration = ParseDuration(text);
+    Require(duration.ok(), key, duration.status().message());
+    Require(!duration.ok() || *duration > absl::ZeroDuration(), key, "must be longer than 0");
+  }
+
+  template <typename Enum>
+  void IsKnown(std::string_view key, Enum value) {
+    const bool known = google::protobuf::GetEnumDescriptor<Enum>()->FindValueByNumber(value);
+    Require(known && value != 0, key, "is not one of its values");
+  }
+
+ private:
+  std::optional<SpecProblem> problem_;
+};
+
+bool LooksLikeTable(std::string_view path) {
+  path = absl::StripSuffix(path, ".gz");
+  return absl::EndsWithIgnoreCase(path, ".csv") || absl::EndsWithIgnoreCase(path, ".tsv");
+}
+
+void CheckPaths(Checker& check, const std::string& key, const Paths& paths) {
+  for (const std::string& path : paths) {
+    check.Require(path.starts_with('/') && path.find('\0') == std::string::npos, key,
+                  absl::StrCat(Quote(path), " is not an absolute path"));
+  }
+}
+
+void CheckSplit(Checker& check, const std::string& key, const Paths& files, const Paths& labels,
+                bool tables) {
+  const std::string labels_key = key + "_labels";
+  CheckPaths(check, key, files);
+  CheckPaths(check, labels_key, labels);
+  check.Require(labels.empty() || !files.empty(), labels_key, absl::StrCat("needs ", key));
+  check.Require(labels.empty() || !tables, labels_key,
+                "is for IDX files, but data.label is for tables; set only one of them");
+  check.Require(files.empty() || tables || !labels.empty(), labels_key,
+                absl::StrCat("is needed: the IDX file with the labels of ", key));
+}
+
+void CheckData(Checker& check, const v1::DataSpec& data) {
+  check.Require(!data.train().empty(), "data.train", "is required");
+  check.Require(!data.has_root(), "data.root", "must be folded into the paths by the client");
+  const bool labelled = data.has_label() || !data.train_labels().empty();
+  check.Require(labelled || std::ranges::none_of(data.train(), LooksLikeTable), "data.label",
+                "is required for a table: a column's name, or its position (0 is first, -1 last)");
+  check.Require(labelled, "data", "needs data.label for a table, or data.train_labels for IDX");
+  check.Require(!data.has_label() || !data.label().empty(), "data.label", "must not be empty");
+  check.Require(!data.has_header() || data.has_label(), "data.header", "is for tables only");
+  CheckSplit(check, "data.train", data.train(), data.train_labels(), data.has_label());
+  CheckSplit(check, "data.valid", data.valid(), data.valid_labels(), data.has_label());
+  CheckSplit(check, "data.test", data.test(), data.test_labels(), data.has_label());
+  check.Fraction("data.valid_fraction", data.valid_fraction());
+  check.Fraction("data.test_fraction", data.test_fraction());
+  check.Require(data.valid().empty() || !data.has_valid_fraction(), "data.valid_fraction",
+                "cannot be set together with data.valid");
+  check.Require(data.test().empty() || !data.has_test_fraction(), "data.test_fraction",
+                "cannot be set together with data.test");
+  check.Require(data.valid_fraction() + data.test_fraction() < 1, "data.test_fraction",
+                "together with data.valid_fraction leaves nothing to train on");
+}
+
+void CheckLayers(Checker& check, const std::string& key, const Sizes& sizes) {
+  check.Require(sizes.size() <= 1000, key, "must have at most 1000 entries");
+  for (const int32_t size : sizes) check.Between(key, size, 1, kMaxCount);
+}
+
+void CheckHead(Checker& check, const std::string& key, const Sizes& hidden, double dropout) {
+  CheckLayers(check, key + ".hidden", hidden);
+  check.Fraction(key + ".dropout", dropout);
+  check.Require(dropout == 0 || !hidden.empty(), key + ".dropout",
+                absl::StrCat("follows hidden layers, so it needs ", key, ".hidden"));
+}
+
+void CheckModel(Checker& check, const v1::RunSpec& spec) {
+  const v1::ModelSpec& model = spec.model();
+  if (model.has_mlp()) CheckHead(check, "model.mlp", model.mlp().hidden(), model.mlp().dropout());
+  if (model.has_cnn()) {
+    check.Require(!spec.data().has_label(), "model.cnn", "needs images, but the data is a table");
+    CheckLayers(check, "model.cnn.channels", model.cnn().channels());
+    CheckHead(check, "model.cnn", model.cnn().hidden(), model.cnn().dropout());
+  }
+}
+
+void CheckOptimizer(Checker& check, const v1::OptimizerSpec& optimizer) {
+  check.IsKnown("optimizer.kind", optimizer.kind());
+  check.NotNegative("optimizer.learning_rate", optimizer.learning_rate());
+  check.NotNegative("optimizer.weight_decay", optimizer.weight_decay());
+  if (optimizer.has_clip_norm()) check.Positive("optimizer.clip_norm", optimizer.clip_norm());
+  if (optimizer.kind() == v1::OptimizerSpec::KIND_SGD) {
+    check.Fraction("optimizer.momentum", optimizer.momentum());
+    check.Require(!optimizer.has_beta1(), "optimizer.beta1", "is for adam and adamw only");
+    check.Require(!optimizer.has_beta2(), "optimizer.beta2", "is for adam and adamw only");
+    check.Require(!optimizer.has_epsilon(), "optimizer.epsilon", "is for adam and adamw only");
+  } else {
+    check.Require(!optimizer.has_momentum(), "optimizer.momentum", "is for sgd only");
+    check.Fraction("optimizer.beta1", optimizer.beta1());
+    check.Fraction("optimizer.beta2", optimizer.beta2());
+    check.Positive("optimizer.epsilon", optimizer.epsilon());
+  }
+}
+
+void CheckTrain(Checker& check, const v1::TrainSpec& train) {
+  check.Between("train.batch_size", train.batch_size(), 1, std::numeric_limits<int32_t>::max());
+  check.Between("train.threads", train.threads(), 1, 1024);
+  if (train.has_max_steps()) check.Between("train.max_steps", train.max_steps(), 1, kMaxSteps);
+  if (train.has_max_epochs())
+    check.Between("train.max_epochs", train.max_epochs(), 1, 1'000'000'000);
+  if (train.has_max_time()) check.IsDuration("train.max_time", train.max_time());
+}
+
+void CheckMetric(Checker& check, std::string_view key, std::string_view name) {
+  if (FindBuiltinMetric(name) != nullptr) return;
+  std::vector<std::string> names;
+  names.reserve(kBuiltinMetrics.size());
+  for (const BuiltinMetric& metric : kBuiltinMetrics) names.emplace_back(metric.name);
+  check.Require(
+      false, key,
+      absl::StrCat("unknown metric ", Quote(name), "; did you mean ", Nearest(name, names),
+                   "? The metrics are ", absl::StrJoin(names, ", ")));
+}
+
+void CheckEvaluation(Checker& check, const v1::EvaluationSpec& evaluation) {
+  check.IsInterval("evaluation.every", evaluation.every());
+  CheckMetric(check, "evaluation.metric", evaluation.metric());
+  for (const std::string& name : evaluation.metrics()) {
+    CheckMetric(check, "evaluation.metrics", name);
+  }
+  check.IsKnown("evaluation.mode", evaluation.mode());
+  check.IsKnown("evaluation.prefer", evaluation.prefer());
+  check.IsKnown("evaluation.on_error", evaluation.on_error());
+  check.Between("evaluation.max_lag", evaluation.max_lag(), 0, kMaxCount);
+  if (evaluation.has_timeout()) check.IsDuration("evaluation.timeout", evaluation.timeout());
+}
+
+}  // namespace
+
+std::optional<SpecProblem> FindProblem(const v1::RunSpec& spec) {
+  Checker check;
+  check.Require(spec.ByteSizeLong() <= kMaxSpecBytes, "spec",
+                absl::StrCat("is larger than the limit of ", ShortBytes(kMaxSpecBytes)));
+  check.Name("name", spec.name());
+  check.Name("experiment", spec.experiment());
+  CheckData(check, spec.data());
+  CheckModel(check, spec);
+  CheckOptimizer(check, spec.optimizer());
+  CheckTrain(check, spec.train());
+  CheckEvaluation(check, spec.evaluation());
+  if (spec.has_early_stopping()) {
+    check.Require(HasValidation(spec), "early_stopping",
+                  "needs validation data: set data.valid, or data.valid_fraction above 0");
+    check.Between("early_stopping.patience", spec.early_stopping().patience(), 1, kMaxCount);
+    check.NotNegative("early_stopping.min_delta", spec.early_stopping().min_delta());
+  }
+  check.IsInterval("checkpoints.every", spec.checkpoints().every());
+  check.Between("checkpoints.keep_last", spec.checkpoints().keep_last(), 0, kMaxCount);
+  check.Between("checkpoints.keep_best", spec.checkpoints().keep_best(), 0, kMaxCount);
+  check.Between("max_restarts", spec.max_restarts(), 0, kMaxCount);
+  check.IsDuration("stall_timeout", spec.stall_timeout());
+  return check.problem();
+}
+
+}  // namespace runctl

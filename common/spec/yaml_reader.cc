@@ -1,0 +1,279 @@
+#include "common/spec/yaml_reader.h"
+
+#include <cmath>
+#include <limits>
+#include <ranges>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "common/proto_enum.h"
+#include "common/text.h"
+#include "common/unicode.h"
+#include "yaml-cpp/depthguard.h"
+#include "yaml-cpp/yaml.h"
+
+namespace runctl {
+namespace {
+
+using google::protobuf::Descriptor;
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+// Aliases let a small file stand for a huge document, so these count what they expand to.
+constexpr int kMaxValues = 100'000;
+constexpr size_t kMaxTextBytes = 1'000'000;
+constexpr int kMaxDepth = 32;
+
+std::string Join(std::string_view parent, std::string_view name) {
+  return absl::StrCat(parent, parent.empty() ? "" : ".", name);
+}
+
+// The keys below `type` whose last part is `name`.
+void FindKeysNamed(const Descriptor& type, const std::string& parent, std::string_view name,
+                   std::vector<std::string>& keys) {
+  for (int i = 0; i < type.field_count(); ++i) {
+    const FieldDescriptor& field = *type.field(i);
+    const std::string key = Join(parent, field.name());
+    if (field.name() == name) keys.push_back(key);
+    if (field.message_type() != nullptr) FindKeysNamed(*field.message_type(), key, name, keys);
+  }
+}
+
+// Also reads 10_000 and 1e4.
+absl::StatusOr<int64_t> ParseInteger(const std::string& text, int64_t limit) {
+  const std::string digits = absl::StrReplaceAll(text, {{"_", ""}});
+  int64_t integer = 0;
+  if (!absl::SimpleAtoi(digits, &integer)) {
+    double number = 0;
+    if (!absl::SimpleAtod(digits, &number) || number != std::floor(number)) {
+      return absl::InvalidArgumentError(absl::StrCat("expected a whole number, not ", Quote(text)));
+    }
+    constexpr double kLargestExact = 0x1p53;
+    integer = std::abs(number) <= kLargestExact ? static_cast<int64_t>(number)
+                                                : std::numeric_limits<int64_t>::min();
+  }
+  if (integer >= -limit && integer <= limit) return integer;
+  return absl::InvalidArgumentError(absl::StrCat(Quote(text), " is too large"));
+}
+
+// Sets a singular field, or appends to a repeated one.
+absl::Status StoreScalar(const YAML::Node& node, const FieldDescriptor* field, Message* message) {
+  using google::protobuf::Reflection;
+  const auto store = [&](auto set, auto add, auto value) {
+    (message->GetReflection()->*(field->is_repeated() ? add : set))(message, field, value);
+    return absl::OkStatus();
+  };
+  const std::string& text = node.Scalar();
+  switch (field->cpp_type()) {
+    case FieldDescriptor::CPPTYPE_INT32: {
+      ABSL_ASSIGN_OR_RETURN(const int64_t value,
+                            ParseInteger(text, std::numeric_limits<int32_t>::max()));
+      return store(&Reflection::SetInt32, &Reflection::AddInt32, static_cast<int32_t>(value));
+    }
+    case FieldDescriptor::CPPTYPE_INT64: {
+      ABSL_ASSIGN_OR_RETURN(const int64_t value,
+                            ParseInteger(text, std::numeric_limits<int64_t>::max()));
+      return store(&Reflection::SetInt64, &Reflection::AddInt64, value);
+    }
+    case FieldDescriptor::CPPTYPE_DOUBLE: {
+      double value = 0;
+      if (absl::SimpleAtod(text, &value)) {
+        return store(&Reflection::SetDouble, &Reflection::AddDouble, value);
+      }
+      return absl::InvalidArgumentError(absl::StrCat("expected a number, not ", Quote(text)));
+    }
+    case FieldDescriptor::CPPTYPE_BOOL: {
+      bool value = false;
+      if (YAML::convert<bool>::decode(node, value)) {
+        return store(&Reflection::SetBool, &Reflection::AddBool, value);
+      }
+      return absl::InvalidArgumentError(absl::StrCat("expected true or false, not ", Quote(text)));
+    }
+    case FieldDescriptor::CPPTYPE_ENUM: {
+      ABSL_ASSIGN_OR_RETURN(const int value, ParseEnumWord(*field->enum_type(), text));
+      return store(&Reflection::SetEnumValue, &Reflection::AddEnumValue, value);
+    }
+    case FieldDescriptor::CPPTYPE_STRING:
+      if (PrintableLine(text) != text) {
+        return absl::InvalidArgumentError(
+            absl::StrCat(Quote(text), " holds a control character or is not UTF-8"));
+      }
+      if (field->is_repeated()) {
+        message->GetReflection()->AddString(message, field, text);
+      } else {
+        message->GetReflection()->SetString(message, field, text);
+      }
+      return absl::OkStatus();
+    default:
+      return absl::InvalidArgumentError("cannot be set from YAML");
+  }
+}
+
+class Reader {
+ public:
+  // With `numbered`, locations are `source` and a line; without, `source` alone.
+  Reader(std::string source, bool numbered, const Descriptor& root, Origins& origins)
+      : source_(std::move(source)), numbered_(numbered), root_(root), origins_(origins) {}
+
+  std::string Location(const YAML::Mark& mark) const {
+    return numbered_ && !mark.is_null() ? absl::StrCat(source_, ":", mark.line + 1) : source_;
+  }
+
+  absl::Status Error(const YAML::Mark& mark, std::string_view key, std::string_view problem) const {
+    return absl::InvalidArgumentError(
+        absl::StrCat(Location(mark), ": ", key, key.empty() ? "" : ": ", problem));
+  }
+
+  absl::StatusOr<YAML::Node> Parse(const std::string& text) const {
+    try {
+      std::vector<YAML::Node> documents;
+      for (const YAML::Node& document : YAML::LoadAll(text)) {
+        if (!document.IsNull()) documents.push_back(document);
+      }
+      if (documents.size() > 1) {
+        return Error(documents[1].Mark(), "", "a second document; a file holds one spec");
+      }
+      return documents.empty() ? YAML::Node() : documents[0];
+    } catch (const YAML::DeepRecursion& error) {
+      return Error(error.mark, "", "nested too deeply");
+    } catch (const YAML::Exception& error) {
+      return Error(error.mark, "", absl::StrCat("not valid YAML: ", error.msg));
+    }
+  }
+
+  absl::StatusOr<const FieldDescriptor*> FindField(const Descriptor& type, const YAML::Mark& mark,
+                                                   const std::string& parent,
+                                                   const std::string& name) const {
+    if (const FieldDescriptor* field = type.FindFieldByName(name)) return field;
+    std::vector<std::string> keys;
+    FindKeysNamed(root_, "", name, keys);
+    if (keys.size() != 1) {
+      keys.clear();
+      for (int i = 0; i < type.field_count(); ++i)
+        keys.push_back(Join(parent, type.field(i)->name()));
+    }
+    const std::string key = Join(parent, name);
+    return Error(
+        mark, "",
+        absl::StrCat("unknown key ", Quote(key), "; did you mean ", Nearest(key, keys), "?"));
+  }
+
+  absl::Status ReadSection(const YAML::Node& node, const std::string& key, int depth,
+                           Message& message) {
+    if (depth > kMaxDepth) return Error(node.Mark(), key, "nested too deeply");
+    if (!node.IsMap()) {
+      return Error(node.Mark(), key,
+                   absl::StrCat("expected keys and values, such as `",
+                                message.GetDescriptor()->field(0)->name(), ": ...`"));
+    }
+    // A section's own keys outrank those that it merges in with "<<".
+    for (const auto& entry : node) {
+      ABSL_RETURN_IF_ERROR(Spend(entry.first, key));
+      if (entry.first.Scalar() != "<<") continue;
+      ABSL_RETURN_IF_ERROR(ReadSection(entry.second, key, depth + 1, message));
+    }
+    std::set<const void*> seen;
+    for (const auto& entry : node) {
+      const YAML::Mark mark = entry.first.Mark();
+      if (entry.first.Scalar() == "<<") continue;
+      ABSL_ASSIGN_OR_RETURN(const FieldDescriptor* field,
+                            FindField(*message.GetDescriptor(), mark, key, entry.first.Scalar()));
+      const std::string field_key = Join(key, field->name());
+      if (!seen.insert(field).second) return Error(mark, field_key, "is set twice");
+      const auto* choice = field->real_containing_oneof();
+      if (choice != nullptr && !seen.insert(choice).second) {
+        return Error(mark, field_key, absl::StrCat(key, " takes only one of its kinds"));
+      }
+      ABSL_RETURN_IF_ERROR(ReadField(entry.second, mark, field_key, depth, field, message));
+    }
+    return absl::OkStatus();
+  }
+
+  // Replaces the field's value with `node`. `mark` is where its key stands.
+  absl::Status ReadField(const YAML::Node& node, const YAML::Mark& mark, const std::string& key,
+                         int depth, const FieldDescriptor* field, Message& message) {
+    origins_[key] = Location(mark);
+    message.GetReflection()->ClearField(&message, field);
+    // A bare "cnn:" still chooses the kind of model.
+    const bool chooses = field->real_containing_oneof() != nullptr;
+    if (node.IsNull() && !chooses) return absl::OkStatus();
+    if (field->message_type() != nullptr) {
+      Message& section = *message.GetReflection()->MutableMessage(&message, field);
+      return node.IsNull() ? absl::OkStatus() : ReadSection(node, key, depth + 1, section);
+    }
+    if (!field->is_repeated() || !node.IsSequence()) return ReadScalar(node, key, field, message);
+    for (const YAML::Node& element : node) {
+      ABSL_RETURN_IF_ERROR(ReadScalar(element, key, field, message));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::Status Spend(const YAML::Node& node, const std::string& key) {
+    text_bytes_ += node.Scalar().size();
+    if (++values_ <= kMaxValues && text_bytes_ <= kMaxTextBytes) return absl::OkStatus();
+    return Error(node.Mark(), key,
+                 absl::StrCat("with its aliases expanded, the spec passes the limit of ",
+                              kMaxValues, " values or ", ShortBytes(kMaxTextBytes)));
+  }
+
+  absl::Status ReadScalar(const YAML::Node& node, const std::string& key,
+                          const FieldDescriptor* field, Message& message) {
+    if (!node.IsScalar()) return Error(node.Mark(), key, "expected a single value here");
+    ABSL_RETURN_IF_ERROR(Spend(node, key));
+    const absl::Status status = StoreScalar(node, field, &message);
+    return status.ok() ? status : Error(node.Mark(), key, status.message());
+  }
+
+  const std::string source_;
+  const bool numbered_;
+  const Descriptor& root_;
+  Origins& origins_;
+  int values_ = 0;
+  size_t text_bytes_ = 0;
+};
+
+}  // namespace
+
+absl::Status MergeYaml(const std::string& text, const std::string& file, Origins& origins,
+                       Message& message) {
+  Reader reader(file, /*numbered=*/true, *message.GetDescriptor(), origins);
+  ABSL_ASSIGN_OR_RETURN(const YAML::Node document, reader.Parse(text));
+  return document.IsNull() ? absl::OkStatus() : reader.ReadSection(document, "", 0, message);
+}
+
+absl::Status ApplyOverride(std::string_view assignment, Origins& origins, Message& message) {
+  Reader reader(absl::StrCat("--set ", Quote(assignment)), /*numbered=*/false,
+                *message.GetDescriptor(), origins);
+  const YAML::Mark nowhere = YAML::Mark::null_mark();
+  const size_t equals = assignment.find('=');
+  if (equals == std::string_view::npos || equals + 1 == assignment.size()) {
+    return reader.Error(nowhere, "", "expected KEY=VALUE, or KEY=null to unset a key");
+  }
+  ABSL_ASSIGN_OR_RETURN(const YAML::Node value,
+                        reader.Parse(std::string(assignment.substr(equals + 1))));
+
+  Message* section = &message;
+  const FieldDescriptor* field = nullptr;
+  std::string key;
+  for (const std::string_view name : absl::StrSplit(assignment.substr(0, equals), '.')) {
+    if (field != nullptr) {
+      if (field->message_type() == nullptr)
+        return reader.Error(nowhere, key, "has no keys below it");
+      section = section->GetReflection()->MutableMessage(section, field);
+    }
+    ABSL_ASSIGN_OR_RETURN(field, reader.FindField(*section->GetDescriptor(), nowhere, key,
+                                                  std::string(absl::StripAsciiWhitespace(name))));
+    key = Join(key, field->name());
+  }
+  return reader.ReadField(value, nowhere, key, 0, field, *section);
+}
+
+}  // namespace runctl

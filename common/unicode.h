@@ -1,0 +1,31 @@
+// Turns bytes from outside into UTF-8 that is safe to store and to print.
+
+#ifndef RUNCTL_COMMON_UNICODE_H_
+#define RUNCTL_COMMON_UNICODE_H_
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+
+namespace runctl {
+
+// The text of a file, as UTF-8 without a byte-order mark and with "\n" for every line break. Reads
+// UTF-8, UTF-16 and, failing those, Windows-1252. InvalidArgument if the file is not text.
+absl::StatusOr<std::string> DecodeText(std::string bytes);
+
+// `text` with control characters and invalid UTF-8 written as \xNN. Line breaks and tabs stay.
+std::string Printable(std::string_view text);
+
+// Like Printable, but line breaks and tabs are escaped too.
+std::string PrintableLine(std::string_view text);
+
+// The longest prefix of at most `max_bytes` that does not cut a character in two.
+std::string_view Utf8Prefix(std::string_view text, size_t max_bytes);
+
+// The number of characters in valid UTF-8.
+size_t CharacterCount(std::string_view text);
+
+}  // namespace runctl
+
+#endif  // RUNCTL_COMMON_UNICODE_H_
