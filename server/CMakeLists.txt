@@ -1,0 +1,46 @@
+# Everything but the network, so that a simulation can drive it.
+add_library(runctl_coordinator STATIC
+  coordinator/artifacts.cc
+  coordinator/changes.cc
+  coordinator/coordinator.cc
+  coordinator/disk.cc
+  coordinator/jobs.cc
+  coordinator/leases.cc
+  coordinator/liveness.cc
+  coordinator/queries.cc
+  coordinator/reports.cc
+  coordinator/run_change.cc
+  coordinator/run_view.cc
+  coordinator/settle.cc
+  coordinator/training.cc
+  coordinator/user_actions.cc
+  policy/lifecycle.cc
+  policy/retention.cc
+  policy/scheduling.cc
+  policy/verdicts.cc
+  policy/waiting.cc
+  store/attempts.cc
+  store/checkpoints.cc
+  store/db.cc
+  store/evaluations.cc
+  store/events.cc
+  store/migrations.cc
+  store/point_codec.cc
+  store/runs.cc
+  store/series.cc
+  store/store.cc)
+target_link_libraries(runctl_coordinator
+  PUBLIC runctl_common absl::clock_interface
+  PRIVATE SQLite3::SQLite3)
+
+add_executable(runctl-server
+  exporters/prometheus.cc
+  main.cc
+  rpc/access.cc
+  rpc/evaluator_service.cc
+  rpc/listener.cc
+  rpc/trainer_service.cc
+  rpc/user_service.cc
+  server.cc)
+target_link_libraries(runctl-server PRIVATE
+  runctl_coordinator runctl_program gRPC::grpc++_reflection OpenSSL::Crypto prometheus-cpp::pull)

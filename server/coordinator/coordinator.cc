@@ -1,0 +1,77 @@
+#include "server/coordinator/coordinator.h"
+
+#include <set>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/unicode.h"
+#include "server/coordinator/run_change.h"
+#include "server/coordinator/settle.h"
+#include "server/store/migrations.h"
+
+namespace runctl::server {
+
+absl::StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(const Options& options) {
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<store::Store> store, store::Store::Open(options.database));
+  std::unique_ptr<Coordinator> coordinator(new Coordinator(options, std::move(store)));
+  std::string instance_id;
+  ABSL_RETURN_IF_ERROR(coordinator->store().Read([&](store::Db& db) {
+    instance_id = store::InstanceId(db);
+    return absl::OkStatus();
+  }));
+  ABSL_RETURN_IF_ERROR(coordinator->artifacts().Claim(instance_id));
+  return coordinator;
+}
+
+Coordinator::Coordinator(const Options& options, std::unique_ptr<store::Store> store)
+    : store_(std::move(store)),
+      artifacts_(options.artifacts),
+      lease_(options.lease),
+      clock_(*options.clock),
+      liveness_(options.lease) {}
+
+absl::Status Coordinator::ChangeRun(FindRun find, Edit edit) {
+  std::set<std::string> topics;
+  ABSL_RETURN_IF_ERROR(store_->Write([&](store::Db& db) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(store::RunRow run, find(db));
+    RunChange change(db, Now(), std::move(run));
+    ABSL_RETURN_IF_ERROR(edit(change));
+    if (change.unsettled()) Settle(change);
+    store::UpdateRun(db, change.run());
+    topics = change.topics();
+    return absl::OkStatus();
+  }));
+  for (const std::string& topic : topics) changes_.Notify(topic);
+  return absl::OkStatus();
+}
+
+absl::Status Coordinator::ChangeRun(std::string_view reference, Edit edit) {
+  return ChangeRun([&](store::Db& db) { return store::ResolveRun(db, reference); }, edit);
+}
+
+absl::Status Coordinator::ReadRun(std::string_view reference, Look look) {
+  return store_->Read([&](store::Db& db) -> absl::Status {
+    ABSL_ASSIGN_OR_RETURN(const store::RunRow run, store::ResolveRun(db, reference));
+    return look(db, run);
+  });
+}
+
+std::string ClipText(std::string_view text) {
+  constexpr size_t kMaxBytes = 4000;
+  if (text.empty()) return "no cause was given";
+  return std::string(Utf8Prefix(Printable(Utf8Prefix(text, kMaxBytes)), kMaxBytes));
+}
+
+absl::Status CheckCaller(const v1::Node& node, std::string_view request_id) {
+  constexpr size_t kMaxBytes = 300;
+  for (const std::string_view text : {std::string_view(node.id()), {node.name()}, request_id}) {
+    if (text.empty() || text.size() > kMaxBytes || PrintableLine(text) != text) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "node.id, node.name and request_id must each be 1 to ", kMaxBytes, " printable bytes"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace runctl::server

@@ -1,0 +1,79 @@
+// The coordinator decides everything and knows nothing of gRPC. This file holds what its
+// operations share. The operations are free functions in the files beside it: each takes the
+// request of the RPC with its name, and keeps the contract written in the proto. All are
+// thread-safe, and none blocks except on the database.
+
+#ifndef RUNCTL_SERVER_COORDINATOR_COORDINATOR_H_
+#define RUNCTL_SERVER_COORDINATOR_COORDINATOR_H_
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "absl/time/clock_interface.h"
+#include "absl/time/time.h"
+#include "server/coordinator/artifacts.h"
+#include "server/coordinator/changes.h"
+#include "server/coordinator/liveness.h"
+#include "server/store/runs.h"
+#include "server/store/store.h"
+
+namespace runctl::server {
+
+class RunChange;
+
+class Coordinator {
+ public:
+  struct Options {
+    std::string database;
+    // An absolute path.
+    std::string artifacts;
+    absl::Duration lease = absl::Seconds(15);
+    absl::Clock* clock = &absl::Clock::GetRealClock();
+  };
+
+  using FindRun = absl::FunctionRef<absl::StatusOr<store::RunRow>(store::Db&)>;
+  using Edit = absl::FunctionRef<absl::Status(RunChange&)>;
+  using Look = absl::FunctionRef<absl::Status(store::Db&, const store::RunRow&)>;
+
+  static absl::StatusOr<std::unique_ptr<Coordinator>> Open(const Options& options);
+
+  // The one way to change a run: finds it, applies `edit`, settles what follows from that, commits
+  // it all as one transaction, and wakes whoever waits for the change.
+  absl::Status ChangeRun(FindRun find, Edit edit);
+  absl::Status ChangeRun(std::string_view reference, Edit edit);
+
+  // Calls `look` on a snapshot, with the run that a user's `reference` names.
+  absl::Status ReadRun(std::string_view reference, Look look);
+
+  store::Store& store() { return *store_; }
+  Liveness& liveness() { return liveness_; }
+  Changes& changes() { return changes_; }
+  const Artifacts& artifacts() const { return artifacts_; }
+  absl::Duration lease() const { return lease_; }
+  // How often daemons should renew.
+  absl::Duration renew_every() const { return lease_ / 5; }
+  absl::Time Now() const { return clock_.TimeNow(); }
+
+ private:
+  Coordinator(const Options& options, std::unique_ptr<store::Store> store);
+
+  const std::unique_ptr<store::Store> store_;
+  const Artifacts artifacts_;
+  const absl::Duration lease_;
+  absl::Clock& clock_;
+  Liveness liveness_;
+  Changes changes_;
+};
+
+// A daemon's text, made printable and cut to a length that is fit to store.
+std::string ClipText(std::string_view text);
+
+// InvalidArgument unless a daemon's node and request id are present and short.
+absl::Status CheckCaller(const v1::Node& node, std::string_view request_id = "-");
+
+}  // namespace runctl::server
+
+#endif  // RUNCTL_SERVER_COORDINATOR_COORDINATOR_H_

@@ -1,0 +1,209 @@
+#include "server/coordinator/disk.h"
+
+#include <algorithm>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/checkpoint_name.h"
+#include "common/files.h"
+#include "common/proto_enum.h"
+#include "common/time.h"
+#include "common/unique_id.h"
+#include "server/coordinator/run_change.h"
+#include "server/coordinator/user_actions.h"
+#include "server/store/checkpoints.h"
+
+namespace runctl::server {
+namespace {
+
+constexpr size_t kRunsInUsage = 1000;
+
+// The paths in a run's folder that can go: all of it if the run does not exist.
+absl::StatusOr<std::vector<std::string>> FindGarbage(Coordinator& coordinator,
+                                                     const std::string& run_id) {
+  // Listed before the rows are read, so that the rows are at least as new as the listing.
+  const std::string folder = coordinator.artifacts().Checkpoints(run_id);
+  const std::vector<std::string> entries = ListFolder(folder);
+  std::vector<std::string> garbage;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    const std::optional<store::RunRow> run = store::RunById(db, run_id);
+    if (!run) {
+      garbage.push_back(coordinator.artifacts().Run(run_id));
+      return absl::OkStatus();
+    }
+    const int64_t newest = store::ResumeStep(db, run->key);
+    for (const std::string& entry : entries) {
+      const std::optional<CheckpointName> name = CheckpointName::Parse(entry);
+      if (!name) continue;
+      const auto row = store::FindCheckpoint(db, run->key, name->step);
+      const bool stored = row && row->attempt == name->attempt && name->ToString() == entry;
+      const bool on_its_way = run->state == v1::RUN_STATE_RUNNING &&
+                              name->attempt == run->attempt && name->step > newest;
+      if (!stored && !on_its_way) garbage.push_back(absl::StrCat(folder, "/", entry));
+    }
+    return absl::OkStatus();
+  }));
+  return garbage;
+}
+
+// Garbage in all of the artifacts directory. Folders that runctl did not name are left alone.
+absl::StatusOr<std::vector<std::string>> FindOrphans(Coordinator& coordinator) {
+  std::vector<std::string> orphans;
+  for (const std::string& name : ListFolder(coordinator.artifacts().Runs())) {
+    if (!IsRunId(name)) continue;
+    ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> garbage, FindGarbage(coordinator, name));
+    orphans.insert(orphans.end(), garbage.begin(), garbage.end());
+  }
+  return orphans;
+}
+
+absl::Status RemoveAll(const std::vector<std::string>& paths) {
+  absl::Status status;
+  for (const std::string& path : paths) status.Update(RemoveTree(path));
+  return status;
+}
+
+int64_t TotalBytes(const std::vector<std::string>& paths) {
+  int64_t bytes = 0;
+  for (const std::string& path : paths) bytes += TreeBytes(path);
+  return bytes;
+}
+
+absl::StatusOr<std::vector<store::RunRow>> AllRuns(Coordinator& coordinator) {
+  std::vector<store::RunRow> runs;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    runs = store::RunsBefore(db, std::numeric_limits<int64_t>::max(), /*limit=*/-1);
+    return absl::OkStatus();
+  }));
+  return runs;
+}
+
+bool Matches(const store::RunRow& run, const v1::CollectGarbageRequest& request, absl::Time now) {
+  return run.ended_at && now - *run.ended_at >= FromProto(request.older_than()) &&
+         (!request.has_experiment() || run.experiment == request.experiment()) &&
+         (request.states().empty() || std::ranges::count(request.states(), run.state) > 0);
+}
+
+// Drops a run's checkpoints but the best; where there is no best, the newest stands in for it.
+absl::Status KeepOnlyBest(RunChange& change, const v1::CollectGarbageRequest& request,
+                          v1::CollectGarbageResponse& totals) {
+  const store::RunRow& run = change.run();
+  if (!Matches(run, request, change.now())) return absl::OkStatus();  // It was resumed meanwhile.
+  const int64_t kept = run.best_step.value_or(store::ResumeStep(change.db(), run.key));
+  for (const store::CheckpointRow& checkpoint : store::ListCheckpoints(change.db(), run.key)) {
+    if (checkpoint.step == kept) continue;
+    totals.set_checkpoints(totals.checkpoints() + 1);
+    totals.set_checkpoint_bytes(totals.checkpoint_bytes() + checkpoint.bytes);
+    if (!request.dry_run()) change.DeleteCheckpoint(checkpoint.step);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status SweepFolders(Coordinator& coordinator) {
+  std::vector<store::SweepRow> sweeps;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    sweeps = store::ListSweeps(db);
+    return absl::OkStatus();
+  }));
+  absl::Status result;
+  std::vector<int64_t> finished;
+  for (const store::SweepRow& sweep : sweeps) {
+    ABSL_ASSIGN_OR_RETURN(const auto garbage, FindGarbage(coordinator, sweep.run_id));
+    const absl::Status removed = RemoveAll(garbage);
+    if (removed.ok()) finished.push_back(sweep.id);
+    result.Update(removed);
+  }
+  if (finished.empty()) return result;
+  result.Update(coordinator.store().Write([&](store::Db& db) {
+    for (const int64_t id : finished) store::FinishSweep(db, id);
+    return absl::OkStatus();
+  }));
+  return result;
+}
+
+absl::StatusOr<v1::GetDiskUsageResponse> GetDiskUsage(Coordinator& coordinator,
+                                                      const v1::GetDiskUsageRequest& /*request*/) {
+  using Usage = v1::GetDiskUsageResponse::RunUsage;
+  ABSL_ASSIGN_OR_RETURN(const std::vector<store::RunRow> runs, AllRuns(coordinator));
+  std::vector<Usage> usages;
+  for (const store::RunRow& run : runs) {
+    Usage& usage = usages.emplace_back();
+    usage.set_id(run.id);
+    usage.set_name(run.name);
+    usage.set_state(run.state);
+    usage.set_checkpoint_bytes(TreeBytes(coordinator.artifacts().Checkpoints(run.id)));
+    usage.set_log_bytes(TreeBytes(coordinator.artifacts().Logs(run.id)));
+  }
+  std::ranges::stable_sort(usages, std::greater(), [](const Usage& usage) {
+    return usage.checkpoint_bytes() + usage.log_bytes();
+  });
+  usages.resize(std::min(usages.size(), kRunsInUsage));
+
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> orphans, FindOrphans(coordinator));
+  v1::GetDiskUsageResponse response;
+  response.mutable_runs()->Assign(usages.begin(), usages.end());
+  response.set_database_bytes(coordinator.store().Bytes());
+  response.set_artifact_bytes(TreeBytes(coordinator.artifacts().root()));
+  response.set_orphan_bytes(TotalBytes(orphans));
+  return response;
+}
+
+absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(
+    Coordinator& coordinator, const v1::CollectGarbageRequest& request) {
+  for (const int number : request.states()) {
+    const auto state = static_cast<v1::RunState>(number);
+    if (policy::HasEnded(state)) continue;
+    return absl::InvalidArgumentError(absl::StrCat(
+        "only succeeded, failed and cancelled runs are collected, not ", Word(state), " ones"));
+  }
+  v1::CollectGarbageResponse totals;
+  // Orphans first: removing them needs no write, so it works on a full disk.
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> orphans, FindOrphans(coordinator));
+  totals.set_orphan_bytes(TotalBytes(orphans));
+  if (!request.dry_run()) {
+    ABSL_RETURN_IF_ERROR(RemoveAll(orphans));
+  }
+
+  ABSL_ASSIGN_OR_RETURN(const std::vector<store::RunRow> runs, AllRuns(coordinator));
+  for (const store::RunRow& run : runs) {
+    if (!Matches(run, request, coordinator.Now())) continue;
+    const absl::Status status = coordinator.ChangeRun(
+        [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
+          if (auto current = store::RunByKey(db, run.key)) return *current;
+          return absl::NotFoundError("the run was deleted meanwhile");
+        },
+        [&](RunChange& change) { return KeepOnlyBest(change, request, totals); });
+    if (!absl::IsNotFound(status)) {
+      ABSL_RETURN_IF_ERROR(status);
+    }
+  }
+  ABSL_ASSIGN_OR_RETURN(const int64_t free_bytes, coordinator.store().FreeBytes());
+  totals.set_database_bytes(free_bytes);
+  if (!request.dry_run()) {
+    ABSL_RETURN_IF_ERROR(SweepFolders(coordinator));
+    ABSL_RETURN_IF_ERROR(coordinator.store().Compact());
+  }
+  return totals;
+}
+
+absl::Status Backup(Coordinator& coordinator, const v1::BackupRequest& /*request*/,
+                    Sink<v1::BackupResponse> sink) {
+  const std::string copy = absl::StrCat(coordinator.store().path(), ".backup-", UniqueId());
+  const absl::Cleanup remove = [&] { RemoveTree(copy).IgnoreError(); };
+  ABSL_RETURN_IF_ERROR(coordinator.store().CopyTo(copy));
+  return ReadInPieces(copy, [&](std::string_view piece) {
+    // Unlinked as soon as it is open, so that a crash during a slow download leaves nothing.
+    RemoveTree(copy).IgnoreError();
+    v1::BackupResponse response;
+    response.set_data(piece);
+    return sink(response);
+  });
+}
+
+}  // namespace runctl::server

@@ -1,0 +1,192 @@
+#include "server/coordinator/jobs.h"
+
+#include <string>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/text.h"
+#include "common/time.h"
+#include "server/coordinator/reports.h"
+#include "server/coordinator/run_change.h"
+#include "server/store/checkpoints.h"
+#include "server/store/evaluations.h"
+
+namespace runctl::server {
+namespace {
+
+constexpr int kTriesPerJob = 3;
+// More corrupt checkpoints than this, with no verdict between them, point to the evaluator or the
+// storage rather than to bad luck, and training them yet again would not help.
+constexpr int kMaxRollbacks = 5;
+constexpr size_t kMaxMetrics = 1000;
+
+// The fence: the job, or Aborted unless `id` holds it.
+absl::StatusOr<store::EvaluationRow> HeldJob(store::Db& db, const v1::JobId& id) {
+  const std::optional<store::EvaluationRow> job = store::EvaluationById(db, id.id());
+  if (job && job->state == store::JobState::kHeld && job->lease == id.lease()) return *job;
+  return absl::AbortedError("the job is done, superseded or held by another evaluator");
+}
+
+absl::StatusOr<store::RunRow> RunOf(store::Db& db, const store::EvaluationRow& job) {
+  if (auto run = store::RunByKey(db, job.run)) return *run;
+  return absl::InternalError("a job has no run");
+}
+
+// Applies `edit` to a held job, and saves the job.
+absl::Status ChangeJob(Coordinator& coordinator, const v1::JobId& id,
+                       absl::FunctionRef<absl::Status(RunChange&, store::EvaluationRow&)> edit) {
+  store::EvaluationRow job;
+  return coordinator.ChangeRun(
+      [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
+        ABSL_ASSIGN_OR_RETURN(job, HeldJob(db, id));
+        return RunOf(db, job);
+      },
+      [&](RunChange& change) -> absl::Status {
+        ABSL_RETURN_IF_ERROR(edit(change, job));
+        store::UpdateEvaluation(change.db(), job);
+        if (job.state == store::JobState::kFree) change.Wake(Changes::kJobs);
+        change.Unsettle();
+        return absl::OkStatus();
+      });
+}
+
+v1::Job DescribeJob(const Artifacts& artifacts, RunChange& change,
+                    const store::EvaluationRow& row) {
+  const store::RunRow& run = change.run();
+  v1::Job job;
+  job.mutable_id()->set_id(row.id);
+  job.mutable_id()->set_lease(row.lease);
+  job.set_run_id(run.id);
+  job.set_run_name(run.name);
+  *job.mutable_spec() = change.spec();
+  *job.mutable_checkpoint() =
+      artifacts.Locate(run.id, store::FindCheckpoint(change.db(), run.key, row.step)
+                                   .value_or(store::CheckpointRow{.step = row.step}));
+  job.set_split(row.split);
+  *job.mutable_fingerprint() = store::LoadFingerprint(change.db(), run.key);
+  return job;
+}
+
+void NoteFailure(RunChange& change, store::EvaluationRow& job, const std::string& cause) {
+  const std::string what = absl::StrCat(job.split == v1::SPLIT_TEST ? "the test" : "the evaluation",
+                                        " of step ", job.step);
+  if (++job.failures < kTriesPerJob) {
+    job.state = store::JobState::kFree;
+    job.not_before = change.now() + policy::RetryDelay(job.failures);
+    change.Record("evaluation_failed", job.step, absl::StrCat(what, " will be retried: ", cause));
+    return;
+  }
+  job.error = absl::StrCat(what, " failed ", kTriesPerJob, " times: ", cause);
+  const bool skip = change.spec().evaluation().on_error() == v1::EvaluationSpec::ON_ERROR_SKIP;
+  job.state = skip ? store::JobState::kSkipped : store::JobState::kFailed;
+  change.Record(skip ? "evaluation_skipped" : "evaluation_failed", job.step, job.error);
+}
+
+absl::Status NoteScores(RunChange& change, store::EvaluationRow& job, const v1::Scores& scores) {
+  if (scores.metrics().size() > kMaxMetrics) {
+    return absl::InvalidArgumentError(absl::StrCat("more than ", kMaxMetrics, " metrics"));
+  }
+  for (const auto& [name, value] : scores.metrics()) {
+    ABSL_RETURN_IF_ERROR(CheckSeriesName(name));
+  }
+  const std::string& metric = change.spec().evaluation().metric();
+  if (const auto found = scores.metrics().find(metric); found != scores.metrics().end()) {
+    job.value = found->second;
+  } else if (job.split == v1::SPLIT_VALID) {
+    NoteFailure(change, job, absl::StrCat("the result lacks the metric ", Quote(metric)));
+    return absl::OkStatus();
+  }
+  job.state = store::JobState::kScored;
+  job.scores = {scores.SerializeAsString()};
+  return absl::OkStatus();
+}
+
+absl::Status NoteOutcome(RunChange& change, store::EvaluationRow& job,
+                         const v1::JobOutcome& outcome) {
+  switch (outcome.kind_case()) {
+    case v1::JobOutcome::kScores:
+      return NoteScores(change, job, outcome.scores());
+    case v1::JobOutcome::kError:
+      NoteFailure(change, job, ClipText(outcome.error()));
+      return absl::OkStatus();
+    case v1::JobOutcome::kCorruptCheckpoint:
+      if (++change.run().rollbacks > kMaxRollbacks) {
+        NoteFailure(change, job, ClipText(outcome.corrupt_checkpoint()));
+      } else {
+        change.RollBack(job.step, ClipText(outcome.corrupt_checkpoint()));
+      }
+      return absl::OkStatus();
+    case v1::JobOutcome::kReleased:
+      job.state = store::JobState::kFree;
+      return absl::OkStatus();
+    default:
+      return absl::InvalidArgumentError("the report has no outcome");
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<v1::AcquireJobResponse> AcquireJob(Coordinator& coordinator,
+                                                  const v1::AcquireJobRequest& request) {
+  ABSL_RETURN_IF_ERROR(CheckCaller(request.node(), request.request_id()));
+  coordinator.liveness().SeeNode(Role::kEvaluator, request.node());
+  v1::AcquireJobResponse response;
+  store::EvaluationRow job;
+  const absl::Status status = coordinator.ChangeRun(
+      [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
+        auto found = store::HeldJobByRequest(db, request.request_id());
+        if (!found) {
+          const auto picked = policy::PickJob(store::JobOffers(db, coordinator.Now()));
+          if (picked) found = store::EvaluationById(db, *picked);
+        }
+        if (!found) return absl::NotFoundError("no job is ready");
+        job = *found;
+        return RunOf(db, job);
+      },
+      [&](RunChange& change) {
+        if (job.state == store::JobState::kFree) {
+          job.state = store::JobState::kHeld;
+          job.request = request.request_id();
+          ++job.lease;
+          store::UpdateEvaluation(change.db(), job);
+          change.run().served_at = change.now();
+        }
+        *response.mutable_job() = DescribeJob(coordinator.artifacts(), change, job);
+        *response.mutable_renew_every() = ToProto(coordinator.renew_every());
+        return absl::OkStatus();
+      });
+  if (!status.ok() && !absl::IsNotFound(status)) return status;
+  return response;
+}
+
+absl::StatusOr<v1::RenewJobResponse> RenewJob(Coordinator& coordinator,
+                                              const v1::RenewJobRequest& request) {
+  ABSL_RETURN_IF_ERROR(CheckCaller(request.node()));
+  coordinator.liveness().SeeNode(Role::kEvaluator, request.node());
+  ABSL_RETURN_IF_ERROR(
+      coordinator.store().Read([&](store::Db& db) { return HeldJob(db, request.job()).status(); }));
+  coordinator.liveness().Renew(
+      {.role = Role::kEvaluator, .subject = request.job().id(), .number = request.job().lease()});
+  v1::RenewJobResponse response;
+  *response.mutable_renew_every() = ToProto(coordinator.renew_every());
+  return response;
+}
+
+absl::StatusOr<v1::ReportJobResponse> ReportJob(Coordinator& coordinator,
+                                                const v1::ReportJobRequest& request) {
+  ABSL_RETURN_IF_ERROR(
+      ChangeJob(coordinator, request.job(), [&](RunChange& change, store::EvaluationRow& job) {
+        return NoteOutcome(change, job, request.outcome());
+      }));
+  return v1::ReportJobResponse();
+}
+
+absl::Status ExpireJob(Coordinator& coordinator, const v1::JobId& id) {
+  return ChangeJob(coordinator, id, [](RunChange& change, store::EvaluationRow& job) {
+    job.state = store::JobState::kFree;
+    change.Record("evaluator_lost", job.step, "its lease expired; the job is free again");
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace runctl::server

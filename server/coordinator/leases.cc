@@ -1,0 +1,102 @@
+#include "server/coordinator/leases.h"
+
+#include <set>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/spec/interval.h"
+#include "server/coordinator/jobs.h"
+#include "server/coordinator/run_change.h"
+#include "server/coordinator/run_view.h"
+#include "server/coordinator/training.h"
+#include "server/store/attempts.h"
+#include "server/store/evaluations.h"
+
+namespace runctl::server {
+namespace {
+
+// A trainer that reported this recently is not worth a look at its spec.
+constexpr absl::Duration kRecently = absl::Milliseconds(250);
+
+LeaseId LeaseOf(const store::AttemptRow& attempt) {
+  return {.role = Role::kWorker, .subject = attempt.run, .number = attempt.number};
+}
+
+LeaseId LeaseOf(const store::EvaluationRow& job) {
+  return {.role = Role::kEvaluator, .subject = job.id, .number = job.lease};
+}
+
+absl::Status CheckAttempt(Coordinator& coordinator, const store::AttemptRow& attempt) {
+  const Liveness::Health health = coordinator.liveness().Check(LeaseOf(attempt));
+  const bool lost = health.silent_for > coordinator.lease();
+  if (!lost && health.without_progress < kRecently) return absl::OkStatus();
+
+  v1::AttemptId id;
+  id.set_number(attempt.number);
+  std::string stall_timeout;
+  bool excused = false;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    const store::RunRow run = store::RunByKey(db, attempt.run).value_or(store::RunRow());
+    const Revisions revisions = store::LoadRevisions(db, run.key);
+    id.set_run_id(run.id);
+    stall_timeout = LatestSpec(revisions).stall_timeout();
+    // Starting up may take any time, and so may a verdict. A silent machine is left to its lease.
+    excused = run.step == attempt.start_step || AtLagBound(db, run, LatestSpec(revisions)) ||
+              IsOverdue(coordinator, health);
+    return absl::OkStatus();
+  }));
+  if (excused) coordinator.liveness().NoteProgress(LeaseOf(attempt));
+  const bool stalled = !excused && health.without_progress > DurationOrInfinite(stall_timeout);
+  if (!lost && !stalled) return absl::OkStatus();
+
+  return coordinator.ChangeRun(
+      [&](store::Db& db) { return RunOfLiveAttempt(db, id); },
+      [&](RunChange& change) {
+        if (lost) {
+          change.Restart(
+              absl::StrCat("the worker ", attempt.worker, " was lost: its lease expired"));
+        } else {
+          change.Crash(absl::StrCat("the trainer stalled: it made no step for ", stall_timeout,
+                                    " (stall_timeout)"));
+        }
+        return absl::OkStatus();
+      });
+}
+
+absl::Status CheckJob(Coordinator& coordinator, const store::EvaluationRow& job) {
+  if (coordinator.liveness().Check(LeaseOf(job)).silent_for <= coordinator.lease()) {
+    return absl::OkStatus();
+  }
+  v1::JobId id;
+  id.set_id(job.id);
+  id.set_lease(job.lease);
+  return ExpireJob(coordinator, id);
+}
+
+}  // namespace
+
+absl::Status CheckLeases(Coordinator& coordinator) {
+  std::vector<store::AttemptRow> attempts;
+  std::vector<store::EvaluationRow> jobs;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    attempts = store::LiveAttempts(db);
+    jobs = store::HeldJobs(db);
+    return absl::OkStatus();
+  }));
+  std::set<LeaseId> held;
+  for (const store::AttemptRow& attempt : attempts) held.insert(LeaseOf(attempt));
+  for (const store::EvaluationRow& job : jobs) held.insert(LeaseOf(job));
+  coordinator.liveness().Advance(coordinator.Now(), held);
+
+  absl::Status result;
+  // Aborted means that the lease ended by itself since the snapshot.
+  const auto note = [&](const absl::Status& status) {
+    if (!absl::IsAborted(status)) result.Update(status);
+  };
+  for (const store::AttemptRow& attempt : attempts) note(CheckAttempt(coordinator, attempt));
+  for (const store::EvaluationRow& job : jobs) note(CheckJob(coordinator, job));
+  return result;
+}
+
+}  // namespace runctl::server

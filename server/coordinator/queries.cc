@@ -1,0 +1,185 @@
+#include "server/coordinator/queries.h"
+
+#include <algorithm>
+#include <limits>
+#include <string>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "common/files.h"
+#include "common/text.h"
+#include "common/time.h"
+#include "server/coordinator/run_view.h"
+#include "server/store/checkpoints.h"
+#include "server/store/evaluations.h"
+#include "server/store/events.h"
+#include "server/store/series.h"
+
+namespace runctl::server {
+namespace {
+
+constexpr int kPageSize = 1000;
+constexpr size_t kPointsPerMessage = 30'000;
+
+absl::Status SendSeries(Coordinator& coordinator, const store::SeriesKey& key, bool latest_only,
+                        Sink<v1::ReadMetricsResponse> sink) {
+  for (int64_t after = -1;;) {
+    std::vector<store::Point> points;
+    ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+      if (!latest_only) {
+        points = store::PointsAfter(db, key, after, kPointsPerMessage);
+      } else if (const auto last = store::LastPoint(db, key)) {
+        points = {*last};
+      }
+      return absl::OkStatus();
+    }));
+    if (points.empty()) return absl::OkStatus();
+    v1::ReadMetricsResponse response;
+    v1::Points& columns = *response.mutable_points();
+    columns.set_name(key.name);
+    for (const store::Point& point : points) {
+      columns.add_steps(point.step);
+      columns.add_times_ms(point.time_ms);
+      columns.add_values(point.value);
+    }
+    ABSL_RETURN_IF_ERROR(sink(response));
+    if (points.size() < kPointsPerMessage) return absl::OkStatus();
+    after = points.back().step;
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<v1::GetRunResponse> GetRun(Coordinator& coordinator,
+                                          const v1::GetRunRequest& request) {
+  v1::GetRunResponse response;
+  ABSL_RETURN_IF_ERROR(
+      coordinator.ReadRun(request.run(), [&](store::Db& db, const store::RunRow& run) {
+        *response.mutable_run() = ViewRun(coordinator, db, run);
+        *response.mutable_spec() = LatestSpec(store::LoadRevisions(db, run.key));
+        return absl::OkStatus();
+      }));
+  return response;
+}
+
+absl::StatusOr<v1::ListRunsResponse> ListRuns(Coordinator& coordinator,
+                                              const v1::ListRunsRequest& request) {
+  int64_t before = std::numeric_limits<int64_t>::max();
+  if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &before)) {
+    return absl::InvalidArgumentError("page_token is not from an earlier response");
+  }
+  const int limit = request.page_size() > 0 ? std::min(request.page_size(), kPageSize) : kPageSize;
+  v1::ListRunsResponse response;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    std::vector<store::RunRow> runs = store::RunsBefore(db, before, limit + 1);
+    if (std::ssize(runs) > limit) {
+      runs.pop_back();
+      response.set_next_page_token(absl::StrCat(runs.back().key));
+    }
+    for (const store::RunRow& run : runs) *response.add_runs() = ViewRun(coordinator, db, run);
+    return absl::OkStatus();
+  }));
+  return response;
+}
+
+absl::StatusOr<v1::ListCheckpointsResponse> ListCheckpoints(
+    Coordinator& coordinator, const v1::ListCheckpointsRequest& request) {
+  v1::ListCheckpointsResponse response;
+  ABSL_RETURN_IF_ERROR(
+      coordinator.ReadRun(request.run(), [&](store::Db& db, const store::RunRow& run) {
+        for (const store::CheckpointRow& row : store::ListCheckpoints(db, run.key)) {
+          v1::Checkpoint& checkpoint = *response.add_checkpoints();
+          checkpoint.set_step(row.step);
+          checkpoint.set_path(coordinator.artifacts().Locate(run.id, row).path());
+          checkpoint.set_bytes(row.bytes);
+          checkpoint.set_best(row.step == run.best_step);
+          checkpoint.set_attempt(row.attempt);
+          *checkpoint.mutable_created_at() = ToProto(row.created_at);
+          const auto evaluation = store::FindEvaluation(db, run.key, v1::SPLIT_VALID, row.step);
+          if (!evaluation || evaluation->state == store::JobState::kFailed) continue;
+          checkpoint.set_pending(row.step > run.decided_step);
+          if (!checkpoint.pending() && evaluation->state == store::JobState::kScored) {
+            checkpoint.set_value(evaluation->value);
+          }
+        }
+        return absl::OkStatus();
+      }));
+  return response;
+}
+
+absl::StatusOr<v1::ListEventsResponse> ListEvents(Coordinator& coordinator,
+                                                  const v1::ListEventsRequest& request) {
+  v1::ListEventsResponse response;
+  ABSL_RETURN_IF_ERROR(
+      coordinator.ReadRun(request.run(), [&](store::Db& db, const store::RunRow& run) {
+        const std::vector<v1::Event> events =
+            store::EventsAfter(db, run.key, request.after_id(), kPageSize);
+        response.mutable_events()->Assign(events.begin(), events.end());
+        return absl::OkStatus();
+      }));
+  return response;
+}
+
+absl::StatusOr<v1::ListNodesResponse> ListNodes(Coordinator& coordinator,
+                                                const v1::ListNodesRequest& /*request*/) {
+  v1::ListNodesResponse response;
+  for (const v1::Node& node : coordinator.liveness().Nodes(Role::kWorker)) {
+    *response.add_workers() = node;
+  }
+  for (const v1::Node& node : coordinator.liveness().Nodes(Role::kEvaluator)) {
+    *response.add_evaluators() = node;
+  }
+  return response;
+}
+
+absl::Status ReadMetrics(Coordinator& coordinator, const v1::ReadMetricsRequest& request,
+                         Sink<v1::ReadMetricsResponse> sink) {
+  store::RunRow run;
+  std::vector<std::string> names;
+  ABSL_RETURN_IF_ERROR(
+      coordinator.ReadRun(request.run(), [&](store::Db& db, const store::RunRow& row) {
+        run = row;
+        names = store::ListSeries(db, row.key);
+        return absl::OkStatus();
+      }));
+  for (const std::string& name : request.names()) {
+    if (std::ranges::binary_search(names, name)) continue;
+    return absl::NotFoundError(
+        absl::StrCat(run.name, " has no series ", Quote(name),
+                     names.empty() ? ", nor any other yet"
+                                   : absl::StrCat("; the nearest is ", Nearest(name, names))));
+  }
+  if (!request.names().empty()) names.assign(request.names().begin(), request.names().end());
+  for (const std::string& name : names) {
+    ABSL_RETURN_IF_ERROR(
+        SendSeries(coordinator, {.run = run.key, .name = name}, request.latest_only(), sink));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadLogs(Coordinator& coordinator, const v1::ReadLogsRequest& request,
+                      Sink<v1::ReadLogsResponse> sink) {
+  store::RunRow run;
+  ABSL_RETURN_IF_ERROR(
+      coordinator.ReadRun(request.run(), [&](store::Db&, const store::RunRow& row) {
+        run = row;
+        return absl::OkStatus();
+      }));
+  for (int attempt = 1; attempt <= run.attempt; ++attempt) {
+    const absl::Status status =
+        ReadInPieces(coordinator.artifacts().Log(run.id, attempt), [&](std::string_view piece) {
+          v1::ReadLogsResponse response;
+          response.set_attempt(attempt);
+          response.set_data(piece);
+          return sink(response);
+        });
+    // An attempt that printed nothing has no file.
+    if (!absl::IsNotFound(status)) {
+      ABSL_RETURN_IF_ERROR(status);
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace runctl::server

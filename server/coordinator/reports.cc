@@ -1,0 +1,223 @@
+#include "server/coordinator/reports.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/spec/defaults.h"
+#include "common/text.h"
+#include "common/unicode.h"
+#include "server/coordinator/run_change.h"
+#include "server/coordinator/training.h"
+#include "server/store/attempts.h"
+#include "server/store/checkpoints.h"
+#include "server/store/series.h"
+
+namespace runctl::server {
+namespace {
+
+// The time constant, in seconds of training, of the average that throughput is.
+constexpr double kSpeedMemory = 5;
+
+void CompareWithSuperseded(RunChange& change, std::span<const store::Point> replayed) {
+  const store::RunRow& run = change.run();
+  const std::vector<store::Point> earlier = store::PointsAfter(
+      change.db(), {.run = run.key, .name = store::kLossSeries, .superseded = true},
+      replayed.front().step - 1, replayed.size());
+  bool done = replayed.back().step >= run.compare_until;
+  for (const store::Point& point : replayed) {
+    const auto old = std::ranges::lower_bound(earlier, point.step, {}, &store::Point::step);
+    if (old == earlier.end() || old->step != point.step || old->value == point.value ||
+        (std::isnan(old->value) && std::isnan(point.value))) {
+      continue;
+    }
+    change.Record("replay_mismatch", point.step,
+                  absl::StrCat("the loss is ", ExactNumber(point.value), ", but was ",
+                               ExactNumber(old->value),
+                               " before the restart; the build or the machine type may differ"));
+    done = true;  // Every later step would differ too.
+    break;
+  }
+  if (done) change.ForgetSupersededLosses();
+}
+
+absl::StatusOr<std::vector<store::Point>> Unpack(const v1::Points& series) {
+  ABSL_RETURN_IF_ERROR(CheckSeriesName(series.name()));
+  if (series.name().starts_with(store::kValidPrefix) ||
+      series.name().starts_with(store::kTestPrefix)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("series ", Quote(series.name()), ": only evaluations write there"));
+  }
+  if (series.steps_size() != series.values_size() ||
+      series.steps_size() != series.times_ms_size()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "series ", Quote(series.name()), ": steps, times_ms and values differ in length"));
+  }
+  std::vector<store::Point> points(series.steps_size());
+  for (int i = 0; i < series.steps_size(); ++i) {
+    points[i] = {.step = series.steps(i), .time_ms = series.times_ms(i), .value = series.values(i)};
+  }
+  return points;
+}
+
+absl::Status StoreStats(RunChange& change, const v1::Report::Stats& stats) {
+  store::RunRow& run = change.run();
+  std::optional<int64_t> series_count;  // Counted only once a new series appears.
+  for (const v1::Points& series : stats.series()) {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<store::Point> points, Unpack(series));
+    if (points.empty()) continue;
+    const store::SeriesKey key = {.run = run.key, .name = series.name()};
+    if (!store::SeriesExists(change.db(), key)) {
+      series_count = (series_count ? *series_count : store::CountSeries(change.db(), run.key)) + 1;
+      if (*series_count > kMaxSeriesPerRun) {
+        return absl::InvalidArgumentError(absl::StrCat("series ", Quote(series.name()),
+                                                       " passes the limit of ", kMaxSeriesPerRun,
+                                                       " per run"));
+      }
+    }
+    ABSL_RETURN_IF_ERROR(store::AppendPoints(change.db(), key, points));
+    run.step = std::max(run.step, points.back().step);
+    if (series.name() == store::kLossSeries) {
+      run.loss = points.back().value;
+      if (run.compare_until > 0) CompareWithSuperseded(change, points);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status StoreCheckpoint(RunChange& change, const v1::Report::Saved& saved) {
+  store::RunRow& run = change.run();
+  const int64_t newest = store::ResumeStep(change.db(), run.key);
+  if (saved.step() <= newest || saved.step() > store::kMaxStep) {
+    return absl::InvalidArgumentError(absl::StrCat("a checkpoint of step ", saved.step(),
+                                                   " cannot follow the one of step ", newest));
+  }
+  store::InsertCheckpoint(change.db(), run.key,
+                          {.step = saved.step(),
+                           .attempt = run.attempt,
+                           .bytes = saved.bytes(),
+                           .checksum = saved.checksum(),
+                           .created_at = change.now()});
+  if (saved.evaluate() && HasValidation(change.spec())) {
+    change.AddJob(v1::SPLIT_VALID, saved.step(), /*on_grid=*/true);
+  }
+  run.step = std::max(run.step, saved.step());
+  run.crashes = 0;
+  change.Unsettle();
+  return absl::OkStatus();
+}
+
+absl::Status StoreEnd(RunChange& change, const v1::Report::End& end) {
+  const store::RunRow& run = change.run();
+  const int64_t newest = store::ResumeStep(change.db(), run.key);
+  switch (end.outcome_case()) {
+    case v1::Report::End::kFinished:
+      if (end.finished() < v1::STOP_REASON_MAX_STEPS || end.finished() > v1::STOP_REASON_USER ||
+          end.step() != newest || newest == 0) {
+        return absl::InvalidArgumentError(
+            "a trainer finishes at its newest checkpoint, for a limit or a user's stop");
+      }
+      change.ProposeEnding({.step = end.step(), .reason = end.finished()});
+      return absl::OkStatus();
+    case v1::Report::End::kYielded:
+      change.Restart(absl::StrCat(run.request == store::UserRequest::kPause
+                                      ? "paused on request"
+                                      : "handed back by its worker",
+                                  " at step ", newest));
+      return absl::OkStatus();
+    case v1::Report::End::kDiverged:
+      change.ProposeEnding(
+          {.step = run.step,
+           .reason = v1::STOP_REASON_DIVERGED,
+           .error = absl::StrCat("the training loss is not finite at step ", run.step,
+                                 "; try a lower learning rate, or clip_norm")});
+      return absl::OkStatus();
+    case v1::Report::End::kBadInput:
+      change.ProposeEnding({.step = run.step, .error = ClipText(end.bad_input())});
+      return absl::OkStatus();
+    case v1::Report::End::kCorruptCheckpoint:
+      change.RollBack(newest, ClipText(end.corrupt_checkpoint()));
+      return absl::OkStatus();
+    default:
+      return absl::InvalidArgumentError("the end of an attempt needs an outcome");
+  }
+}
+
+absl::Status Apply(RunChange& change, const v1::Report& report) {
+  store::RunRow& run = change.run();
+  switch (report.kind_case()) {
+    case v1::Report::kStart:
+      store::SaveFingerprint(change.db(), run.key, report.start().fingerprint());
+      run.total_steps.reset();
+      if (report.start().has_total_steps()) run.total_steps = report.start().total_steps();
+      return absl::OkStatus();
+    case v1::Report::kStats:
+      return StoreStats(change, report.stats());
+    case v1::Report::kSaved:
+      return StoreCheckpoint(change, report.saved());
+    case v1::Report::kEnd:
+      return StoreEnd(change, report.end());
+    default:
+      return absl::InvalidArgumentError("the report is of no known kind");
+  }
+}
+
+void UpdateSpeed(store::RunRow& run, int64_t new_steps, double trained_seconds) {
+  const double seconds = trained_seconds - run.trained_seconds;
+  if (!std::isfinite(seconds) || seconds <= 0) return;
+  run.trained_seconds = trained_seconds;
+  if (new_steps <= 0) return;
+  // While the run is young, this is the plain mean so far.
+  const double weight = std::min(1.0, seconds / std::min(trained_seconds, kSpeedMemory));
+  const double speed = static_cast<double>(new_steps) / seconds;
+  run.steps_per_second = std::lerp(run.steps_per_second.value_or(speed), speed, weight);
+}
+
+}  // namespace
+
+absl::Status StoreReport(Coordinator& coordinator, const v1::AttemptId& attempt,
+                         const v1::Report& report) {
+  // Before the write: a trainer whose reports cannot be stored has not stalled.
+  ABSL_ASSIGN_OR_RETURN(const LeaseId lease, RenewLease(coordinator, attempt));
+  coordinator.liveness().NoteProgress(lease);
+  return coordinator.ChangeRun(
+      [&](store::Db& db) { return RunOfLiveAttempt(db, attempt); },
+      [&](RunChange& change) -> absl::Status {
+        store::RunRow& run = change.run();
+        const int64_t stored = store::FindAttempt(change.db(), run.key, run.attempt)
+                                   .value_or(store::AttemptRow())
+                                   .sequence;
+        if (report.sequence() <= stored) return absl::OkStatus();
+        if (report.sequence() != stored + 1) {
+          return absl::FailedPreconditionError(
+              absl::StrCat("report ", report.sequence(), " came before report ", stored + 1));
+        }
+        store::SetSequence(change.db(), run.key, run.attempt, report.sequence());
+        const int64_t step_before = run.step;
+        ABSL_RETURN_IF_ERROR(Apply(change, report));
+        UpdateSpeed(run, run.step - step_before, report.trained_seconds());
+        return absl::OkStatus();
+      });
+}
+
+absl::Status NoteHeartbeat(Coordinator& coordinator, const v1::AttemptId& attempt,
+                           const v1::TrainRequest::Heartbeat& heartbeat) {
+  ABSL_ASSIGN_OR_RETURN(const LeaseId lease, RenewLease(coordinator, attempt));
+  const std::string& note = heartbeat.waiting_for();
+  coordinator.liveness().SetNote(lease, note.empty() ? note : ClipText(note));
+  return absl::OkStatus();
+}
+
+absl::Status CheckSeriesName(std::string_view name) {
+  if (!name.empty() && name.size() <= kMaxSeriesNameBytes && PrintableLine(name) == name) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat("series ", Quote(name), ": a name is 1 to ",
+                                                 kMaxSeriesNameBytes,
+                                                 " bytes without control characters"));
+}
+
+}  // namespace runctl::server

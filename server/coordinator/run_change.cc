@@ -1,0 +1,193 @@
+#include "server/coordinator/run_change.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "common/proto_enum.h"
+#include "common/spec/defaults.h"
+#include "common/text.h"
+#include "server/coordinator/changes.h"
+#include "server/policy/scheduling.h"
+#include "server/store/attempts.h"
+#include "server/store/checkpoints.h"
+#include "server/store/evaluations.h"
+#include "server/store/events.h"
+#include "server/store/series.h"
+
+namespace runctl::server {
+namespace {
+
+// How many superseded losses are kept to compare the replay with.
+constexpr size_t kComparedLosses = 100'000;
+
+}  // namespace
+
+RunChange::RunChange(store::Db& db, absl::Time now, store::RunRow run)
+    : db_(db), now_(now), run_(std::move(run)), topics_({run_.id}) {}
+
+const Revisions& RunChange::revisions() {
+  if (!revisions_) revisions_ = store::LoadRevisions(db_, run_.key);
+  return *revisions_;
+}
+
+void RunChange::Revise(int64_t from_step, const v1::RunSpec& spec) {
+  store::Revise(db_, run_.key, from_step, spec);
+  revisions_.reset();
+  Unsettle();
+}
+
+void RunChange::Record(std::string_view kind, int64_t step, std::string_view message) {
+  store::InsertEvent(db_, run_.key, now_, kind, step, message);
+}
+
+void RunChange::MoveTo(v1::RunState state, std::string_view why) {
+  if (!policy::MayTransition(run_.state, state)) {
+    db_.Fail(absl::InternalError(
+        absl::StrCat("run ", run_.id, " cannot go from ", Word(run_.state), " to ", Word(state))));
+    return;
+  }
+  if (run_.state == v1::RUN_STATE_RUNNING) {
+    store::CloseAttempt(db_, run_.key, run_.attempt, now_, why);
+    run_.steps_per_second.reset();
+    ScheduleSweep();
+  }
+  // A stop stays requested through restarts and rollbacks; a pause is over once training halts.
+  if (policy::HasEnded(state) || run_.request == store::UserRequest::kPause) {
+    run_.request = store::UserRequest::kNone;
+  }
+  run_.state = state;
+  run_.ended_at = policy::HasEnded(state) ? std::optional(now_) : std::nullopt;
+  Record(Word(state), run_.step, why);
+  if (state == v1::RUN_STATE_QUEUED) Wake(Changes::kQueue);
+  Unsettle();
+}
+
+void RunChange::Restart(std::string_view why) {
+  if (run_.request == store::UserRequest::kPause) {
+    MoveTo(v1::RUN_STATE_PAUSED, why);
+    return;
+  }
+  ++run_.restarts;
+  MoveTo(v1::RUN_STATE_QUEUED, why);
+}
+
+void RunChange::Crash(const std::string& why) {
+  if (++run_.crashes > spec().max_restarts()) {
+    ProposeEnding({.step = run_.step,
+                   .error = absl::StrCat("after ", Count(run_.crashes - 1, "restart"),
+                                         " without a new checkpoint, ", why)});
+    return;
+  }
+  run_.not_before = now_ + policy::RetryDelay(run_.crashes);
+  Restart(why);
+}
+
+void RunChange::Cancel(std::string_view why) {
+  store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_VALID, run_.decided_step);
+  store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_TEST, -1);
+  SetEnding(std::nullopt, /*decided=*/false);
+  MoveTo(v1::RUN_STATE_CANCELLED, why);
+}
+
+void RunChange::ProposeEnding(const policy::Ending& ending) {
+  SetEnding(ending, /*decided=*/false);
+  if (!ending.failed() && HasValidation(spec())) {
+    AddJob(v1::SPLIT_VALID, ending.step, /*on_grid=*/false);
+  }
+  MoveTo(v1::RUN_STATE_FINISHING, Describe(ending));
+}
+
+std::optional<policy::Ending> RunChange::ending() const {
+  if (!run_.ending_step) return std::nullopt;
+  return policy::Ending{
+      .step = *run_.ending_step, .reason = run_.ending_reason, .error = run_.ending_error};
+}
+
+void RunChange::SetEnding(const std::optional<policy::Ending>& ending, bool decided) {
+  run_.ending_step = ending ? std::optional(ending->step) : std::nullopt;
+  run_.ending_reason = ending ? ending->reason : v1::STOP_REASON_UNSPECIFIED;
+  run_.ending_error = ending ? ending->error : "";
+  run_.ending_decided = decided;
+}
+
+void RunChange::AddJob(v1::Split split, int64_t step, bool on_grid) {
+  store::AddJob(db_, run_.key, split, step, on_grid);
+  Wake(Changes::kJobs);
+}
+
+void RunChange::DeleteCheckpoint(int64_t step) {
+  store::DeleteCheckpoint(db_, run_.key, step);
+  ScheduleSweep();
+}
+
+void RunChange::DropAfter(int64_t step) {
+  store::TruncateSeries(db_, run_.key, "", step);
+  store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_VALID, step);
+  store::DeleteCheckpointsAfter(db_, run_.key, step);
+  ScheduleSweep();
+  run_.step = step;
+  run_.decided_step = std::min(run_.decided_step, step);
+  const auto last = store::LastPoint(db_, {.run = run_.key, .name = store::kLossSeries});
+  run_.loss = last ? std::optional(last->value) : std::nullopt;
+  Unsettle();
+}
+
+void RunChange::Rewind() {
+  const int64_t step = store::ResumeStep(db_, run_.key);
+  store::SeriesKey losses = {.run = run_.key, .name = store::kLossSeries};
+  const std::vector<store::Point> superseded =
+      store::PointsAfter(db_, losses, step, kComparedLosses);
+  if (!superseded.empty()) {
+    ForgetSupersededLosses();
+    losses.superseded = true;
+    db_.Fail(store::AppendPoints(db_, losses, superseded));
+    run_.compare_until = superseded.back().step;
+  }
+  DropAfter(step);
+
+  // A run that trains through this step would not have been evaluated at it.
+  const auto last = store::FindEvaluation(db_, run_.key, v1::SPLIT_VALID, step);
+  if (last && !last->on_grid) {
+    store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_VALID, step - 1);
+    store::TruncateSeries(db_, run_.key, store::kValidPrefix, step - 1);
+    run_.decided_step = std::min(run_.decided_step, step - 1);
+  }
+  store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_TEST, -1);
+  store::TruncateSeries(db_, run_.key, store::kTestPrefix, -1);
+  SetEnding(std::nullopt, /*decided=*/false);
+}
+
+void RunChange::ForgetSupersededLosses() {
+  store::DeleteSeries(db_, {.run = run_.key, .name = store::kLossSeries, .superseded = true});
+  run_.compare_until = 0;
+}
+
+void RunChange::RollBack(int64_t step, std::string_view why) {
+  store::DeleteCheckpointsAfter(db_, run_.key, step - 1);
+  Rewind();
+  Record("corrupt_checkpoint", step, why);
+  if (run_.state == v1::RUN_STATE_RUNNING || run_.state == v1::RUN_STATE_FINISHING) {
+    Restart(absl::StrCat("the checkpoint of step ", step, " is corrupt; going back to step ",
+                         run_.step));
+  }
+}
+
+void RunChange::ScheduleSweep() {
+  store::ScheduleSweep(db_, run_.id);
+  Wake(Changes::kSweeps);
+}
+
+std::string Describe(const policy::Ending& ending) {
+  if (ending.failed()) return ending.error;
+  switch (ending.reason) {
+    case v1::STOP_REASON_EARLY_STOP:
+      return absl::StrCat("stopped early at step ", ending.step);
+    case v1::STOP_REASON_USER:
+      return absl::StrCat("stopped on request at step ", ending.step);
+    default:
+      return absl::StrCat("reached ", Word(ending.reason), " at step ", ending.step);
+  }
+}
+
+}  // namespace runctl::server

@@ -1,0 +1,84 @@
+#ifndef RUNCTL_SERVER_COORDINATOR_RUN_CHANGE_H_
+#define RUNCTL_SERVER_COORDINATOR_RUN_CHANGE_H_
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "absl/time/time.h"
+#include "common/spec/revisions.h"
+#include "runctl/v1/evaluator_service.pb.h"
+#include "server/policy/lifecycle.h"
+#include "server/store/db.h"
+#include "server/store/runs.h"
+
+namespace runctl::server {
+
+// One run inside one write transaction, and the moves that operations are made of. Each move keeps
+// the run's rows consistent with each other. Made by Coordinator::ChangeRun.
+class RunChange {
+ public:
+  RunChange(store::Db& db, absl::Time now, store::RunRow run);
+
+  store::Db& db() { return db_; }
+  absl::Time now() const { return now_; }
+  // Saved when the transaction ends. Only MoveTo may set its state.
+  store::RunRow& run() { return run_; }
+  const Revisions& revisions();
+  const v1::RunSpec& spec() { return LatestSpec(revisions()); }
+
+  void Revise(int64_t from_step, const v1::RunSpec& spec);
+  void Record(std::string_view kind, int64_t step, std::string_view message);
+
+  // Makes a transition and writes its event. Leaving `running` ends the attempt, with `why` as its
+  // outcome. A transition that the lifecycle forbids fails the transaction.
+  void MoveTo(v1::RunState state, std::string_view why);
+
+  // Ends the attempt of a run that has more to do: it is queued again, or paused if a user asked.
+  void Restart(std::string_view why);
+  // Like Restart, with a backoff; past max_restarts it proposes to fail the run instead.
+  void Crash(const std::string& why);
+  void Cancel(std::string_view why);
+
+  // Ends training. The ending stands unless a verdict on an earlier step overrules it.
+  void ProposeEnding(const policy::Ending& ending);
+  std::optional<policy::Ending> ending() const;
+  void SetEnding(const std::optional<policy::Ending>& ending, bool decided);
+
+  void AddJob(v1::Split split, int64_t step, bool on_grid);
+  void DeleteCheckpoint(int64_t step);
+
+  // Removes the points, checkpoints and validation results after `step`.
+  void DropAfter(int64_t step);
+  // Supersedes everything after the newest checkpoint, and any ending, to train on from there.
+  void Rewind();
+  void ForgetSupersededLosses();
+  // Discards the corrupt checkpoint at `step` and all later ones, and trains their steps again.
+  void RollBack(int64_t step, std::string_view why);
+
+  // Asks for the run's folder to be cleaned of files that have no row.
+  void ScheduleSweep();
+  // Says that results, checkpoints or requests changed, so that Settle has to run.
+  void Unsettle() { unsettled_ = true; }
+  bool unsettled() const { return unsettled_; }
+  // Names a topic of Changes to notify after the commit.
+  void Wake(std::string_view topic) { topics_.emplace(topic); }
+  const std::set<std::string>& topics() const { return topics_; }
+
+ private:
+  store::Db& db_;
+  const absl::Time now_;
+  store::RunRow run_;
+  std::optional<Revisions> revisions_;
+  bool unsettled_ = false;
+  std::set<std::string> topics_;
+};
+
+// Such as "stopped early at step 500".
+std::string Describe(const policy::Ending& ending);
+
+}  // namespace runctl::server
+
+#endif  // RUNCTL_SERVER_COORDINATOR_RUN_CHANGE_H_

@@ -1,0 +1,101 @@
+#include "server/coordinator/run_view.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "common/time.h"
+#include "server/policy/waiting.h"
+#include "server/store/attempts.h"
+#include "server/store/checkpoints.h"
+#include "server/store/evaluations.h"
+
+namespace runctl::server {
+namespace {
+
+policy::Situation Observe(Coordinator& coordinator, store::Db& db, const store::RunRow& run,
+                          const v1::RunSpec& spec) {
+  policy::Situation situation = {
+      .state = run.state,
+      .workers = coordinator.liveness().CountNodes(Role::kWorker),
+      .evaluators = coordinator.liveness().CountNodes(Role::kEvaluator),
+      .storage_error = std::string(coordinator.store().WriteHealth().message()),
+      .retry_in = run.not_before - coordinator.Now()};
+  if (run.state != v1::RUN_STATE_RUNNING) return situation;
+
+  const Liveness::Health health = coordinator.liveness().Check(
+      {.role = Role::kWorker, .subject = run.key, .number = run.attempt});
+  const auto attempt = store::FindAttempt(db, run.key, run.attempt);
+  situation.at_lag_bound = AtLagBound(db, run, spec);
+  situation.has_stepped = attempt && run.step > attempt->start_step;
+  if (IsOverdue(coordinator, health)) situation.silent_for = health.silent_for;
+  situation.since_last_step = health.without_progress;
+  situation.trainer_note = health.note;
+  return situation;
+}
+
+void AddProgress(Coordinator& coordinator, store::Db& db, const store::RunRow& run,
+                 const v1::RunSpec& spec, v1::Run& view) {
+  view.set_step(run.step);
+  if (run.total_steps) view.set_total_steps(*run.total_steps);
+  if (run.loss) view.set_loss(*run.loss);
+  if (run.steps_per_second) view.set_steps_per_second(*run.steps_per_second);
+  view.set_trained_seconds(run.trained_seconds);
+  if (spec.has_early_stopping()) {
+    view.set_patience_left(std::max(0, spec.early_stopping().patience() - run.misses));
+  }
+  if (policy::HasEnded(run.state)) return;
+
+  const std::vector<int64_t> pending = store::EvaluationStepsAfter(db, run.key, run.decided_step);
+  view.set_evaluation_lag(static_cast<int>(pending.size()));
+  policy::Situation situation = Observe(coordinator, db, run, spec);
+  if (!pending.empty()) situation.first_pending = pending.front();
+  if (const auto waiting_for = policy::WaitingFor(situation)) view.set_waiting_for(*waiting_for);
+}
+
+void AddResults(const Artifacts& artifacts, store::Db& db, const store::RunRow& run,
+                v1::Run& view) {
+  if (const auto best = store::FindCheckpoint(db, run.key, run.best_step.value_or(-1))) {
+    view.mutable_best()->set_step(best->step);
+    view.mutable_best()->set_path(artifacts.Locate(run.id, *best).path());
+    if (run.best_value) view.mutable_best()->set_value(*run.best_value);
+  }
+  if (!run.ending_decided || !run.ending_step) return;
+  view.set_stop_step(*run.ending_step);
+  if (run.ending_reason != v1::STOP_REASON_UNSPECIFIED) view.set_stop_reason(run.ending_reason);
+  if (!run.ending_error.empty()) view.set_error(run.ending_error);
+  if (const auto test = store::FindTest(db, run.key)) {
+    *view.mutable_test() = store::Decode<v1::Scores>(db, test->scores).metrics();
+  }
+}
+
+}  // namespace
+
+v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& run) {
+  const Revisions revisions = store::LoadRevisions(db, run.key);
+  const v1::RunSpec& spec = LatestSpec(revisions);
+  v1::Run view;
+  view.set_id(run.id);
+  view.set_name(run.name);
+  view.set_experiment(run.experiment);
+  view.set_state(run.state);
+  view.set_attempt(run.attempt);
+  view.set_restarts(run.restarts);
+  view.set_metric(spec.evaluation().metric());
+  *view.mutable_submitted_at() = ToProto(run.submitted_at);
+  if (run.ended_at) *view.mutable_ended_at() = ToProto(*run.ended_at);
+  AddProgress(coordinator, db, run, spec, view);
+  AddResults(coordinator.artifacts(), db, run, view);
+  return view;
+}
+
+bool AtLagBound(store::Db& db, const store::RunRow& run, const v1::RunSpec& spec) {
+  return std::cmp_greater(store::EvaluationStepsAfter(db, run.key, run.decided_step).size(),
+                          spec.evaluation().max_lag());
+}
+
+bool IsOverdue(const Coordinator& coordinator, const Liveness::Health& health) {
+  return health.silent_for > coordinator.lease() / 2;
+}
+
+}  // namespace runctl::server

@@ -1,0 +1,20 @@
+#ifndef RUNCTL_SERVER_COORDINATOR_RUN_VIEW_H_
+#define RUNCTL_SERVER_COORDINATOR_RUN_VIEW_H_
+
+#include "runctl/v1/run.pb.h"
+#include "server/coordinator/coordinator.h"
+
+namespace runctl::server {
+
+// The run as users see it.
+v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& run);
+
+// Whether the run's trainer has to wait for a verdict.
+bool AtLagBound(store::Db& db, const store::RunRow& run, const v1::RunSpec& spec);
+
+// Whether a lease's holder has missed enough renewals to be in doubt.
+bool IsOverdue(const Coordinator& coordinator, const Liveness::Health& health);
+
+}  // namespace runctl::server
+
+#endif  // RUNCTL_SERVER_COORDINATOR_RUN_VIEW_H_

@@ -1,0 +1,154 @@
+#include "server/coordinator/settle.h"
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/spec/defaults.h"
+#include "common/text.h"
+#include "server/policy/retention.h"
+#include "server/policy/verdicts.h"
+#include "server/store/checkpoints.h"
+#include "server/store/evaluations.h"
+#include "server/store/series.h"
+
+namespace runctl::server {
+namespace {
+
+// Puts an evaluation's scores into the history, and returns them as text.
+std::string Publish(RunChange& change, const store::EvaluationRow& evaluation,
+                    std::string_view prefix) {
+  const auto scores = store::Decode<v1::Scores>(change.db(), evaluation.scores);
+  std::vector<std::string> parts;
+  for (const auto& [metric, value] :
+       std::map<std::string, double>(scores.metrics().begin(), scores.metrics().end())) {
+    const store::Point point = {
+        .step = evaluation.step, .time_ms = absl::ToUnixMillis(change.now()), .value = value};
+    change.db().Fail(store::AppendPoints(
+        change.db(), {.run = change.run().key, .name = absl::StrCat(prefix, metric)}, {&point, 1}));
+    parts.push_back(absl::StrCat(metric, " ", ShortNumber(value)));
+  }
+  return absl::StrCat(absl::StrJoin(parts, ", "), " on ", Count(scores.examples(), "example"));
+}
+
+// With no trainer to ask, a stop takes effect at the newest checkpoint.
+void StopIdleRun(RunChange& change) {
+  const store::RunRow& run = change.run();
+  const bool idle = run.state == v1::RUN_STATE_QUEUED || run.state == v1::RUN_STATE_PAUSED;
+  if (!idle || run.request != store::UserRequest::kStop) return;
+  if (const auto newest = store::NewestCheckpoint(change.db(), run.key)) {
+    change.ProposeEnding({.step = newest->step, .reason = v1::STOP_REASON_USER});
+  } else {
+    change.Cancel("stopped on request before its first checkpoint");
+  }
+}
+
+void ApplyVerdict(RunChange& change, const policy::Verdict& verdict) {
+  store::RunRow& run = change.run();
+  const auto evaluation =
+      store::FindEvaluation(change.db(), run.key, v1::SPLIT_VALID, verdict.step);
+  if (evaluation && verdict.value) {
+    std::string message = Publish(change, *evaluation, store::kValidPrefix);
+    const v1::RunSpec& spec = SpecAt(change.revisions(), verdict.step);
+    if (verdict.misses == 0) {
+      message += "; improved";
+    } else if (spec.has_early_stopping()) {
+      absl::StrAppend(&message, "; miss ", verdict.misses, " of ",
+                      spec.early_stopping().patience());
+    }
+    change.Record("verdict", verdict.step, message);
+  }
+  run.decided_step = verdict.step;
+  run.rollbacks = 0;
+}
+
+void Decide(RunChange& change, const policy::Ending& ending) {
+  const bool overruled = change.ending() != ending;
+  change.DropAfter(ending.step);
+  change.ForgetSupersededLosses();
+  change.SetEnding(ending, /*decided=*/true);
+  if (change.run().state != v1::RUN_STATE_FINISHING) {
+    change.MoveTo(v1::RUN_STATE_FINISHING, Describe(ending));
+  } else if (overruled) {
+    change.Record("overruled", ending.step, Describe(ending));
+  }
+}
+
+// Picks the best of the stored checkpoints, and returns what retention has to know.
+policy::Holdings ChooseBest(RunChange& change, const policy::Standing& standing) {
+  store::RunRow& run = change.run();
+  policy::Holdings holdings = {.first_pending = standing.waiting_for};
+  for (const store::CheckpointRow& checkpoint : store::ListCheckpoints(change.db(), run.key)) {
+    holdings.stored.push_back(checkpoint.step);
+  }
+  run.best_step.reset();
+  run.best_value.reset();
+  for (const policy::Verdict& verdict :
+       policy::Rank(standing.verdicts, change.spec().evaluation())) {
+    if (!std::ranges::binary_search(holdings.stored, verdict.step)) continue;
+    if (holdings.ranked.empty()) {
+      run.best_step = verdict.step;
+      run.best_value = verdict.value;
+    }
+    holdings.ranked.push_back(verdict.step);
+  }
+  if (!HasValidation(change.spec()) && !holdings.stored.empty()) {
+    run.best_step = holdings.stored.back();
+  }
+  const auto last = store::FindEvaluation(change.db(), run.key, v1::SPLIT_VALID, run.decided_step);
+  if (last && !last->on_grid) holdings.off_grid = last->step;
+  return holdings;
+}
+
+// Takes a run whose ending is decided through its test to its last state.
+void Finish(RunChange& change, policy::Ending ending) {
+  const store::RunRow& run = change.run();
+  if (!ending.failed() && HasTest(change.spec()) && run.best_step) {
+    const auto test = store::FindTest(change.db(), run.key);
+    if (!test) change.AddJob(v1::SPLIT_TEST, *run.best_step, /*on_grid=*/false);
+    if (!test || test->state == store::JobState::kFree || test->state == store::JobState::kHeld) {
+      return;
+    }
+    if (test->state == store::JobState::kScored) {
+      change.Record("test", test->step, Publish(change, *test, store::kTestPrefix));
+    } else if (test->state == store::JobState::kFailed) {
+      ending.error = test->error;
+      change.SetEnding(ending, /*decided=*/true);
+    }
+  }
+  change.MoveTo(ending.failed() ? v1::RUN_STATE_FAILED : v1::RUN_STATE_SUCCEEDED, Describe(ending));
+}
+
+void ApplyRetention(RunChange& change, policy::Holdings holdings) {
+  holdings.run_has_ended = policy::HasEnded(change.run().state);
+  holdings.keep_last = change.spec().checkpoints().keep_last();
+  holdings.keep_best = change.spec().checkpoints().keep_best();
+  for (const int64_t step : policy::Expendable(holdings)) change.DeleteCheckpoint(step);
+}
+
+}  // namespace
+
+void Settle(RunChange& change) {
+  store::RunRow& run = change.run();
+  StopIdleRun(change);
+
+  const policy::Standing standing =
+      policy::Fold(store::ListResults(change.db(), run.key), change.revisions());
+  for (const policy::Verdict& verdict : standing.verdicts) {
+    if (verdict.step > run.decided_step) ApplyVerdict(change, verdict);
+  }
+  run.misses = standing.verdicts.empty() ? 0 : standing.verdicts.back().misses;
+
+  if (!run.ending_decided && !policy::HasEnded(run.state)) {
+    if (const auto ending = policy::DecideEnding(standing, change.ending()))
+      Decide(change, *ending);
+  }
+  const policy::Holdings holdings = ChooseBest(change, standing);
+  const std::optional<policy::Ending> ending = change.ending();
+  if (ending && run.ending_decided && run.state == v1::RUN_STATE_FINISHING) Finish(change, *ending);
+  ApplyRetention(change, holdings);
+}
+
+}  // namespace runctl::server

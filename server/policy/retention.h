@@ -1,0 +1,31 @@
+#ifndef RUNCTL_SERVER_POLICY_RETENTION_H_
+#define RUNCTL_SERVER_POLICY_RETENTION_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace runctl::policy {
+
+// A run's checkpoints, by step.
+struct Holdings {
+  // All that are stored, in step order.
+  std::vector<int64_t> stored;
+  // Those with a finite validation value, best first.
+  std::vector<int64_t> ranked;
+  // The first evaluation point without a verdict.
+  std::optional<int64_t> first_pending;
+  // The last step, if it was evaluated only because the run ended there.
+  std::optional<int64_t> off_grid;
+  bool run_has_ended = false;
+  int keep_last = 0;
+  int keep_best = 0;
+};
+
+// The checkpoints to delete, in step order. Whatever the settings, these stay: all from the first
+// pending verdict on, the best, the newest, and a second resume point while the run lives.
+std::vector<int64_t> Expendable(const Holdings& holdings);
+
+}  // namespace runctl::policy
+
+#endif  // RUNCTL_SERVER_POLICY_RETENTION_H_

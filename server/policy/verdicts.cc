@@ -1,0 +1,70 @@
+#include "server/policy/verdicts.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <utility>
+
+namespace runctl::policy {
+namespace {
+
+// Turns the metric into one where lower is better.
+double Cost(double value, const v1::EvaluationSpec& spec) {
+  return spec.mode() == v1::EvaluationSpec::MODE_MAX ? -value : value;
+}
+
+}  // namespace
+
+Standing Fold(std::span<const Result> results, const Revisions& revisions) {
+  Standing standing;
+  double reference = INFINITY;  // The cost of the last result that improved.
+  int misses = 0;
+  for (const Result& result : results) {
+    if (result.kind == Result::Kind::kPending) {
+      standing.waiting_for = result.step;
+      break;
+    }
+    if (result.kind == Result::Kind::kFailed) {
+      standing.ending = Ending{.step = result.step, .error = result.error};
+      break;
+    }
+    if (result.kind == Result::Kind::kSkipped) {
+      standing.verdicts.push_back({.step = result.step, .misses = misses});
+      continue;
+    }
+    const v1::RunSpec& spec = SpecAt(revisions, result.step);
+    const double cost = Cost(result.value, spec.evaluation());
+    const bool improved =
+        std::isfinite(cost) && cost + spec.early_stopping().min_delta() < reference;
+    if (improved) reference = cost;
+    misses = improved ? 0 : misses + 1;
+    standing.verdicts.push_back({.step = result.step, .value = result.value, .misses = misses});
+    if (spec.has_early_stopping() && misses >= spec.early_stopping().patience()) {
+      standing.ending = Ending{.step = result.step, .reason = v1::STOP_REASON_EARLY_STOP};
+      break;
+    }
+  }
+  return standing;
+}
+
+std::optional<Ending> DecideEnding(const Standing& standing,
+                                   const std::optional<Ending>& proposed) {
+  if (!proposed) return standing.ending;
+  if (standing.ending && standing.ending->step <= proposed->step) return standing.ending;
+  if (standing.waiting_for && *standing.waiting_for <= proposed->step) return std::nullopt;
+  return proposed;
+}
+
+std::vector<Verdict> Rank(std::span<const Verdict> verdicts, const v1::EvaluationSpec& spec) {
+  std::vector<Verdict> ranked;
+  std::ranges::copy_if(verdicts, std::back_inserter(ranked), [](const Verdict& verdict) {
+    return std::isfinite(verdict.value.value_or(NAN));
+  });
+  const bool later = spec.prefer() == v1::EvaluationSpec::PREFER_LATER;
+  std::ranges::sort(ranked, {}, [&](const Verdict& verdict) {
+    return std::pair(Cost(verdict.value.value_or(NAN), spec), later ? -verdict.step : verdict.step);
+  });
+  return ranked;
+}
+
+}  // namespace runctl::policy

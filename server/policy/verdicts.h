@@ -1,0 +1,59 @@
+// Best, patience and the stop, as a pure fold over evaluation results in step order. Nothing here
+// depends on when a result arrived, which is why a run's outcome does not either.
+
+#ifndef RUNCTL_SERVER_POLICY_VERDICTS_H_
+#define RUNCTL_SERVER_POLICY_VERDICTS_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/spec/revisions.h"
+#include "server/policy/lifecycle.h"
+
+namespace runctl::policy {
+
+// What is known about one evaluation point.
+struct Result {
+  enum class Kind : uint8_t { kPending, kScored, kSkipped, kFailed };
+
+  int64_t step = 0;
+  Kind kind = Kind::kPending;
+  // With kScored.
+  double value = 0;
+  // With kFailed.
+  std::string error;
+};
+
+struct Verdict {
+  int64_t step = 0;
+  // Unset if the evaluation was skipped.
+  std::optional<double> value;
+  // Consecutive results up to this one that did not improve.
+  int misses = 0;
+};
+
+struct Standing {
+  // For the results before the first that is pending, up to a stop.
+  std::vector<Verdict> verdicts;
+  // An early stop, or an evaluation that failed for good.
+  std::optional<Ending> ending;
+  // The step of the result that the fold is waiting for.
+  std::optional<int64_t> waiting_for;
+};
+
+// `results` are in step order. Each is judged by the revision that holds at its step.
+Standing Fold(std::span<const Result> results, const Revisions& revisions);
+
+// The ending that wins, once every verdict before it is in. `proposed` is the one that came from
+// the trainer or a user, if any.
+std::optional<Ending> DecideEnding(const Standing& standing, const std::optional<Ending>& proposed);
+
+// The verdicts with finite values, best first.
+std::vector<Verdict> Rank(std::span<const Verdict> verdicts, const v1::EvaluationSpec& spec);
+
+}  // namespace runctl::policy
+
+#endif  // RUNCTL_SERVER_POLICY_VERDICTS_H_

@@ -1,0 +1,63 @@
+#include "server/policy/waiting.h"
+
+#include "absl/strings/str_cat.h"
+#include "common/text.h"
+#include "server/policy/lifecycle.h"
+
+namespace runctl::policy {
+namespace {
+
+constexpr absl::Duration kNoticeablePause = absl::Seconds(30);
+
+std::string ForEvaluator(const Situation& situation) {
+  const std::string what = situation.first_pending
+                               ? absl::StrCat("the verdict on step ", *situation.first_pending)
+                               : "the test of the best checkpoint";
+  const char* bound = situation.at_lag_bound ? ", at the lag bound" : "";
+  if (situation.evaluators == 0) {
+    return absl::StrCat(what, bound, ": no evaluator is connected; start runctl-evaluator");
+  }
+  return absl::StrCat(what, bound, situation.at_lag_bound ? "; more evaluators would help" : "");
+}
+
+std::string WhileQueued(const Situation& situation) {
+  if (situation.workers == 0) return "a worker: no worker is connected; start runctl-worker";
+  if (situation.retry_in > absl::ZeroDuration()) {
+    return absl::StrCat("a restart in ",
+                        ShortDuration(absl::Ceil(situation.retry_in, absl::Seconds(1))),
+                        ", after a crash; `runctl events` has the cause");
+  }
+  return "a free worker slot";
+}
+
+std::optional<std::string> WhileRunning(const Situation& situation) {
+  if (situation.silent_for) {
+    return absl::StrCat("its worker, silent for ", ShortDuration(*situation.silent_for),
+                        "; the run moves on when the lease expires");
+  }
+  if (!situation.trainer_note.empty()) return situation.trainer_note;
+  if (situation.at_lag_bound || (situation.first_pending && situation.evaluators == 0)) {
+    return ForEvaluator(situation);
+  }
+  if (!situation.has_stepped) return "the trainer to load its data and start; see `runctl logs`";
+  if (situation.since_last_step > kNoticeablePause) {
+    return absl::StrCat("the trainer, with no step for ", ShortDuration(situation.since_last_step),
+                        "; it is restarted after stall_timeout");
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> WaitingFor(const Situation& situation) {
+  if (HasEnded(situation.state)) return std::nullopt;
+  if (situation.state == v1::RUN_STATE_PAUSED) return "`runctl resume`";
+  if (!situation.storage_error.empty()) {
+    return absl::StrCat("the server's disk: ", situation.storage_error);
+  }
+  if (situation.state == v1::RUN_STATE_QUEUED) return WhileQueued(situation);
+  if (situation.state == v1::RUN_STATE_RUNNING) return WhileRunning(situation);
+  return ForEvaluator(situation);
+}
+
+}  // namespace runctl::policy

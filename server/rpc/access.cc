@@ -1,0 +1,62 @@
+#include "server/rpc/access.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "common/files.h"
+#include "common/unique_id.h"
+#include "grpcpp/server_context.h"
+#include "openssl/crypto.h"
+
+namespace runctl::server {
+namespace {
+
+constexpr size_t kMinTokenLength = 16;
+
+absl::StatusOr<std::string> LoadToken(const std::string& path) {
+  if (!Exists(path)) {
+    ABSL_RETURN_IF_ERROR(WriteFileAtomically(path, UniqueId(32) + "\n", 0600));
+  }
+  ABSL_ASSIGN_OR_RETURN(std::string token, ReadFile(path, 4096));
+  absl::StripAsciiWhitespace(&token);
+  if (token.size() >= kMinTokenLength && std::ranges::all_of(token, absl::ascii_isgraph)) {
+    return token;
+  }
+  return absl::FailedPreconditionError(absl::StrCat(path, " must hold one word of ",
+                                                    kMinTokenLength,
+                                                    " characters or more; delete it to get one"));
+}
+
+// The time taken does not tell how much of a guess was right.
+bool SameToken(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
+}  // namespace
+
+absl::StatusOr<Access> Access::Load(const Home& home) {
+  ABSL_ASSIGN_OR_RETURN(std::string full, LoadToken(home.token()));
+  ABSL_ASSIGN_OR_RETURN(std::string read_only, LoadToken(home.read_only_token()));
+  return Access(std::move(full), std::move(read_only));
+}
+
+absl::Status Access::Check(const grpc::ServerContext& context, Permission needed) const {
+  const auto header = context.client_metadata().find("authorization");
+  if (header == context.client_metadata().end()) {
+    return absl::UnauthenticatedError("the call needs the header \"authorization: Bearer TOKEN\"");
+  }
+  const std::string_view token =
+      absl::StripPrefix(std::string_view(header->second.data(), header->second.size()), "Bearer ");
+  if (SameToken(token, full_)) return absl::OkStatus();
+  if (!SameToken(token, read_only_)) {
+    return absl::UnauthenticatedError(
+        "the server refused the token; the right one is the file \"token\" in its home directory");
+  }
+  if (needed == Permission::kRead) return absl::OkStatus();
+  return absl::PermissionDeniedError("this needs the full token, not the read-only one");
+}
+
+}  // namespace runctl::server

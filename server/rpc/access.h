@@ -1,0 +1,38 @@
+#ifndef RUNCTL_SERVER_RPC_ACCESS_H_
+#define RUNCTL_SERVER_RPC_ACCESS_H_
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "common/home.h"
+
+namespace grpc {
+class ServerContext;
+}  // namespace grpc
+
+namespace runctl::server {
+
+enum class Permission : bool { kRead, kFull };
+
+// The server's two tokens. Thread-safe.
+class Access {
+ public:
+  // Reads the tokens in `home`, creating those that are missing, with mode 0600.
+  static absl::StatusOr<Access> Load(const Home& home);
+
+  // Unauthenticated without a valid token; PermissionDenied if the token is not enough.
+  absl::Status Check(const grpc::ServerContext& context, Permission needed) const;
+
+ private:
+  Access(std::string full, std::string read_only)
+      : full_(std::move(full)), read_only_(std::move(read_only)) {}
+
+  std::string full_;
+  std::string read_only_;
+};
+
+}  // namespace runctl::server
+
+#endif  // RUNCTL_SERVER_RPC_ACCESS_H_

@@ -1,0 +1,80 @@
+#ifndef RUNCTL_SERVER_RPC_HANDLER_H_
+#define RUNCTL_SERVER_RPC_HANDLER_H_
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "absl/time/clock.h"
+#include "common/grpc_status.h"
+#include "grpcpp/server_context.h"
+#include "grpcpp/support/sync_stream.h"
+#include "server/coordinator/coordinator.h"
+#include "server/rpc/access.h"
+
+namespace runctl::server {
+
+// The shapes that an RPC can have. Each checks the token, calls a coordinator operation and
+// converts its status.
+class Handler {
+ public:
+  Handler(Coordinator& coordinator, const Access& access)
+      : coordinator_(coordinator), access_(access) {}
+
+  Coordinator& coordinator() const { return coordinator_; }
+  const Access& access() const { return access_; }
+
+  template <typename Request, typename Response>
+  grpc::Status Unary(grpc::ServerContext* context, Permission needed,
+                     absl::StatusOr<Response> (*operation)(Coordinator&, const Request&),
+                     const Request* request, Response* response) const {
+    if (const absl::Status allowed = access_.Check(*context, needed); !allowed.ok()) {
+      return ToGrpc(allowed);
+    }
+    absl::StatusOr<Response> result = operation(coordinator_, *request);
+    if (!result.ok()) return ToGrpc(result.status());
+    *response = *std::move(result);
+    return grpc::Status::OK;
+  }
+
+  template <typename Operation, typename Request, typename Response>
+  grpc::Status Streaming(grpc::ServerContext* context, Permission needed, Operation operation,
+                         const Request* request, grpc::ServerWriter<Response>* writer) const {
+    if (const absl::Status allowed = access_.Check(*context, needed); !allowed.ok()) {
+      return ToGrpc(allowed);
+    }
+    return ToGrpc(operation(coordinator_, *request, [&](const Response& response) {
+      return writer->Write(response) ? absl::OkStatus() : absl::CancelledError("the client left");
+    }));
+  }
+
+  // Repeats a daemon's `operation` until its response is not empty, or the poll's time is up.
+  template <typename Request, typename Response>
+  grpc::Status LongPoll(grpc::ServerContext* context, std::string_view topic,
+                        absl::StatusOr<Response> (*operation)(Coordinator&, const Request&),
+                        const Request* request, Response* response) const {
+    constexpr absl::Duration kPollTime = absl::Seconds(5);
+    // Neither the end of a backoff nor the caller's leaving comes with a notification.
+    constexpr absl::Duration kRecheck = absl::Milliseconds(100);
+    Changes::Subscription changes(coordinator_.changes(), topic);
+    const absl::Time deadline = absl::Now() + kPollTime;
+    while (true) {
+      grpc::Status status = Unary(context, Permission::kFull, operation, request, response);
+      if (!status.ok() || response->ByteSizeLong() > 0 || absl::Now() >= deadline) return status;
+      changes.Wait(kRecheck);
+      if (context->IsCancelled()) {
+        coordinator_.liveness().ForgetNode(request->node());
+        return {grpc::StatusCode::UNAVAILABLE, "the poll was cut short"};
+      }
+    }
+  }
+
+ private:
+  Coordinator& coordinator_;
+  const Access& access_;
+};
+
+}  // namespace runctl::server
+
+#endif  // RUNCTL_SERVER_RPC_HANDLER_H_

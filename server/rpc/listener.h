@@ -1,0 +1,49 @@
+#ifndef RUNCTL_SERVER_RPC_LISTENER_H_
+#define RUNCTL_SERVER_RPC_LISTENER_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/address.h"
+#include "server/coordinator/coordinator.h"
+#include "server/rpc/access.h"
+
+namespace grpc {
+class Server;
+class Service;
+}  // namespace grpc
+
+namespace runctl::server {
+
+// The gRPC server: the three services, health and reflection. It stops when it is destroyed.
+class Listener {
+ public:
+  struct Options {
+    Address address;
+    // PEM files. Both or neither.
+    std::string tls_cert;
+    std::string tls_key;
+    // Allows an address beyond loopback without TLS.
+    bool plaintext = false;
+  };
+
+  static absl::StatusOr<std::unique_ptr<Listener>> Start(const Options& options,
+                                                         Coordinator& coordinator,
+                                                         const Access& access);
+  ~Listener();
+
+  int port() const { return port_; }
+
+ private:
+  Listener();
+
+  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::unique_ptr<grpc::Server> server_;
+  int port_ = 0;
+};
+
+}  // namespace runctl::server
+
+#endif  // RUNCTL_SERVER_RPC_LISTENER_H_

@@ -1,0 +1,90 @@
+#include <stop_token>
+#include <thread>
+
+#include "absl/status/status_macros.h"
+#include "google/protobuf/util/message_differencer.h"
+#include "runctl/v1/trainer_service.grpc.pb.h"
+#include "server/coordinator/reports.h"
+#include "server/coordinator/training.h"
+#include "server/rpc/handler.h"
+#include "server/rpc/services.h"
+
+namespace runctl::server {
+namespace {
+
+using Stream = grpc::ServerReaderWriter<v1::TrainResponse, v1::TrainRequest>;
+
+// Sends the attempt's directive down the stream each time it changes.
+void PushDirectives(const std::stop_token& stop, Coordinator& coordinator,
+                    const v1::AttemptId& attempt, Stream& stream) {
+  Changes::Subscription changes(coordinator.changes(), attempt.run_id());
+  const std::stop_callback wake(stop, [&] { changes.Wake(); });
+  v1::TrainResponse sent;
+  while (!stop.stop_requested()) {
+    const absl::StatusOr<v1::TrainResponse> current = Directive(coordinator, attempt);
+    if (current.ok() && !google::protobuf::util::MessageDifferencer::Equals(*current, sent)) {
+      sent = *current;
+      if (!stream.Write(sent)) return;
+    }
+    changes.Wait(current.ok() ? absl::InfiniteDuration() : absl::Seconds(1));
+  }
+}
+
+// Reads one message at a time, so a trainer that outruns the disk is held back by flow control.
+absl::Status ServeStream(Coordinator& coordinator, Stream& stream) {
+  v1::TrainRequest request;
+  if (!stream.Read(&request) || !request.has_open()) {
+    return absl::InvalidArgumentError("the stream's first message must be `open`");
+  }
+  const v1::AttemptId attempt = request.open();
+  ABSL_RETURN_IF_ERROR(RenewLease(coordinator, attempt).status());
+  const std::jthread pusher(
+      [&](const std::stop_token& stop) { PushDirectives(stop, coordinator, attempt, stream); });
+  while (stream.Read(&request)) {
+    ABSL_RETURN_IF_ERROR(request.has_heartbeat()
+                             ? NoteHeartbeat(coordinator, attempt, request.heartbeat())
+                             : StoreReport(coordinator, attempt, request.report()));
+  }
+  return absl::OkStatus();
+}
+
+class TrainerService final : public v1::TrainerService::Service {
+ public:
+  explicit TrainerService(Handler handler) : handler_(handler) {}
+
+  grpc::Status AcquireRun(grpc::ServerContext* context, const v1::AcquireRunRequest* request,
+                          v1::AcquireRunResponse* response) override {
+    return handler_.LongPoll(context, Changes::kQueue, server::AcquireRun, request, response);
+  }
+
+  grpc::Status RenewAttempt(grpc::ServerContext* context, const v1::RenewAttemptRequest* request,
+                            v1::RenewAttemptResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::RenewAttempt, request, response);
+  }
+
+  grpc::Status ReportExit(grpc::ServerContext* context, const v1::ReportExitRequest* request,
+                          v1::ReportExitResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::ReportExit, request, response);
+  }
+
+  grpc::Status GetAssignment(grpc::ServerContext* context, const v1::GetAssignmentRequest* request,
+                             v1::GetAssignmentResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::GetAssignment, request, response);
+  }
+
+  grpc::Status Train(grpc::ServerContext* context, Stream* stream) override {
+    const absl::Status allowed = handler_.access().Check(*context, Permission::kFull);
+    return ToGrpc(allowed.ok() ? ServeStream(handler_.coordinator(), *stream) : allowed);
+  }
+
+ private:
+  const Handler handler_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeTrainerService(Coordinator& coordinator, const Access& access) {
+  return std::make_unique<TrainerService>(Handler(coordinator, access));
+}
+
+}  // namespace runctl::server

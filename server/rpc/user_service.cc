@@ -1,0 +1,107 @@
+#include "runctl/v1/user_service.grpc.pb.h"
+#include "server/coordinator/disk.h"
+#include "server/coordinator/queries.h"
+#include "server/coordinator/user_actions.h"
+#include "server/rpc/handler.h"
+#include "server/rpc/services.h"
+
+namespace runctl::server {
+namespace {
+
+class UserService final : public v1::UserService::Service {
+ public:
+  explicit UserService(Handler handler) : handler_(handler) {}
+
+  grpc::Status SubmitRun(grpc::ServerContext* context, const v1::SubmitRunRequest* request,
+                         v1::SubmitRunResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::SubmitRun, request, response);
+  }
+
+  grpc::Status GetRun(grpc::ServerContext* context, const v1::GetRunRequest* request,
+                      v1::GetRunResponse* response) override {
+    return handler_.Unary(context, Permission::kRead, server::GetRun, request, response);
+  }
+
+  grpc::Status ListRuns(grpc::ServerContext* context, const v1::ListRunsRequest* request,
+                        v1::ListRunsResponse* response) override {
+    return handler_.Unary(context, Permission::kRead, server::ListRuns, request, response);
+  }
+
+  grpc::Status ReadMetrics(grpc::ServerContext* context, const v1::ReadMetricsRequest* request,
+                           grpc::ServerWriter<v1::ReadMetricsResponse>* writer) override {
+    return handler_.Streaming(context, Permission::kRead, server::ReadMetrics, request, writer);
+  }
+
+  grpc::Status ListCheckpoints(grpc::ServerContext* context,
+                               const v1::ListCheckpointsRequest* request,
+                               v1::ListCheckpointsResponse* response) override {
+    return handler_.Unary(context, Permission::kRead, server::ListCheckpoints, request, response);
+  }
+
+  grpc::Status ListEvents(grpc::ServerContext* context, const v1::ListEventsRequest* request,
+                          v1::ListEventsResponse* response) override {
+    return handler_.Unary(context, Permission::kRead, server::ListEvents, request, response);
+  }
+
+  grpc::Status ReadLogs(grpc::ServerContext* context, const v1::ReadLogsRequest* request,
+                        grpc::ServerWriter<v1::ReadLogsResponse>* writer) override {
+    return handler_.Streaming(context, Permission::kRead, server::ReadLogs, request, writer);
+  }
+
+  grpc::Status StopRun(grpc::ServerContext* context, const v1::StopRunRequest* request,
+                       v1::StopRunResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::StopRun, request, response);
+  }
+
+  grpc::Status CancelRun(grpc::ServerContext* context, const v1::CancelRunRequest* request,
+                         v1::CancelRunResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::CancelRun, request, response);
+  }
+
+  grpc::Status PauseRun(grpc::ServerContext* context, const v1::PauseRunRequest* request,
+                        v1::PauseRunResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::PauseRun, request, response);
+  }
+
+  grpc::Status ResumeRun(grpc::ServerContext* context, const v1::ResumeRunRequest* request,
+                         v1::ResumeRunResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::ResumeRun, request, response);
+  }
+
+  grpc::Status DeleteRun(grpc::ServerContext* context, const v1::DeleteRunRequest* request,
+                         v1::DeleteRunResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::DeleteRun, request, response);
+  }
+
+  grpc::Status GetDiskUsage(grpc::ServerContext* context, const v1::GetDiskUsageRequest* request,
+                            v1::GetDiskUsageResponse* response) override {
+    return handler_.Unary(context, Permission::kRead, server::GetDiskUsage, request, response);
+  }
+
+  grpc::Status CollectGarbage(grpc::ServerContext* context,
+                              const v1::CollectGarbageRequest* request,
+                              v1::CollectGarbageResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::CollectGarbage, request, response);
+  }
+
+  grpc::Status Backup(grpc::ServerContext* context, const v1::BackupRequest* request,
+                      grpc::ServerWriter<v1::BackupResponse>* writer) override {
+    return handler_.Streaming(context, Permission::kFull, server::Backup, request, writer);
+  }
+
+  grpc::Status ListNodes(grpc::ServerContext* context, const v1::ListNodesRequest* request,
+                         v1::ListNodesResponse* response) override {
+    return handler_.Unary(context, Permission::kRead, server::ListNodes, request, response);
+  }
+
+ private:
+  const Handler handler_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeUserService(Coordinator& coordinator, const Access& access) {
+  return std::make_unique<UserService>(Handler(coordinator, access));
+}
+
+}  // namespace runctl::server

@@ -1,0 +1,36 @@
+#include "server/store/attempts.h"
+
+// In the order of AttemptRow::Columns.
+#define COLUMNS "run, number, request, worker, start_step, started_at, sequence, outcome"
+
+namespace runctl::store {
+
+void InsertAttempt(Db& db, const AttemptRow& attempt) {
+  db.Run("INSERT INTO attempts (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?)", attempt);
+}
+
+void SetSequence(Db& db, int64_t run, int number, int64_t sequence) {
+  db.Run("UPDATE attempts SET sequence = ? WHERE run = ? AND number = ?", sequence, run, number);
+}
+
+void CloseAttempt(Db& db, int64_t run, int number, absl::Time now, std::string_view outcome) {
+  db.Run("UPDATE attempts SET ended_at = ?, outcome = ? WHERE run = ? AND number = ?", now, outcome,
+         run, number);
+}
+
+std::optional<AttemptRow> FindAttempt(Db& db, int64_t run, int number) {
+  return db.One<AttemptRow>("SELECT " COLUMNS " FROM attempts WHERE run = ? AND number = ?", run,
+                            number);
+}
+
+std::optional<AttemptRow> LiveAttemptByRequest(Db& db, std::string_view request) {
+  return db.One<AttemptRow>(
+      "SELECT " COLUMNS " FROM attempts WHERE request = ? AND ended_at IS NULL", request);
+}
+
+std::vector<AttemptRow> LiveAttempts(Db& db) {
+  return db.All<AttemptRow>("SELECT " COLUMNS
+                            " FROM attempts INDEXED BY live_attempts WHERE ended_at IS NULL");
+}
+
+}  // namespace runctl::store

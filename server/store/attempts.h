@@ -1,0 +1,45 @@
+#ifndef RUNCTL_SERVER_STORE_ATTEMPTS_H_
+#define RUNCTL_SERVER_STORE_ATTEMPTS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "server/store/db.h"
+
+namespace runctl::store {
+
+struct AttemptRow {
+  int64_t run = 0;
+  int number = 0;
+  // The id of the AcquireRun call that began it.
+  std::string request;
+  std::string worker;
+  int64_t start_step = 0;
+  absl::Time started_at;
+  // The number of the last report that is stored.
+  int64_t sequence = 0;
+  // Why it ended; empty while it lives.
+  std::string outcome;
+
+  static auto Columns(auto& row) {
+    return std::tie(row.run, row.number, row.request, row.worker, row.start_step, row.started_at,
+                    row.sequence, row.outcome);
+  }
+};
+
+void InsertAttempt(Db& db, const AttemptRow& attempt);
+void SetSequence(Db& db, int64_t run, int number, int64_t sequence);
+void CloseAttempt(Db& db, int64_t run, int number, absl::Time now, std::string_view outcome);
+
+std::optional<AttemptRow> FindAttempt(Db& db, int64_t run, int number);
+std::optional<AttemptRow> LiveAttemptByRequest(Db& db, std::string_view request);
+std::vector<AttemptRow> LiveAttempts(Db& db);
+
+}  // namespace runctl::store
+
+#endif  // RUNCTL_SERVER_STORE_ATTEMPTS_H_

@@ -1,0 +1,49 @@
+#include "server/store/checkpoints.h"
+
+// In the order of CheckpointRow::Columns.
+#define COLUMNS "step, attempt, bytes, checksum, created_at"
+
+namespace runctl::store {
+
+void InsertCheckpoint(Db& db, int64_t run, const CheckpointRow& checkpoint) {
+  db.Run("INSERT INTO checkpoints (run, " COLUMNS ") VALUES (?, ?, ?, ?, ?, ?)", run, checkpoint);
+}
+
+void DeleteCheckpoint(Db& db, int64_t run, int64_t step) {
+  db.Run("DELETE FROM checkpoints WHERE run = ? AND step = ?", run, step);
+}
+
+void DeleteCheckpointsAfter(Db& db, int64_t run, int64_t step) {
+  db.Run("DELETE FROM checkpoints WHERE run = ? AND step > ?", run, step);
+}
+
+std::vector<CheckpointRow> ListCheckpoints(Db& db, int64_t run) {
+  return db.All<CheckpointRow>("SELECT " COLUMNS " FROM checkpoints WHERE run = ? ORDER BY step",
+                               run);
+}
+
+std::optional<CheckpointRow> FindCheckpoint(Db& db, int64_t run, int64_t step) {
+  return db.One<CheckpointRow>("SELECT " COLUMNS " FROM checkpoints WHERE run = ? AND step = ?",
+                               run, step);
+}
+
+std::optional<CheckpointRow> NewestCheckpoint(Db& db, int64_t run) {
+  return db.One<CheckpointRow>(
+      "SELECT " COLUMNS " FROM checkpoints WHERE run = ? ORDER BY step DESC LIMIT 1", run);
+}
+
+int64_t ResumeStep(Db& db, int64_t run) {
+  return NewestCheckpoint(db, run).value_or(CheckpointRow()).step;
+}
+
+void ScheduleSweep(Db& db, std::string_view run_id) {
+  db.Run("INSERT OR REPLACE INTO sweeps (run_id) VALUES (?)", run_id);
+}
+
+std::vector<SweepRow> ListSweeps(Db& db) {
+  return db.All<SweepRow>("SELECT id, run_id FROM sweeps ORDER BY id");
+}
+
+void FinishSweep(Db& db, int64_t id) { db.Run("DELETE FROM sweeps WHERE id = ?", id); }
+
+}  // namespace runctl::store

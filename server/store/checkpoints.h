@@ -1,0 +1,55 @@
+// A checkpoint exists exactly while it has a row. Its folder is removed later, by a sweep.
+
+#ifndef RUNCTL_SERVER_STORE_CHECKPOINTS_H_
+#define RUNCTL_SERVER_STORE_CHECKPOINTS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "server/store/db.h"
+
+namespace runctl::store {
+
+struct CheckpointRow {
+  int64_t step = 0;
+  int attempt = 0;
+  int64_t bytes = 0;
+  uint32_t checksum = 0;
+  absl::Time created_at;
+
+  static auto Columns(auto& row) {
+    return std::tie(row.step, row.attempt, row.bytes, row.checksum, row.created_at);
+  }
+};
+
+void InsertCheckpoint(Db& db, int64_t run, const CheckpointRow& checkpoint);
+void DeleteCheckpoint(Db& db, int64_t run, int64_t step);
+void DeleteCheckpointsAfter(Db& db, int64_t run, int64_t step);
+
+// In step order.
+std::vector<CheckpointRow> ListCheckpoints(Db& db, int64_t run);
+std::optional<CheckpointRow> FindCheckpoint(Db& db, int64_t run, int64_t step);
+std::optional<CheckpointRow> NewestCheckpoint(Db& db, int64_t run);
+// The step of the newest checkpoint, or 0: where the next attempt starts.
+int64_t ResumeStep(Db& db, int64_t run);
+
+// A note that a run's folder needs cleaning. A newer note for the run replaces it.
+struct SweepRow {
+  int64_t id = 0;
+  std::string run_id;
+
+  static auto Columns(auto& row) { return std::tie(row.id, row.run_id); }
+};
+
+void ScheduleSweep(Db& db, std::string_view run_id);
+std::vector<SweepRow> ListSweeps(Db& db);
+void FinishSweep(Db& db, int64_t id);
+
+}  // namespace runctl::store
+
+#endif  // RUNCTL_SERVER_STORE_CHECKPOINTS_H_

@@ -1,0 +1,120 @@
+#include "server/store/db.h"
+
+#include <sqlite3.h>
+
+#include <cerrno>
+#include <cmath>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+
+namespace runctl::store {
+
+Statement::~Statement() {
+  sqlite3_reset(statement_);
+  sqlite3_clear_bindings(statement_);
+}
+
+void Statement::BindInteger(int64_t value) { sqlite3_bind_int64(statement_, ++parameter_, value); }
+
+void Statement::BindNull() { sqlite3_bind_null(statement_, ++parameter_); }
+
+void Statement::Bind(double value) {
+  if (std::isnan(value)) {
+    Bind(std::string_view("NaN"));
+  } else {
+    sqlite3_bind_double(statement_, ++parameter_, value);
+  }
+}
+
+void Statement::Bind(std::string_view value) {
+  sqlite3_bind_text64(statement_, ++parameter_, value.empty() ? "" : value.data(), value.size(),
+                      SQLITE_STATIC, SQLITE_UTF8);
+}
+
+void Statement::Bind(const Blob& value) {
+  sqlite3_bind_blob64(statement_, ++parameter_, value.bytes.data(), value.bytes.size(),
+                      SQLITE_STATIC);
+}
+
+int Statement::Step() {
+  column_ = 0;
+  return sqlite3_step(statement_);
+}
+
+int64_t Statement::ReadInteger() { return sqlite3_column_int64(statement_, column_++); }
+
+bool Statement::SkipNull() {
+  if (sqlite3_column_type(statement_, column_) != SQLITE_NULL) return false;
+  ++column_;
+  return true;
+}
+
+void Statement::Read(double& value) {
+  const bool nan = sqlite3_column_type(statement_, column_) == SQLITE_TEXT;
+  value = nan ? NAN : sqlite3_column_double(statement_, column_);
+  ++column_;
+}
+
+void Statement::Read(std::string& value) {
+  const void* bytes = sqlite3_column_blob(statement_, column_);
+  const int size = sqlite3_column_bytes(statement_, column_++);
+  if (size > 0) value.assign(static_cast<const char*>(bytes), size);
+}
+
+absl::StatusOr<std::unique_ptr<Db>> Db::Open(const std::string& path, Mode mode) {
+  const int flags =
+      mode == Mode::kReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  sqlite3* handle = nullptr;
+  const int code = sqlite3_open_v2(path.c_str(), &handle, flags | SQLITE_OPEN_NOMUTEX, nullptr);
+  std::unique_ptr<Db> db(new Db(handle, path));
+  db->Check(code);
+  // Only another program, such as the sqlite3 shell, can hold a lock for long.
+  db->RunScript("PRAGMA busy_timeout = 10000");
+  ABSL_RETURN_IF_ERROR(db->TakeStatus());
+  return db;
+}
+
+Db::~Db() {
+  for (const auto& [sql, statement] : statements_) sqlite3_finalize(statement);
+  sqlite3_close(handle_);
+}
+
+void Db::RunScript(const char* sql) {
+  if (status_.ok()) Check(sqlite3_exec(handle_, sql, nullptr, nullptr, nullptr));
+}
+
+absl::Status Db::TakeStatus() { return std::exchange(status_, absl::OkStatus()); }
+
+bool Db::InTransaction() const { return sqlite3_get_autocommit(handle_) == 0; }
+
+int64_t Db::TotalChanges() const { return sqlite3_total_changes64(handle_); }
+
+sqlite3_stmt* Db::Prepare(std::string_view sql) {
+  if (!status_.ok()) return nullptr;
+  sqlite3_stmt*& statement = statements_[sql];
+  if (statement == nullptr) {
+    Check(sqlite3_prepare_v3(handle_, sql.data(), static_cast<int>(sql.size()),
+                             SQLITE_PREPARE_PERSISTENT, &statement, nullptr));
+  }
+  return statement;
+}
+
+bool Db::HasRow(int code) {
+  if (code != SQLITE_ROW && code != SQLITE_DONE) Check(code);
+  return code == SQLITE_ROW;
+}
+
+void Db::Check(int code) {
+  if (code == SQLITE_OK) return;
+  const int cause = code == SQLITE_IOERR ? sqlite3_system_errno(handle_) : 0;
+  if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT) {
+    Fail(absl::ResourceExhaustedError(
+        absl::StrCat("the disk under ", path_, " is full; work goes on once there is space")));
+    return;
+  }
+  Fail(absl::InternalError(absl::StrCat(path_, ": ", sqlite3_errmsg(handle_))));
+}
+
+}  // namespace runctl::store

@@ -1,0 +1,106 @@
+#include "server/store/evaluations.h"
+
+#include <utility>
+
+// In the order of EvaluationRow::Columns.
+#define SELECT_EVALUATIONS                                                                     \
+  "SELECT id, run, split, step, on_grid, state, lease, request, failures, not_before, value, " \
+  "scores, error FROM evaluations "
+
+namespace runctl::store {
+namespace {
+
+policy::Result::Kind KindOf(JobState state) {
+  switch (state) {
+    case JobState::kScored:
+      return policy::Result::Kind::kScored;
+    case JobState::kSkipped:
+      return policy::Result::Kind::kSkipped;
+    case JobState::kFailed:
+      return policy::Result::Kind::kFailed;
+    default:
+      return policy::Result::Kind::kPending;
+  }
+}
+
+}  // namespace
+
+void AddJob(Db& db, int64_t run, v1::Split split, int64_t step, bool on_grid) {
+  db.Run("INSERT OR IGNORE INTO evaluations (run, split, step, on_grid) VALUES (?, ?, ?, ?)", run,
+         split, step, on_grid);
+}
+
+void UpdateEvaluation(Db& db, const EvaluationRow& evaluation) {
+  // The first five columns never change.
+  db.Run(
+      "UPDATE evaluations SET (state, lease, request, failures, not_before, value, scores, error) "
+      "= (?6, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?1",
+      evaluation);
+}
+
+void DeleteEvaluationsAfter(Db& db, int64_t run, v1::Split split, int64_t step) {
+  db.Run("DELETE FROM evaluations WHERE run = ? AND split = ? AND step > ?", run, split, step);
+}
+
+void RetryFailedEvaluations(Db& db, int64_t run) {
+  db.Run("UPDATE evaluations SET state = ?, failures = 0 WHERE state = ? AND run = ?",
+         JobState::kFree, JobState::kFailed, run);
+}
+
+std::optional<EvaluationRow> EvaluationById(Db& db, int64_t id) {
+  return db.One<EvaluationRow>(SELECT_EVALUATIONS "WHERE id = ?", id);
+}
+
+std::optional<EvaluationRow> FindEvaluation(Db& db, int64_t run, v1::Split split, int64_t step) {
+  return db.One<EvaluationRow>(SELECT_EVALUATIONS "WHERE run = ? AND split = ? AND step = ?", run,
+                               split, step);
+}
+
+std::optional<EvaluationRow> FindTest(Db& db, int64_t run) {
+  return db.One<EvaluationRow>(SELECT_EVALUATIONS "WHERE run = ? AND split = ?", run,
+                               v1::SPLIT_TEST);
+}
+
+std::vector<policy::Result> ListResults(Db& db, int64_t run) {
+  std::vector<policy::Result> results;
+  for (auto& [step, state, value, error] :
+       db.All<std::tuple<int64_t, JobState, double, std::string>>(
+           "SELECT step, state, value, error FROM evaluations WHERE run = ? AND split = ? "
+           "ORDER BY step",
+           run, v1::SPLIT_VALID)) {
+    results.push_back(
+        {.step = step, .kind = KindOf(state), .value = value, .error = std::move(error)});
+  }
+  return results;
+}
+
+std::vector<int64_t> EvaluationStepsAfter(Db& db, int64_t run, int64_t step) {
+  return db.All<int64_t>(
+      "SELECT step FROM evaluations WHERE run = ? AND split = ? AND step > ? ORDER BY step", run,
+      v1::SPLIT_VALID, step);
+}
+
+std::vector<EvaluationRow> HeldJobs(Db& db) {
+  return db.All<EvaluationRow>(SELECT_EVALUATIONS "WHERE state = ?", JobState::kHeld);
+}
+
+std::optional<EvaluationRow> HeldJobByRequest(Db& db, std::string_view request) {
+  return db.One<EvaluationRow>(SELECT_EVALUATIONS "WHERE state = ? AND request = ?",
+                               JobState::kHeld, request);
+}
+
+std::vector<policy::JobOffer> JobOffers(Db& db, absl::Time now) {
+  std::vector<policy::JobOffer> offers;
+  // Beside min(), SQLite takes the other columns from the row with the minimum.
+  for (const auto& [job, held, served_at] : db.All<std::tuple<int64_t, int, absl::Time>>(
+           "SELECT job.id, "
+           "  (SELECT count(*) FROM evaluations WHERE state = ? AND run = job.run), "
+           "  (SELECT served_at FROM runs WHERE key = job.run), min(job.step) "
+           "FROM evaluations AS job WHERE job.state = ? AND job.not_before <= ? GROUP BY job.run",
+           JobState::kHeld, JobState::kFree, now)) {
+    offers.push_back({.job = job, .held = held, .served_at = served_at});
+  }
+  return offers;
+}
+
+}  // namespace runctl::store

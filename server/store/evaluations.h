@@ -1,0 +1,72 @@
+#ifndef RUNCTL_SERVER_STORE_EVALUATIONS_H_
+#define RUNCTL_SERVER_STORE_EVALUATIONS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "runctl/v1/evaluator_service.pb.h"
+#include "server/policy/scheduling.h"
+#include "server/policy/verdicts.h"
+#include "server/store/db.h"
+
+namespace runctl::store {
+
+enum class JobState : uint8_t { kFree = 0, kHeld = 1, kScored = 2, kSkipped = 3, kFailed = 4 };
+
+struct EvaluationRow {
+  // Never used again, so a report on a superseded job finds nothing.
+  int64_t id = 0;
+  int64_t run = 0;
+  v1::Split split = v1::SPLIT_VALID;
+  int64_t step = 0;
+  // False if the step is evaluated only because the run ends there.
+  bool on_grid = false;
+
+  JobState state = JobState::kFree;
+  // How often the job was handed out, and the id of the last call that got it.
+  int lease = 0;
+  std::string request;
+  int failures = 0;
+  absl::Time not_before;
+  // The value of the run's metric.
+  double value = 0;
+  // A Scores message.
+  Blob scores;
+  // The last failure.
+  std::string error;
+
+  static auto Columns(auto& row) {
+    return std::tie(row.id, row.run, row.split, row.step, row.on_grid, row.state, row.lease,
+                    row.request, row.failures, row.not_before, row.value, row.scores, row.error);
+  }
+};
+
+// Adds a job, unless the step has one for that split.
+void AddJob(Db& db, int64_t run, v1::Split split, int64_t step, bool on_grid);
+void UpdateEvaluation(Db& db, const EvaluationRow& evaluation);
+void DeleteEvaluationsAfter(Db& db, int64_t run, v1::Split split, int64_t step);
+// Gives the run's failed evaluations a fresh start.
+void RetryFailedEvaluations(Db& db, int64_t run);
+
+std::optional<EvaluationRow> EvaluationById(Db& db, int64_t id);
+std::optional<EvaluationRow> FindEvaluation(Db& db, int64_t run, v1::Split split, int64_t step);
+// The evaluation on the test split. A run has at most one.
+std::optional<EvaluationRow> FindTest(Db& db, int64_t run);
+// The validation results, pending ones included, in step order.
+std::vector<policy::Result> ListResults(Db& db, int64_t run);
+// The validation steps after `step`, in order.
+std::vector<int64_t> EvaluationStepsAfter(Db& db, int64_t run, int64_t step);
+
+std::vector<EvaluationRow> HeldJobs(Db& db);
+std::optional<EvaluationRow> HeldJobByRequest(Db& db, std::string_view request);
+// One offer for each run that has a job ready.
+std::vector<policy::JobOffer> JobOffers(Db& db, absl::Time now);
+
+}  // namespace runctl::store
+
+#endif  // RUNCTL_SERVER_STORE_EVALUATIONS_H_

@@ -1,0 +1,30 @@
+#include "server/store/events.h"
+
+#include "common/time.h"
+
+namespace runctl::store {
+
+void InsertEvent(Db& db, int64_t run, absl::Time time, std::string_view kind, int64_t step,
+                 std::string_view message) {
+  db.Run("INSERT INTO events (run, time, kind, step, message) VALUES (?, ?, ?, ?, ?)", run, time,
+         kind, step, message);
+}
+
+std::vector<v1::Event> EventsAfter(Db& db, int64_t run, int64_t id, int limit) {
+  using Row = std::tuple<int64_t, absl::Time, std::string, int64_t, std::string>;
+  std::vector<v1::Event> events;
+  for (const auto& [event_id, time, kind, step, message] :
+       db.All<Row>("SELECT id, time, kind, step, message FROM events WHERE run = ? AND id > ? "
+                   "ORDER BY id LIMIT ?",
+                   run, id, limit)) {
+    v1::Event& event = events.emplace_back();
+    event.set_id(event_id);
+    *event.mutable_time() = ToProto(time);
+    event.set_kind(kind);
+    event.set_step(step);
+    event.set_message(message);
+  }
+  return events;
+}
+
+}  // namespace runctl::store

@@ -1,0 +1,22 @@
+#ifndef RUNCTL_SERVER_STORE_EVENTS_H_
+#define RUNCTL_SERVER_STORE_EVENTS_H_
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "runctl/v1/run.pb.h"
+#include "server/store/db.h"
+
+namespace runctl::store {
+
+void InsertEvent(Db& db, int64_t run, absl::Time time, std::string_view kind, int64_t step,
+                 std::string_view message);
+
+// Oldest first.
+std::vector<v1::Event> EventsAfter(Db& db, int64_t run, int64_t id, int limit);
+
+}  // namespace runctl::store
+
+#endif  // RUNCTL_SERVER_STORE_EVENTS_H_

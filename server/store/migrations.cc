@@ -1,0 +1,178 @@
+#include "server/store/migrations.h"
+
+#include <array>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+
+namespace runctl::store {
+namespace {
+
+constexpr int64_t kApplicationId = 0x72756E63;  // "runc"
+
+// Times are Unix milliseconds. Enums are the numbers of the protos, or of the row structs, whose
+// comments also explain the columns.
+constexpr char kVersion1[] = R"sql(
+PRAGMA application_id = 0x72756E63;
+
+CREATE TABLE instance (id TEXT NOT NULL);
+INSERT INTO instance VALUES (lower(hex(randomblob(16))));
+
+CREATE TABLE runs (
+  key INTEGER PRIMARY KEY AUTOINCREMENT,
+  id TEXT NOT NULL UNIQUE,
+  name TEXT NOT NULL UNIQUE,
+  experiment TEXT NOT NULL,
+  submit_request TEXT UNIQUE,
+  submitted_at INTEGER NOT NULL,
+  state INTEGER NOT NULL,
+  request INTEGER NOT NULL DEFAULT 0,
+  resume_request TEXT NOT NULL DEFAULT '',
+  attempt INTEGER NOT NULL DEFAULT 0,
+  restarts INTEGER NOT NULL DEFAULT 0,
+  crashes INTEGER NOT NULL DEFAULT 0,
+  rollbacks INTEGER NOT NULL DEFAULT 0,
+  not_before INTEGER NOT NULL DEFAULT 0,
+  served_at INTEGER NOT NULL DEFAULT 0,
+  step INTEGER NOT NULL DEFAULT 0,
+  total_steps INTEGER,
+  loss REAL,
+  steps_per_second REAL,
+  trained_seconds REAL NOT NULL DEFAULT 0,
+  compare_until INTEGER NOT NULL DEFAULT 0,
+  decided_step INTEGER NOT NULL DEFAULT 0,
+  misses INTEGER NOT NULL DEFAULT 0,
+  best_step INTEGER,
+  best_value REAL,
+  ending_step INTEGER,
+  ending_reason INTEGER NOT NULL DEFAULT 0,
+  ending_error TEXT NOT NULL DEFAULT '',
+  ending_decided INTEGER NOT NULL DEFAULT 0,
+  ended_at INTEGER
+);
+CREATE INDEX runs_by_state ON runs (state);
+
+CREATE TABLE spec_revisions (
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  from_step INTEGER NOT NULL,
+  spec BLOB NOT NULL,  -- RunSpec
+  PRIMARY KEY (run, from_step)
+);
+
+CREATE TABLE fingerprints (
+  run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  fingerprint BLOB NOT NULL  -- DataFingerprint
+);
+
+CREATE TABLE attempts (
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  number INTEGER NOT NULL,
+  request TEXT NOT NULL,
+  worker TEXT NOT NULL,
+  start_step INTEGER NOT NULL,
+  started_at INTEGER NOT NULL,
+  sequence INTEGER NOT NULL DEFAULT 0,
+  ended_at INTEGER,
+  outcome TEXT NOT NULL DEFAULT '',
+  PRIMARY KEY (run, number)
+) WITHOUT ROWID;
+CREATE INDEX live_attempts ON attempts (request) WHERE ended_at IS NULL;
+
+CREATE TABLE checkpoints (
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  step INTEGER NOT NULL,
+  attempt INTEGER NOT NULL,
+  bytes INTEGER NOT NULL,
+  checksum INTEGER NOT NULL,
+  created_at INTEGER NOT NULL,
+  PRIMARY KEY (run, step)
+) WITHOUT ROWID;
+
+-- Runs whose folders may hold files without a row. It outlives a deleted run.
+CREATE TABLE sweeps (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  run_id TEXT NOT NULL UNIQUE
+);
+
+-- An evaluation is a job until it has a result.
+CREATE TABLE evaluations (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  split INTEGER NOT NULL,
+  step INTEGER NOT NULL,
+  on_grid INTEGER NOT NULL,
+  state INTEGER NOT NULL DEFAULT 0,
+  lease INTEGER NOT NULL DEFAULT 0,
+  request TEXT NOT NULL DEFAULT '',
+  failures INTEGER NOT NULL DEFAULT 0,
+  not_before INTEGER NOT NULL DEFAULT 0,
+  value REAL NOT NULL DEFAULT 0,
+  scores BLOB NOT NULL DEFAULT x'',  -- Scores
+  error TEXT NOT NULL DEFAULT '',
+  UNIQUE (run, split, step)
+);
+CREATE INDEX evaluations_by_state ON evaluations (state, run, step);
+
+CREATE TABLE series (
+  id INTEGER PRIMARY KEY,
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  superseded INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  UNIQUE (run, superseded, name)
+);
+
+-- Consecutive points of a series, in the format of point_codec.h.
+CREATE TABLE chunks (
+  id INTEGER PRIMARY KEY,
+  series INTEGER NOT NULL REFERENCES series ON DELETE CASCADE,
+  last_step INTEGER NOT NULL,
+  points BLOB NOT NULL,
+  UNIQUE (series, last_step)
+);
+
+CREATE TABLE events (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  time INTEGER NOT NULL,
+  kind TEXT NOT NULL,
+  step INTEGER NOT NULL,
+  message TEXT NOT NULL
+);
+CREATE INDEX events_by_run ON events (run);
+)sql";
+
+constexpr std::array<const char*, 1> kMigrations = {kVersion1};
+
+}  // namespace
+
+std::span<const char* const> Migrations() { return kMigrations; }
+
+absl::Status CheckFormat(Db& db, const std::string& path) {
+  const bool empty = db.Integer("SELECT count(*) FROM sqlite_schema") == 0;
+  const int64_t application = db.Integer("PRAGMA application_id");
+  const int64_t version = db.Integer("PRAGMA user_version");
+  ABSL_RETURN_IF_ERROR(db.TakeStatus());
+  if (!empty && application != kApplicationId) {
+    return absl::FailedPreconditionError(absl::StrCat(path, " is not a runctl database"));
+  }
+  if (std::cmp_greater(version, kMigrations.size())) {
+    return absl::FailedPreconditionError(absl::StrCat(path, " has format version ", version,
+                                                      ", but this release reads up to ",
+                                                      kMigrations.size(), "; upgrade runctl"));
+  }
+  return absl::OkStatus();
+}
+
+void Migrate(Db& db, std::span<const char* const> migrations) {
+  for (size_t version = db.Integer("PRAGMA user_version"); version < migrations.size(); ++version) {
+    db.RunScript(migrations[version]);
+    db.RunScript(absl::StrCat("PRAGMA user_version = ", version + 1).c_str());
+  }
+}
+
+std::string InstanceId(Db& db) {
+  return db.One<std::string>("SELECT id FROM instance").value_or("");
+}
+
+}  // namespace runctl::store

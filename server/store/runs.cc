@@ -1,0 +1,133 @@
+#include "server/store/runs.h"
+
+#include "absl/strings/str_cat.h"
+#include "common/text.h"
+
+// In the order of RunRow::Columns.
+#define SELECT_RUNS                                                                           \
+  "SELECT key, id, name, experiment, submitted_at, state, request, resume_request, attempt, " \
+  "restarts, crashes, rollbacks, not_before, served_at, step, total_steps, loss, "            \
+  "steps_per_second, trained_seconds, compare_until, decided_step, misses, best_step, "       \
+  "best_value, ending_step, ending_reason, ending_error, ending_decided, ended_at FROM runs "
+
+namespace runctl::store {
+namespace {
+
+std::string FreeName(Db& db, const std::string& wanted) {
+  const auto taken = [&](const std::string& name) {
+    return db.Integer("SELECT count(*) FROM runs WHERE name = ?", name) > 0;
+  };
+  if (!taken(wanted)) return wanted;
+  // Doubling and bisecting finds a free number after a taken one without trying them all.
+  const auto numbered = [&](int64_t number) { return absl::StrCat(wanted, "-", number); };
+  int64_t used = 1;
+  int64_t free = 2;
+  for (; taken(numbered(free)); free *= 2) used = free;
+  while (used + 1 < free) {
+    const int64_t middle = (used + free) / 2;
+    (taken(numbered(middle)) ? used : free) = middle;
+  }
+  return numbered(free);
+}
+
+}  // namespace
+
+RunRow InsertRun(Db& db, const std::string& id, const v1::RunSpec& spec,
+                 std::string_view request_id, absl::Time now) {
+  db.Run(
+      "INSERT INTO runs (id, name, experiment, submit_request, submitted_at, state) "
+      "VALUES (?, ?, ?, nullif(?, ''), ?, ?)",
+      id, FreeName(db, spec.name()), spec.experiment(), request_id, now, v1::RUN_STATE_QUEUED);
+  RunRow run = RunById(db, id).value_or(RunRow());
+  Revise(db, run.key, 0, spec);
+  return run;
+}
+
+void UpdateRun(Db& db, const RunRow& run) {
+  // The first five columns never change.
+  db.Run(
+      "UPDATE runs SET (state, request, resume_request, attempt, restarts, crashes, rollbacks, "
+      "not_before, served_at, step, total_steps, loss, steps_per_second, trained_seconds, "
+      "compare_until, decided_step, misses, best_step, best_value, ending_step, ending_reason, "
+      "ending_error, ending_decided, ended_at) = (?6, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?1",
+      run);
+}
+
+void DeleteRun(Db& db, int64_t key) { db.Run("DELETE FROM runs WHERE key = ?", key); }
+
+std::optional<RunRow> RunByKey(Db& db, int64_t key) {
+  return db.One<RunRow>(SELECT_RUNS "WHERE key = ?", key);
+}
+
+std::optional<RunRow> RunById(Db& db, std::string_view id) {
+  return db.One<RunRow>(SELECT_RUNS "WHERE id = ?", id);
+}
+
+std::optional<RunRow> RunBySubmitRequest(Db& db, std::string_view request_id) {
+  return db.One<RunRow>(SELECT_RUNS "WHERE submit_request = ?", request_id);
+}
+
+absl::StatusOr<RunRow> ResolveRun(Db& db, std::string_view reference) {
+  if (reference.empty()) return absl::InvalidArgumentError("the run's name or id is empty");
+  if (auto named = db.One<RunRow>(SELECT_RUNS "WHERE name = ?", reference)) return *named;
+  // Ids are hexadecimal, so "g" sorts after every way to go on.
+  const std::vector<RunRow> matches =
+      db.All<RunRow>(SELECT_RUNS "WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2", reference);
+  if (matches.empty()) {
+    return absl::NotFoundError(absl::StrCat("no run has the name or id ", Quote(reference),
+                                            "; `runctl status` lists the runs"));
+  }
+  if (matches.size() > 1) {
+    return absl::InvalidArgumentError(absl::StrCat("several ids start with ", Quote(reference),
+                                                   ", such as ", matches[0].id, " and ",
+                                                   matches[1].id));
+  }
+  return matches[0];
+}
+
+std::vector<RunRow> RunsBefore(Db& db, int64_t key, int limit) {
+  return db.All<RunRow>(SELECT_RUNS "WHERE key < ? ORDER BY key DESC LIMIT ?", key, limit);
+}
+
+std::vector<RunRow> RunsInState(Db& db, v1::RunState state) {
+  return db.All<RunRow>(SELECT_RUNS "WHERE state = ? ORDER BY key", state);
+}
+
+int64_t CountRuns(Db& db, v1::RunState state) {
+  return db.Integer("SELECT count(*) FROM runs WHERE state = ?", state);
+}
+
+std::optional<RunRow> NextQueuedRun(Db& db, absl::Time now) {
+  return db.One<RunRow>(SELECT_RUNS "WHERE state = ? AND not_before <= ? ORDER BY key LIMIT 1",
+                        v1::RUN_STATE_QUEUED, now);
+}
+
+Revisions LoadRevisions(Db& db, int64_t run) {
+  Revisions revisions;
+  for (const auto& [from_step, spec] : db.All<std::tuple<int64_t, Blob>>(
+           "SELECT from_step, spec FROM spec_revisions WHERE run = ? ORDER BY from_step", run)) {
+    v1::SpecRevision& revision = *revisions.Add();
+    revision.set_from_step(from_step);
+    *revision.mutable_spec() = Decode<v1::RunSpec>(db, spec);
+  }
+  return revisions;
+}
+
+void Revise(Db& db, int64_t run, int64_t from_step, const v1::RunSpec& spec) {
+  db.Run("DELETE FROM spec_revisions WHERE run = ? AND from_step >= ?", run, from_step);
+  db.Run("INSERT INTO spec_revisions (run, from_step, spec) VALUES (?, ?, ?)", run, from_step,
+         Blob{spec.SerializeAsString()});
+}
+
+v1::DataFingerprint LoadFingerprint(Db& db, int64_t run) {
+  return Decode<v1::DataFingerprint>(
+      db, db.One<Blob>("SELECT fingerprint FROM fingerprints WHERE run = ?", run).value_or(Blob()));
+}
+
+void SaveFingerprint(Db& db, int64_t run, const v1::DataFingerprint& fingerprint) {
+  db.Run("INSERT OR REPLACE INTO fingerprints (run, fingerprint) VALUES (?, ?)", run,
+         Blob{fingerprint.SerializeAsString()});
+}
+
+}  // namespace runctl::store

@@ -1,0 +1,111 @@
+// Runs, their specs and their data fingerprints.
+
+#ifndef RUNCTL_SERVER_STORE_RUNS_H_
+#define RUNCTL_SERVER_STORE_RUNS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "common/spec/revisions.h"
+#include "runctl/v1/checkpoint.pb.h"
+#include "runctl/v1/run.pb.h"
+#include "server/store/db.h"
+
+namespace runctl::store {
+
+// What a user has asked of a run and has not yet got.
+enum class UserRequest : uint8_t { kNone = 0, kPause = 1, kStop = 2 };
+
+struct RunRow {
+  // Internal, rising, and never used again.
+  int64_t key = 0;
+  std::string id;
+  std::string name;
+  std::string experiment;
+  absl::Time submitted_at;
+
+  v1::RunState state = v1::RUN_STATE_QUEUED;
+  UserRequest request = UserRequest::kNone;
+  // The id of the last ResumeRun call.
+  std::string resume_request;
+
+  // The latest attempt. It is live exactly while the state is running.
+  int attempt = 0;
+  int restarts = 0;
+  // Crashes since the last new checkpoint.
+  int crashes = 0;
+  // Rollbacks since the last verdict.
+  int rollbacks = 0;
+  // The end of the backoff after a crash.
+  absl::Time not_before;
+  // When an evaluator last took one of the run's jobs.
+  absl::Time served_at;
+
+  int64_t step = 0;
+  std::optional<int64_t> total_steps;
+  std::optional<double> loss;
+  std::optional<double> steps_per_second;
+  double trained_seconds = 0;
+  // Losses up to this step are replays, and are compared with the superseded ones.
+  int64_t compare_until = 0;
+
+  // Every evaluation point up to this step has its verdict applied.
+  int64_t decided_step = 0;
+  int misses = 0;
+  std::optional<int64_t> best_step;
+  std::optional<double> best_value;
+
+  // A proposal until `ending_decided`: an earlier verdict may still overrule it.
+  std::optional<int64_t> ending_step;
+  v1::StopReason ending_reason = v1::STOP_REASON_UNSPECIFIED;
+  std::string ending_error;
+  bool ending_decided = false;
+  std::optional<absl::Time> ended_at;
+
+  static auto Columns(auto& row) {
+    return std::tie(row.key, row.id, row.name, row.experiment, row.submitted_at, row.state,
+                    row.request, row.resume_request, row.attempt, row.restarts, row.crashes,
+                    row.rollbacks, row.not_before, row.served_at, row.step, row.total_steps,
+                    row.loss, row.steps_per_second, row.trained_seconds, row.compare_until,
+                    row.decided_step, row.misses, row.best_step, row.best_value, row.ending_step,
+                    row.ending_reason, row.ending_error, row.ending_decided, row.ended_at);
+  }
+};
+
+// Adds a queued run. If the spec's name is taken, the run's is that with "-2", "-3" and so on.
+RunRow InsertRun(Db& db, const std::string& id, const v1::RunSpec& spec,
+                 std::string_view request_id, absl::Time now);
+void UpdateRun(Db& db, const RunRow& run);
+// Removes the run and every row that belongs to it.
+void DeleteRun(Db& db, int64_t key);
+
+std::optional<RunRow> RunByKey(Db& db, int64_t key);
+std::optional<RunRow> RunById(Db& db, std::string_view id);
+std::optional<RunRow> RunBySubmitRequest(Db& db, std::string_view request_id);
+// By name, id or unique prefix of an id, in that order.
+absl::StatusOr<RunRow> ResolveRun(Db& db, std::string_view reference);
+
+// Newest first.
+std::vector<RunRow> RunsBefore(Db& db, int64_t key, int limit);
+std::vector<RunRow> RunsInState(Db& db, v1::RunState state);
+int64_t CountRuns(Db& db, v1::RunState state);
+// The oldest queued run whose backoff is over.
+std::optional<RunRow> NextQueuedRun(Db& db, absl::Time now);
+
+Revisions LoadRevisions(Db& db, int64_t run);
+// Replaces the revisions from `from_step` on.
+void Revise(Db& db, int64_t run, int64_t from_step, const v1::RunSpec& spec);
+
+// Empty until a trainer has loaded the data.
+v1::DataFingerprint LoadFingerprint(Db& db, int64_t run);
+void SaveFingerprint(Db& db, int64_t run, const v1::DataFingerprint& fingerprint);
+
+}  // namespace runctl::store
+
+#endif  // RUNCTL_SERVER_STORE_RUNS_H_

@@ -1,0 +1,53 @@
+// Metric histories. Points are stored in chunks, and an append touches only the last chunk, so it
+// costs the same at any history length.
+
+#ifndef RUNCTL_SERVER_STORE_SERIES_H_
+#define RUNCTL_SERVER_STORE_SERIES_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "server/store/db.h"
+#include "server/store/point_codec.h"
+
+namespace runctl::store {
+
+inline constexpr std::string_view kLossSeries = "train/loss";
+inline constexpr std::string_view kValidPrefix = "valid/";
+inline constexpr std::string_view kTestPrefix = "test/";
+
+struct SeriesKey {
+  int64_t run = 0;
+  std::string_view name;
+  // Points that a restart took out of the history, kept to compare their replay with.
+  bool superseded = false;
+};
+
+// InvalidArgument unless the steps rise, from after the series' last.
+absl::Status AppendPoints(Db& db, const SeriesKey& key, std::span<const Point> points);
+
+// The points after `step`, in order: at least `at_least` of them, or all that there are.
+std::vector<Point> PointsAfter(Db& db, const SeriesKey& key, int64_t step, size_t at_least);
+
+std::optional<Point> LastPoint(Db& db, const SeriesKey& key);
+
+// The run's series that have points, sorted.
+std::vector<std::string> ListSeries(Db& db, int64_t run);
+
+// How many series the run has ever had.
+int64_t CountSeries(Db& db, int64_t run);
+bool SeriesExists(Db& db, const SeriesKey& key);
+
+// Removes the points after `step` from each of the run's series that starts with `prefix`.
+void TruncateSeries(Db& db, int64_t run, std::string_view prefix, int64_t step);
+
+void DeleteSeries(Db& db, const SeriesKey& key);
+
+}  // namespace runctl::store
+
+#endif  // RUNCTL_SERVER_STORE_SERIES_H_

@@ -1,0 +1,162 @@
+#include "server/store/store.h"
+
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "common/files.h"
+#include "server/store/migrations.h"
+
+namespace runctl::store {
+namespace {
+
+constexpr int kReaders = 8;
+
+// A failed statement comes first: whatever `work` concluded after it rests on missing rows.
+absl::Status Perform(Db& db, Store::Work work) {
+  const absl::Status result = work(db);
+  db.Fail(result);
+  return db.TakeStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& path) {
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Db> writer, Db::Open(path, Db::Mode::kReadWrite));
+  ABSL_RETURN_IF_ERROR(CheckFormat(*writer, path));
+  writer->RunScript(R"sql(
+      PRAGMA auto_vacuum = INCREMENTAL;
+      PRAGMA journal_mode = WAL;
+      PRAGMA synchronous = FULL;
+      PRAGMA journal_size_limit = 16000000;
+      PRAGMA temp_store = MEMORY;
+      PRAGMA foreign_keys = ON;)sql");
+  ABSL_RETURN_IF_ERROR(writer->TakeStatus());
+
+  std::unique_ptr<Store> store(new Store(path, std::move(writer)));
+  ABSL_RETURN_IF_ERROR(store->Write([](Db& db) {
+    Migrate(db, Migrations());
+    return absl::OkStatus();
+  }));
+  for (int i = 0; i < kReaders; ++i) {
+    ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Db> reader, Db::Open(path, Db::Mode::kReadOnly));
+    const absl::MutexLock lock(store->read_mutex_);
+    store->idle_readers_.push_back(std::move(reader));
+  }
+  return store;
+}
+
+Store::Store(std::string path, std::unique_ptr<Db> writer)
+    : path_(std::move(path)), writer_(std::move(writer)) {}
+
+absl::Status Store::Write(Work work) {
+  QueuedWrite mine = {.work = work};
+  std::vector<QueuedWrite*> group;
+  {
+    const absl::MutexLock lock(write_mutex_);
+    queue_.push_back(&mine);
+    const auto ready = [&]() ABSL_SHARED_LOCKS_REQUIRED(write_mutex_) {
+      return mine.done || !writing_;
+    };
+    write_mutex_.Await(absl::Condition(&ready));
+    if (mine.done) return mine.status;
+    writing_ = true;
+    group.swap(queue_);
+  }
+  const int64_t changes = writer_->TotalChanges();
+  const absl::Status committed = Commit(group);
+
+  const absl::MutexLock lock(write_mutex_);
+  const bool wrote = mine.status.ok() && writer_->TotalChanges() != changes;
+  if (!committed.ok() || wrote) health_ = committed;
+  for (QueuedWrite* write : group) {
+    if (!committed.ok()) write->status = committed;
+    write->done = true;
+  }
+  writing_ = false;
+  return mine.status;
+}
+
+absl::Status Store::Commit(const std::vector<QueuedWrite*>& group) {
+  Db& db = *writer_;
+  db.Run("BEGIN IMMEDIATE");
+  ABSL_RETURN_IF_ERROR(db.TakeStatus());
+  absl::Status status;
+  for (QueuedWrite* write : group) {
+    db.Run("SAVEPOINT work");
+    write->status = Perform(db, write->work);
+    // After some errors, a full disk among them, SQLite has rolled back the whole transaction.
+    if (!db.InTransaction()) return write->status;
+    if (!write->status.ok()) db.Run("ROLLBACK TO work");
+    db.Run("RELEASE work");
+    status = db.TakeStatus();
+    if (!status.ok()) break;
+  }
+  if (status.ok()) db.Run("COMMIT");
+  status.Update(db.TakeStatus());
+  if (db.InTransaction()) db.Run("ROLLBACK");
+  status.Update(db.TakeStatus());
+  return status;
+}
+
+absl::Status Store::WithReader(Work work) {
+  std::unique_ptr<Db> db;
+  {
+    const auto available = [&]() ABSL_SHARED_LOCKS_REQUIRED(read_mutex_) {
+      return !idle_readers_.empty();
+    };
+    const absl::MutexLock lock(read_mutex_, absl::Condition(&available));
+    db = std::move(idle_readers_.back());
+    idle_readers_.pop_back();
+  }
+  absl::Status status = Perform(*db, work);
+  if (db->InTransaction()) db->Run("ROLLBACK");
+  status.Update(db->TakeStatus());
+  const absl::MutexLock lock(read_mutex_);
+  idle_readers_.push_back(std::move(db));
+  return status;
+}
+
+absl::Status Store::Read(Work work) {
+  return WithReader([&](Db& db) {
+    db.Run("BEGIN");
+    return work(db);
+  });
+}
+
+absl::Status Store::WriteHealth() {
+  const absl::MutexLock lock(write_mutex_);
+  return health_;
+}
+
+absl::Status Store::CopyTo(const std::string& path) {
+  return WithReader([&](Db& db) {
+    db.Run("VACUUM INTO ?", path);
+    return absl::OkStatus();
+  });
+}
+
+absl::Status Store::Compact() {
+  {
+    const auto free = [&]() ABSL_SHARED_LOCKS_REQUIRED(write_mutex_) { return !writing_; };
+    const absl::MutexLock lock(write_mutex_, absl::Condition(&free));
+    writing_ = true;
+  }
+  writer_->RunScript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
+  absl::Status status = writer_->TakeStatus();
+  const absl::MutexLock lock(write_mutex_);
+  writing_ = false;
+  return status;
+}
+
+int64_t Store::Bytes() const { return TreeBytes(path_) + TreeBytes(path_ + "-wal"); }
+
+absl::StatusOr<int64_t> Store::FreeBytes() {
+  int64_t bytes = 0;
+  ABSL_RETURN_IF_ERROR(Read([&](Db& db) {
+    bytes = db.Integer("PRAGMA freelist_count") * db.Integer("PRAGMA page_size");
+    return absl::OkStatus();
+  }));
+  return bytes;
+}
+
+}  // namespace runctl::store
