@@ -1,0 +1,43 @@
+// A built-in model's checkpoint: model.safetensors, optimizer.safetensors and manifest.json.
+
+#ifndef RUNCTL_ML_CHECKPOINT_CHECKPOINT_H_
+#define RUNCTL_ML_CHECKPOINT_CHECKPOINT_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "common/publish.h"
+#include "ml/checkpoint/safetensors.h"
+#include "runctl/v1/checkpoint.pb.h"
+
+namespace runctl::ml {
+
+inline constexpr int kManifestVersion = 1;
+
+struct Checkpoint {
+  // Writing sets its format version and its files.
+  v1::Manifest manifest;
+  StateDict model;
+  StateDict optimizer;
+};
+
+struct Written {
+  int64_t bytes = 0;
+  // For CheckpointRef.
+  uint32_t checksum = 0;
+};
+
+// Publishes the folder `path`; see PublishFolder.
+absl::StatusOr<Written> WriteCheckpoint(FileSystem& disk, const std::string& path,
+                                        const Checkpoint& checkpoint);
+
+enum class Parts : bool { kModel, kAll };
+
+// DataLoss means that the checkpoint is corrupt, so that training it again is the remedy. Any other
+// error, such as a newer format or a folder that this machine cannot see, is not the checkpoint's.
+absl::StatusOr<Checkpoint> ReadCheckpoint(const v1::CheckpointRef& ref, Parts parts);
+
+}  // namespace runctl::ml
+
+#endif  // RUNCTL_ML_CHECKPOINT_CHECKPOINT_H_

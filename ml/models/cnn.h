@@ -1,0 +1,14 @@
+#ifndef RUNCTL_ML_MODELS_CNN_H_
+#define RUNCTL_ML_MODELS_CNN_H_
+
+#include "ml/models/model.h"
+
+namespace runctl::ml {
+
+// InvalidArgument unless the data is images that are large enough to pool that often.
+absl::StatusOr<std::unique_ptr<Model>> MakeCnn(const v1::CnnSpec& spec, const v1::DataSchema& data,
+                                               int64_t seed);
+
+}  // namespace runctl::ml
+
+#endif  // RUNCTL_ML_MODELS_CNN_H_

@@ -1,0 +1,42 @@
+#include "ml/optim/optimizer.h"
+
+#include <cmath>
+
+#include "ATen/ops/_foreach_mul.h"
+#include "ATen/ops/zeros_like.h"
+#include "absl/strings/str_cat.h"
+#include "ml/optim/adam.h"
+#include "ml/optim/sgd.h"
+
+namespace runctl::ml {
+
+std::vector<at::Tensor> Optimizer::AddSlot(const NamedTensors& parameters,
+                                           const std::string& slot) {
+  std::vector<at::Tensor> tensors;
+  tensors.reserve(parameters.names.size());
+  for (size_t i = 0; i < parameters.names.size(); ++i) {
+    tensors.push_back(state_.Add(absl::StrCat(parameters.names[i], ".", slot),
+                                 at::zeros_like(parameters.tensors[i])));
+  }
+  return tensors;
+}
+
+std::unique_ptr<Optimizer> MakeOptimizer(const v1::OptimizerSpec& spec,
+                                         const NamedTensors& parameters) {
+  return spec.kind() == v1::OptimizerSpec::KIND_SGD ? MakeSgd(spec, parameters)
+                                                    : MakeAdam(spec, parameters);
+}
+
+double ClipGradients(at::TensorList gradients, double max_norm) {
+  double squares = 0;
+  for (const at::Tensor& gradient : gradients) {
+    const at::Tensor flat = gradient.view(-1);
+    squares += flat.dot(flat).item<double>();
+  }
+  const double norm = std::sqrt(squares);
+  const double factor = max_norm / (norm + 1e-6);
+  if (factor < 1) at::_foreach_mul_(gradients, factor);
+  return norm;
+}
+
+}  // namespace runctl::ml

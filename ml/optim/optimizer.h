@@ -1,0 +1,41 @@
+#ifndef RUNCTL_ML_OPTIM_OPTIMIZER_H_
+#define RUNCTL_ML_OPTIM_OPTIMIZER_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "ml/tensors.h"
+#include "runctl/v1/spec.pb.h"
+
+namespace runctl::ml {
+
+// Updates parameters with libtorch's fused kernels. Its methods may throw, as libtorch does.
+class Optimizer {
+ public:
+  virtual ~Optimizer() = default;
+
+  // Makes update number `step`, from 1. `gradients` are in the order of the parameters. Gradient
+  // recording must be off.
+  virtual void Update(int64_t step, double learning_rate, at::TensorList gradients) = 0;
+
+  // All that a checkpoint needs of the optimizer, as PARAMETER.SLOT.
+  const NamedTensors& state() const { return state_; }
+
+ protected:
+  // Adds a zeroed state tensor for each parameter, and returns those.
+  std::vector<at::Tensor> AddSlot(const NamedTensors& parameters, const std::string& slot);
+
+ private:
+  NamedTensors state_;
+};
+
+std::unique_ptr<Optimizer> MakeOptimizer(const v1::OptimizerSpec& spec,
+                                         const NamedTensors& parameters);
+
+// Scales the gradients as clip_grad_norm_ does, and returns their global norm before that.
+double ClipGradients(at::TensorList gradients, double max_norm);
+
+}  // namespace runctl::ml
+
+#endif  // RUNCTL_ML_OPTIM_OPTIMIZER_H_
