@@ -1,0 +1,15 @@
+#ifndef RUNCTL_EVALUATOR_DAEMON_H_
+#define RUNCTL_EVALUATOR_DAEMON_H_
+
+#include "absl/status/status.h"
+#include "common/connection_options.h"
+
+namespace runctl::evaluator {
+
+// Takes jobs one at a time and reports their outcomes, until a signal asks for a shutdown. A job in
+// progress is then handed back.
+absl::Status RunEvaluator(const ConnectionOptions& options);
+
+}  // namespace runctl::evaluator
+
+#endif  // RUNCTL_EVALUATOR_DAEMON_H_

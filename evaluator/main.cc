@@ -1,0 +1,15 @@
+#include "CLI/CLI.hpp"
+#include "common/flags.h"
+#include "evaluator/daemon.h"
+#include "evaluator/scorer.h"
+
+int main(int argc, char** argv) {
+  CLI::App app("Scores new checkpoints and reports to the server.", "runctl-evaluator");
+  runctl::ConnectionOptions options;
+  runctl::AddConnectionFlags(app, options);
+  bool scorer = false;
+  app.add_flag(runctl::evaluator::kScorerFlag, scorer)->group("");
+  if (const auto code = runctl::ParseFlags(app, argc, argv)) return *code;
+  return runctl::ExitCode(
+      app, scorer ? runctl::evaluator::RunScorer() : runctl::evaluator::RunEvaluator(options));
+}

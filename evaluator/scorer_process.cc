@@ -1,0 +1,91 @@
+#include "evaluator/scorer_process.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/framing.h"
+#include "common/spec/interval.h"
+#include "evaluator/scorer.h"
+
+namespace runctl::evaluator {
+namespace {
+
+constexpr absl::Duration kTick = absl::Milliseconds(50);
+
+v1::JobOutcome Released() {
+  v1::JobOutcome outcome;
+  outcome.set_released(true);
+  return outcome;
+}
+
+}  // namespace
+
+absl::Status ScorerProcess::Start() {
+  if (child_ && !child_->Wait()) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN((auto [socket, socket_in_child]), SocketPair());
+  ABSL_ASSIGN_OR_RETURN(child_, Process::Start({.arguments = {ProgramPath(), kScorerFlag},
+                                                .input = socket_in_child.get()}));
+  socket_ = std::move(socket);
+  warming_up_ = true;
+  return absl::OkStatus();
+}
+
+v1::JobOutcome ScorerProcess::Evaluate(const v1::Job& job, absl::FunctionRef<bool()> still_wanted) {
+  absl::StatusOr<v1::JobOutcome> outcome;
+  if (const absl::Status started = Start(); started.ok()) {
+    // If the child has died, reading will tell.
+    WriteFrame(socket_.get(), job.SerializeAsString()).IgnoreError();
+    outcome = AwaitOutcome(job.spec(), still_wanted);
+  } else {
+    outcome = started;
+  }
+  // A child that did not finish the job cannot be given another.
+  if (!outcome.ok() || outcome->released()) child_.reset();
+  if (outcome.ok()) return *outcome;
+  v1::JobOutcome failure;
+  failure.set_error(outcome.status().message());
+  return failure;
+}
+
+absl::StatusOr<v1::JobOutcome> ScorerProcess::AwaitOutcome(const v1::RunSpec& spec,
+                                                           absl::FunctionRef<bool()> still_wanted) {
+  const absl::Duration time_limit = DurationOrInfinite(spec.evaluation().timeout());
+  const absl::Duration stall_limit = DurationOrInfinite(spec.stall_timeout());
+  absl::Duration scoring;
+  absl::Duration silent;
+  while (still_wanted()) {
+    const absl::Time before = absl::Now();
+    const bool readable = WaitUntilReadable(socket_.get(), kTick);
+    // More than a tick means that this process was held up, which is not the child's fault.
+    const absl::Duration waited =
+        warming_up_ ? absl::ZeroDuration() : std::min(absl::Now() - before, 2 * kTick);
+    scoring += waited;
+    silent = readable ? absl::ZeroDuration() : silent + waited;
+    if (scoring > time_limit) {
+      return absl::DeadlineExceededError(absl::StrCat(
+          "it took longer than ", spec.evaluation().timeout(), " (evaluation.timeout)"));
+    }
+    if (silent > stall_limit) {
+      return absl::DeadlineExceededError(
+          absl::StrCat("the scorer stalled: it made no progress for ", spec.stall_timeout(),
+                       " (stall_timeout)"));
+    }
+    if (!readable) continue;
+
+    const absl::StatusOr<std::string> frame = ReadFrame(socket_.get());
+    v1::ScorerUpdate update;
+    if (!frame.ok() || !update.ParseFromString(*frame)) {
+      const ExitStatus exit = child_->WaitOrKill(absl::Seconds(1));
+      if (exit.signal == SIGTERM) return Released();
+      return absl::InternalError(absl::StrCat("the scorer ", exit.ToString()));
+    }
+    warming_up_ = update.loading();
+    if (update.has_outcome()) return update.outcome();
+  }
+  return Released();
+}
+
+}  // namespace runctl::evaluator

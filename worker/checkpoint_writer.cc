@@ -1,0 +1,113 @@
+#include "worker/checkpoint_writer.h"
+
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/checkpoint_name.h"
+#include "common/files.h"
+#include "common/log.h"
+
+namespace runctl::worker {
+namespace {
+
+constexpr size_t kMaxQueuedBytes = size_t{256} << 20;
+constexpr size_t kMaxQueuedJobs = 16;
+constexpr absl::Duration kRetryEvery = absl::Milliseconds(500);
+
+size_t SizeOf(const ml::Checkpoint& checkpoint) {
+  size_t bytes = 0;
+  for (const ml::StateDict* state : {&checkpoint.model, &checkpoint.optimizer}) {
+    for (const auto& [name, tensor] : *state) bytes += tensor.bytes.size();
+  }
+  return bytes;
+}
+
+absl::StatusOr<ml::Written> WriteInto(const std::string& folder, const CheckpointName& name,
+                                      const ml::Checkpoint& checkpoint) {
+  ABSL_RETURN_IF_ERROR(CreateFolders(folder));
+  return ml::WriteCheckpoint(FileSystem::Real(), absl::StrCat(folder, "/", name.ToString()),
+                             checkpoint);
+}
+
+}  // namespace
+
+CheckpointWriter::CheckpointWriter(AttemptStream& stream, std::string folder, int attempt)
+    : stream_(stream), folder_(std::move(folder)), attempt_(attempt), thread_([this] { Run(); }) {}
+
+CheckpointWriter::~CheckpointWriter() {
+  const absl::MutexLock lock(mutex_);
+  stopped_ = true;
+}
+
+void CheckpointWriter::Submit(ml::Checkpoint checkpoint, bool evaluate) {
+  const size_t bytes = SizeOf(checkpoint);
+  const auto has_room = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return stopped_ || (queued_bytes_ < kMaxQueuedBytes && jobs_.size() < kMaxQueuedJobs);
+  };
+  const absl::MutexLock lock(mutex_, absl::Condition(&has_room));
+  queued_bytes_ += bytes;
+  jobs_.push_back({.checkpoint = std::move(checkpoint), .evaluate = evaluate, .bytes = bytes});
+}
+
+void CheckpointWriter::Flush() {
+  const auto done = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) { return stopped_ || jobs_.empty(); };
+  const absl::MutexLock lock(mutex_, absl::Condition(&done));
+}
+
+absl::Status CheckpointWriter::status() const {
+  const absl::MutexLock lock(mutex_);
+  return status_;
+}
+
+void CheckpointWriter::Run() {
+  const auto ready = [&]()
+                         ABSL_SHARED_LOCKS_REQUIRED(mutex_) { return stopped_ || !jobs_.empty(); };
+  while (true) {
+    Job job;
+    {
+      const absl::MutexLock lock(mutex_, absl::Condition(&ready));
+      if (stopped_) return;
+      job = std::move(jobs_.front());
+    }
+    const absl::Status status = Write(job);
+    const absl::MutexLock lock(mutex_);
+    jobs_.pop_front();
+    queued_bytes_ -= job.bytes;
+    status_ = status;
+    stopped_ = stopped_ || !status.ok();
+  }
+}
+
+absl::Status CheckpointWriter::Write(const Job& job) {
+  const CheckpointName name = {.step = job.checkpoint.manifest.step(), .attempt = attempt_};
+  absl::StatusOr<ml::Written> written = WriteInto(folder_, name, job.checkpoint);
+  if (absl::IsResourceExhausted(written.status())) {
+    const std::string note = absl::StrCat("disk space; free some, for example with `runctl gc`: ",
+                                          written.status().message());
+    Log("waiting for ", note);
+    stream_.SetWaitingFor(note);
+    while (absl::IsResourceExhausted(written.status()) && PauseBeforeRetry()) {
+      written = WriteInto(folder_, name, job.checkpoint);
+    }
+    stream_.SetWaitingFor("");
+  }
+  ABSL_RETURN_IF_ERROR(written.status());
+
+  v1::Report report;
+  report.mutable_saved()->set_step(name.step);
+  report.mutable_saved()->set_bytes(written->bytes);
+  report.mutable_saved()->set_checksum(written->checksum);
+  report.mutable_saved()->set_evaluate(job.evaluate);
+  stream_.Send(std::move(report));
+  Log("saved step ", name.step);
+  return absl::OkStatus();
+}
+
+bool CheckpointWriter::PauseBeforeRetry() {
+  if (stream_.command() == v1::TrainResponse::COMMAND_EXIT) return false;
+  const absl::MutexLock lock(mutex_);
+  return !mutex_.AwaitWithTimeout(absl::Condition(&stopped_), kRetryEvery);
+}
+
+}  // namespace runctl::worker

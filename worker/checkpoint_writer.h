@@ -1,0 +1,61 @@
+#ifndef RUNCTL_WORKER_CHECKPOINT_WRITER_H_
+#define RUNCTL_WORKER_CHECKPOINT_WRITER_H_
+
+#include <deque>
+#include <string>
+#include <thread>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
+#include "ml/checkpoint/checkpoint.h"
+#include "worker/attempt_stream.h"
+
+namespace runctl::worker {
+
+// Writes checkpoints on its own thread, in order, and reports each once it is durable. On a full
+// disk it says so and keeps trying. Thread-safe.
+class CheckpointWriter {
+ public:
+  CheckpointWriter(AttemptStream& stream, std::string folder, int attempt);
+  // Drops the checkpoints that are still waiting.
+  ~CheckpointWriter();
+
+  // Blocks only while the disk is so far behind that more copies would endanger the memory.
+  void Submit(ml::Checkpoint checkpoint, bool evaluate);
+
+  // Waits until all that was submitted is reported, or has been given up.
+  void Flush();
+
+  // The error that stopped the writer, if any.
+  absl::Status status() const;
+
+ private:
+  struct Job {
+    ml::Checkpoint checkpoint;
+    bool evaluate = false;
+    size_t bytes = 0;
+  };
+
+  void Run();
+  absl::Status Write(const Job& job);
+  // Returns false if nobody wants the checkpoint any more.
+  bool PauseBeforeRetry();
+
+  AttemptStream& stream_;
+  const std::string folder_;
+  const int attempt_;
+
+  mutable absl::Mutex mutex_;
+  // The first is the one being written.
+  std::deque<Job> jobs_ ABSL_GUARDED_BY(mutex_);
+  size_t queued_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  absl::Status status_ ABSL_GUARDED_BY(mutex_);
+  bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
+
+  std::jthread thread_;
+};
+
+}  // namespace runctl::worker
+
+#endif  // RUNCTL_WORKER_CHECKPOINT_WRITER_H_

@@ -1,0 +1,20 @@
+#include "CLI/CLI.hpp"
+#include "common/flags.h"
+#include "worker/daemon.h"
+#include "worker/trainer.h"
+
+int main(int argc, char** argv) {
+  CLI::App app("Takes runs from the server and trains them.", "runctl-worker");
+  runctl::worker::WorkerOptions options;
+  runctl::AddConnectionFlags(app, options.connection);
+  app.add_option("--slots", options.slots, "How many runs to train at once")
+      ->check(CLI::Range(1, 1024))
+      ->capture_default_str();
+  runctl::AddDurationFlag(app, "--grace", options.grace,
+                          "How long trainers get to save after SIGTERM (default: 25s)");
+  bool trainer = false;
+  app.add_flag(runctl::worker::kTrainerFlag, trainer)->group("");
+  if (const auto code = runctl::ParseFlags(app, argc, argv)) return *code;
+  return runctl::ExitCode(
+      app, trainer ? runctl::worker::RunTrainer() : runctl::worker::RunWorker(options));
+}

@@ -1,0 +1,151 @@
+#include "worker/training_loop.h"
+
+#include <chrono>
+#include <cmath>
+#include <deque>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "common/signals.h"
+#include "common/spec/defaults.h"
+#include "common/spec/interval.h"
+#include "common/spec/revisions.h"
+
+namespace runctl::worker {
+namespace {
+
+using End = v1::Report::End;
+using Response = v1::TrainResponse;
+
+// A signal cannot wake a wait for a verdict, so that wait looks for one this often.
+constexpr absl::Duration kSignalCheck = absl::Milliseconds(50);
+
+class Loop {
+ public:
+  Loop(const v1::Assignment& assignment, Interval evaluation_grid, Interval checkpoint_grid,
+       Learner& learner, AttemptStream& stream, CheckpointWriter& writer)
+      : revisions_(assignment.revisions()),
+        spec_(LatestSpec(revisions_)),
+        max_seconds_(absl::ToDoubleSeconds(DurationOrInfinite(spec_.train().max_time()))),
+        evaluation_grid_(evaluation_grid),
+        checkpoint_grid_(checkpoint_grid),
+        learner_(learner),
+        stream_(stream),
+        writer_(writer),
+        undecided_(assignment.pending_steps().begin(), assignment.pending_steps().end()),
+        seconds_(assignment.trained_seconds()),
+        saved_step_(learner.step()) {}
+
+  std::optional<End> Run() {
+    End end;
+    for (bool stopping = false;;) {
+      if (const auto reason = ReasonToFinish(stopping)) {
+        end.set_finished(*reason);
+        break;
+      }
+      const Response::Command command = AwaitTurn();
+      if (command == Response::COMMAND_EXIT || !writer_.status().ok()) return std::nullopt;
+      if (command == Response::COMMAND_PAUSE || ShutdownRequested()) {
+        end.set_yielded(true);
+        break;
+      }
+      stopping = command == Response::COMMAND_STOP;
+
+      const Progress before = progress();
+      if (!std::isfinite(TakeStep())) {
+        end.set_diverged(true);
+        break;
+      }
+      const bool evaluate = HasValidation(spec_) && evaluation_grid_.Crossed(before, progress());
+      if (evaluate || checkpoint_grid_.Crossed(before, progress())) Save(evaluate);
+    }
+    if (!end.diverged()) Save(/*evaluate=*/false);
+    end.set_step(learner_.step());
+    return end;
+  }
+
+ private:
+  Progress progress() const {
+    return {.steps = learner_.step(), .epochs = learner_.epochs(), .seconds = seconds_};
+  }
+
+  // In the order that breaks a tie.
+  std::optional<v1::StopReason> ReasonToFinish(bool stopping) const {
+    const v1::TrainSpec& train = spec_.train();
+    if (train.has_max_steps() && learner_.step() >= train.max_steps()) {
+      return v1::STOP_REASON_MAX_STEPS;
+    }
+    if (train.has_max_epochs() && learner_.epochs() >= static_cast<double>(train.max_epochs())) {
+      return v1::STOP_REASON_MAX_EPOCHS;
+    }
+    if (seconds_ >= max_seconds_ && learner_.step() > 0) return v1::STOP_REASON_MAX_TIME;
+    return stopping ? std::optional(v1::STOP_REASON_USER) : std::nullopt;
+  }
+
+  // Waits at the lag bound, unless there is something else to do.
+  Response::Command AwaitTurn() {
+    while (std::cmp_greater(undecided_.size(), spec_.evaluation().max_lag())) {
+      if (undecided_.front() <= stream_.decided_step()) {
+        undecided_.pop_front();
+      } else if (stream_.command() != Response::COMMAND_CONTINUE || ShutdownRequested() ||
+                 !writer_.status().ok()) {
+        break;
+      } else {
+        stream_.AwaitVerdict(undecided_.front(), kSignalCheck);
+      }
+    }
+    return stream_.command();
+  }
+
+  // Returns the loss. Only this counts as training time: waits and saves do not.
+  double TakeStep() {
+    const v1::RunSpec& spec = SpecAt(revisions_, learner_.step());
+    const auto start = std::chrono::steady_clock::now();
+    const Learner::Measurement measured = learner_.Update(spec);
+    seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    stream_.Record({.step = learner_.step(),
+                    .loss = measured.loss,
+                    .learning_rate = spec.optimizer().learning_rate(),
+                    .grad_norm = measured.grad_norm,
+                    .trained_seconds = seconds_});
+    return measured.loss;
+  }
+
+  void Save(bool evaluate) {
+    if (std::exchange(saved_step_, learner_.step()) == learner_.step()) return;
+    if (evaluate) undecided_.push_back(learner_.step());
+    writer_.Submit(learner_.Save(), evaluate);
+  }
+
+  const Revisions& revisions_;
+  const v1::RunSpec& spec_;
+  const double max_seconds_;
+  const Interval evaluation_grid_;
+  const Interval checkpoint_grid_;
+  Learner& learner_;
+  AttemptStream& stream_;
+  CheckpointWriter& writer_;
+
+  // Evaluation points that are not known to have a verdict.
+  std::deque<int64_t> undecided_;
+  double seconds_;
+  int64_t saved_step_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::optional<End>> RunTrainingLoop(const v1::Assignment& assignment,
+                                                   Learner& learner, AttemptStream& stream,
+                                                   CheckpointWriter& writer) {
+  const v1::RunSpec& spec = LatestSpec(assignment.revisions());
+  ABSL_ASSIGN_OR_RETURN(const Interval evaluations, Interval::Parse(spec.evaluation().every()));
+  ABSL_ASSIGN_OR_RETURN(const Interval checkpoints, Interval::Parse(spec.checkpoints().every()));
+  const std::optional<End> end =
+      Loop(assignment, evaluations, checkpoints, learner, stream, writer).Run();
+  if (stream.command() == Response::COMMAND_EXIT) return std::nullopt;
+  writer.Flush();
+  ABSL_RETURN_IF_ERROR(writer.status());
+  return end;
+}
+
+}  // namespace runctl::worker

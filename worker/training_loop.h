@@ -1,0 +1,24 @@
+#ifndef RUNCTL_WORKER_TRAINING_LOOP_H_
+#define RUNCTL_WORKER_TRAINING_LOOP_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "runctl/v1/trainer_service.pb.h"
+#include "worker/attempt_stream.h"
+#include "worker/checkpoint_writer.h"
+#include "worker/learner.h"
+
+namespace runctl::worker {
+
+// Trains until there is a reason to end the attempt, and returns the report that says which. Every
+// checkpoint has been reported by then. Nothing is returned if the server ended the attempt itself.
+absl::StatusOr<std::optional<v1::Report::End>> RunTrainingLoop(const v1::Assignment& assignment,
+                                                               Learner& learner,
+                                                               AttemptStream& stream,
+                                                               CheckpointWriter& writer);
+
+}  // namespace runctl::worker
+
+#endif  // RUNCTL_WORKER_TRAINING_LOOP_H_
