@@ -1,0 +1,182 @@
+#include "client/cluster.h"
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/time/clock.h"
+#include "client/api.h"
+#include "common/address.h"
+#include "common/log.h"
+#include "common/process.h"
+#include "common/signals.h"
+
+namespace runctl::client {
+namespace {
+
+constexpr absl::Duration kStartPoll = absl::Milliseconds(10);
+constexpr absl::Duration kRestartEvery = absl::Milliseconds(500);
+// A little longer than the time that a worker gives its trainers.
+constexpr absl::Duration kStopTime = absl::Seconds(30);
+
+// One program of the cluster.
+class Member {
+ public:
+  Member(std::string name, const Home& home, const std::vector<std::string>& flags = {})
+      : name_(std::move(name)),
+        options_{.arguments = {ProgramPath(name_), "--home", home.path()},
+                 .parent_death_signal = SIGTERM} {
+    options_.arguments.insert(options_.arguments.end(), flags.begin(), flags.end());
+  }
+
+  absl::Status Start() {
+    ABSL_ASSIGN_OR_RETURN(process_, Process::Start(options_));
+    return absl::OkStatus();
+  }
+
+  // An error if the process has ended.
+  absl::Status Check() {
+    const std::optional<ExitStatus> exit = process_ ? process_->Wait() : ExitStatus();
+    return exit ? absl::UnavailableError(absl::StrCat(name_, " ", exit->ToString()))
+                : absl::OkStatus();
+  }
+
+  void Revive() {
+    const absl::Status alive = Check();
+    if (alive.ok()) return;
+    Log(alive.message(), "; starting it again");
+    if (const absl::Status started = Start(); !started.ok()) Log(started.message());
+  }
+
+  void AskToStop() {
+    if (!process_) return;
+    process_->Signal(SIGTERM);
+    process_->Signal(SIGCONT);
+  }
+
+  void AwaitStop() {
+    if (process_) process_->WaitOrKill(kStopTime);
+  }
+
+ private:
+  std::string name_;
+  Process::Options options_;
+  std::unique_ptr<Process> process_;
+};
+
+// `wanted` if the user named an address; else the default, or a free port if that is taken.
+std::string ChooseAddress(const std::string& wanted, std::string_view default_address,
+                          bool any_port) {
+  if (!wanted.empty()) return wanted;
+  Address address = Address::Parse(default_address).value_or(Address());
+  const Fd probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const int reuse = 1;
+  setsockopt(probe.get(), SOL_SOCKET, SO_REUSEADDR, &reuse, sizeof reuse);
+  const sockaddr_in target = {.sin_family = AF_INET,
+                              .sin_port = htons(address.port),
+                              .sin_addr = {.s_addr = htonl(INADDR_LOOPBACK)}};
+  if (any_port ||
+      bind(probe.get(), reinterpret_cast<const sockaddr*>(&target), sizeof target) != 0) {
+    address.port = 0;
+  }
+  return address.ToString();
+}
+
+class Cluster {
+ public:
+  Cluster(const Home& home, const ClusterOptions& options, Api api)
+      : home_(home), options_(options), api_(std::move(api)) {}
+  Cluster(const Cluster&) = delete;
+  Cluster& operator=(const Cluster&) = delete;
+
+  // The daemons go first, because they need the server to hand their work back.
+  ~Cluster() {
+    for (Member& daemon : daemons_) daemon.AskToStop();
+    for (Member& daemon : daemons_) daemon.AwaitStop();
+    if (!server_) return;
+    server_->AskToStop();
+    server_->AwaitStop();
+  }
+
+  absl::Status Start() {
+    absl::Status serving = StartServer(/*any_port=*/false);
+    // Another program may have taken a default port between the probe and the server's start.
+    if (absl::IsUnavailable(serving) && options_.listen.empty() &&
+        options_.metrics_listen.empty()) {
+      serving = StartServer(/*any_port=*/true);
+    }
+    ABSL_RETURN_IF_ERROR(serving);
+    for (int i = 0; i < options_.workers; ++i) daemons_.emplace_back("runctl-worker", home_);
+    for (int i = 0; i < options_.evaluators; ++i) daemons_.emplace_back("runctl-evaluator", home_);
+    for (Member& daemon : daemons_) {
+      ABSL_RETURN_IF_ERROR(daemon.Start());
+    }
+    return AwaitNodes(options_.workers, options_.evaluators);
+  }
+
+  void Revive() {
+    server_->Revive();
+    for (Member& daemon : daemons_) daemon.Revive();
+  }
+
+ private:
+  absl::Status StartServer(bool any_port) {
+    std::vector<std::string> flags = {
+        "--listen", ChooseAddress(options_.listen, kDefaultListen, any_port), "--metrics-listen",
+        ChooseAddress(options_.metrics_listen, kDefaultMetricsListen, any_port)};
+    if (!options_.artifacts.empty()) flags.insert(flags.end(), {"--artifacts", options_.artifacts});
+    if (!options_.lease.empty()) flags.insert(flags.end(), {"--lease", options_.lease});
+    // What a killed server left would send the token to whoever has its port now.
+    ABSL_RETURN_IF_ERROR(RemoveTree(home_.endpoint()));
+    server_ = std::make_unique<Member>("runctl-server", home_, flags);
+    ABSL_RETURN_IF_ERROR(server_->Start());
+    return AwaitNodes(0, 0);
+  }
+
+  absl::Status AwaitNodes(int workers, int evaluators) {
+    while (!WaitForShutdown(kStartPoll)) {
+      ABSL_RETURN_IF_ERROR(server_->Check());
+      for (Member& daemon : daemons_) {
+        ABSL_RETURN_IF_ERROR(daemon.Check());
+      }
+      const absl::StatusOr<v1::ListNodesResponse> nodes = api_.Call(v1::ListNodesRequest());
+      if (!nodes.ok() && !absl::IsUnavailable(nodes.status())) return nodes.status();
+      if (nodes.ok() && nodes->workers_size() >= workers &&
+          nodes->evaluators_size() >= evaluators) {
+        return absl::OkStatus();
+      }
+    }
+    return absl::CancelledError("stopped while starting");
+  }
+
+  const Home& home_;
+  const ClusterOptions& options_;
+  Api api_;
+  std::unique_ptr<Member> server_;
+  std::vector<Member> daemons_;
+};
+
+}  // namespace
+
+absl::Status RunCluster(const Home& home, const ClusterOptions& options,
+                        absl::FunctionRef<void()> on_ready) {
+  HandleShutdownSignals();
+  ABSL_ASSIGN_OR_RETURN(const Fd lock, LockFile(home.cluster_lock()));
+  if (const std::optional<pid_t> server = LockHolder(home.server_lock())) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("a server that `runctl up` did not start (process ", *server,
+                     ") is running in ", home.path()));
+  }
+  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect({.home = home.path()}));
+  Cluster cluster(home, options, std::move(api));
+  ABSL_RETURN_IF_ERROR(cluster.Start());
+  on_ready();
+  while (!WaitForShutdown(kRestartEvery)) cluster.Revive();
+  return absl::OkStatus();
+}
+
+}  // namespace runctl::client

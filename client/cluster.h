@@ -1,0 +1,32 @@
+#ifndef RUNCTL_CLIENT_CLUSTER_H_
+#define RUNCTL_CLIENT_CLUSTER_H_
+
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "common/home.h"
+
+namespace runctl::client {
+
+struct ClusterOptions {
+  int workers = 1;
+  int evaluators = 1;
+  // For the server's flags of the same names; empty means its default.
+  std::string listen;
+  std::string metrics_listen;
+  std::string artifacts;
+  std::string lease;
+
+  bool operator==(const ClusterOptions&) const = default;
+};
+
+// Runs a server and daemons as children of this process, restarting any that dies, until a signal
+// asks for a shutdown. Calls `on_ready` once all have connected. AlreadyExists if a cluster is
+// running in `home`.
+absl::Status RunCluster(const Home& home, const ClusterOptions& options,
+                        absl::FunctionRef<void()> on_ready);
+
+}  // namespace runctl::client
+
+#endif  // RUNCTL_CLIENT_CLUSTER_H_

@@ -1,0 +1,73 @@
+// What each command of `runctl` does once its arguments are parsed. The status becomes the exit
+// code.
+
+#ifndef RUNCTL_CLIENT_COMMANDS_COMMANDS_H_
+#define RUNCTL_CLIENT_COMMANDS_COMMANDS_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "client/cluster.h"
+#include "common/connection_options.h"
+
+namespace runctl::client {
+
+// The arguments of all commands. Each command has flags for just the ones that it reads.
+struct Arguments {
+  ConnectionOptions connection;
+  std::string run;
+  // A spec, or the file for a backup.
+  std::string file;
+  // "table", "json" or "csv".
+  std::string output = "table";
+  std::vector<std::string> overrides;
+  std::vector<std::string> series;
+  bool follow = false;
+  bool dry_run = false;
+  absl::Duration timeout = absl::InfiniteDuration();
+
+  ClusterOptions cluster;
+  bool detach = false;
+
+  absl::Duration older_than;
+  std::optional<std::string> experiment;
+  std::vector<std::string> states;
+
+  bool json() const { return output == "json"; }
+};
+
+// up.cc
+absl::Status Up(const Arguments& arguments);
+absl::Status Down(const Arguments& arguments);
+
+// submit.cc
+absl::Status Submit(const Arguments& arguments);
+absl::Status Wait(const Arguments& arguments);
+
+// inspect.cc
+absl::Status Status(const Arguments& arguments);
+absl::Status Checkpoints(const Arguments& arguments);
+absl::Status Events(const Arguments& arguments);
+absl::Status Logs(const Arguments& arguments);
+
+// metrics.cc
+absl::Status Metrics(const Arguments& arguments);
+
+// control.cc
+absl::Status Stop(const Arguments& arguments);
+absl::Status Cancel(const Arguments& arguments);
+absl::Status Pause(const Arguments& arguments);
+absl::Status Resume(const Arguments& arguments);
+absl::Status Delete(const Arguments& arguments);
+
+// disk.cc
+absl::Status DiskUsage(const Arguments& arguments);
+absl::Status CollectGarbage(const Arguments& arguments);
+absl::Status Backup(const Arguments& arguments);
+
+}  // namespace runctl::client
+
+#endif  // RUNCTL_CLIENT_COMMANDS_COMMANDS_H_

@@ -1,0 +1,81 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <string>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "client/api.h"
+#include "client/commands/commands.h"
+#include "client/output.h"
+#include "common/files.h"
+#include "common/proto_enum.h"
+#include "common/text.h"
+#include "common/time.h"
+#include "common/unique_id.h"
+
+namespace runctl::client {
+
+absl::Status DiskUsage(const Arguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  ABSL_ASSIGN_OR_RETURN(const v1::GetDiskUsageResponse usage, api.Call(v1::GetDiskUsageRequest()));
+  if (arguments.json()) {
+    PrintJson(usage);
+    return absl::OkStatus();
+  }
+  std::vector<Row> rows = {{"ID", "NAME", "STATE", "CHECKPOINTS", "LOGS"}};
+  for (const auto& run : usage.runs()) {
+    rows.push_back({run.id(), run.name(), Word(run.state()), ShortBytes(run.checkpoint_bytes()),
+                    ShortBytes(run.log_bytes())});
+  }
+  PrintTable(rows);
+  PrintLine(absl::StrCat("\ndatabase ", ShortBytes(usage.database_bytes()), "; artifacts ",
+                         ShortBytes(usage.artifact_bytes()), ", of which orphans ",
+                         ShortBytes(usage.orphan_bytes())));
+  return absl::OkStatus();
+}
+
+absl::Status CollectGarbage(const Arguments& arguments) {
+  v1::CollectGarbageRequest request;
+  *request.mutable_older_than() = ToProto(arguments.older_than);
+  if (arguments.experiment) request.set_experiment(*arguments.experiment);
+  for (const std::string& word : arguments.states) {
+    ABSL_ASSIGN_OR_RETURN(const v1::RunState state, ParseWord<v1::RunState>(word));
+    request.add_states(state);
+  }
+  request.set_dry_run(arguments.dry_run);
+  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  ABSL_ASSIGN_OR_RETURN(const v1::CollectGarbageResponse freed, api.Call(request));
+  if (arguments.json()) {
+    PrintJson(freed);
+    return absl::OkStatus();
+  }
+  PrintLine(absl::StrCat(
+      arguments.dry_run ? "would free " : "freed ", ShortBytes(freed.checkpoint_bytes()), " in ",
+      Count(freed.checkpoints(), "checkpoint"), ", ", ShortBytes(freed.orphan_bytes()),
+      " of orphans and ", ShortBytes(freed.database_bytes()), " of database pages"));
+  return absl::OkStatus();
+}
+
+absl::Status Backup(const Arguments& arguments) {
+  const std::string& path = arguments.file;
+  if (Exists(path)) return absl::AlreadyExistsError(absl::StrCat(path, " exists; name a new file"));
+  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  // Only a whole copy gets the name that was asked for.
+  const std::string partial = absl::StrCat(path, ".partial-", UniqueId(4));
+  ABSL_ASSIGN_OR_RETURN(const Fd file, OpenFile(partial, O_WRONLY | O_CREAT | O_EXCL, 0600));
+  const absl::Cleanup remove = [&] { unlink(partial.c_str()); };
+  ABSL_RETURN_IF_ERROR(api.Stream(v1::BackupRequest(), [&](const v1::BackupResponse& piece) {
+    return WriteAll(file.get(), piece.data(), path);
+  }));
+  ABSL_RETURN_IF_ERROR(SyncPath(partial));
+  if (std::rename(partial.c_str(), path.c_str()) != 0) return FileError("create", path);
+  ABSL_RETURN_IF_ERROR(SyncPath(ParentPath(path)));
+  PrintLine(absl::StrCat("copied the database to ", path, " (", ShortBytes(TreeBytes(path)),
+                         "); checkpoints and logs are not in it"));
+  return absl::OkStatus();
+}
+
+}  // namespace runctl::client

@@ -1,0 +1,98 @@
+#include "client/describe.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "common/proto_enum.h"
+#include "common/text.h"
+#include "common/time.h"
+
+namespace runctl::client {
+namespace {
+
+constexpr int kBarWidth = 20;
+
+std::string DescribeTest(const v1::Run& run) {
+  const std::map<std::string, double> sorted(run.test().begin(), run.test().end());
+  return absl::StrJoin(sorted, ", ", [](std::string* out, const auto& metric) {
+    absl::StrAppend(out, metric.first, " ", ShortNumber(metric.second));
+  });
+}
+
+// The time to the run's limit. An early stop comes sooner.
+std::string DescribeEta(const v1::Run& run) {
+  if (!run.has_total_steps() || run.steps_per_second() <= 0) return "";
+  const auto remaining = static_cast<double>(run.total_steps() - run.step());
+  return ShortDuration(
+      absl::Ceil(absl::Seconds(remaining / run.steps_per_second()), absl::Seconds(1)));
+}
+
+std::string DescribeSpeed(const v1::Run& run) {
+  if (!run.has_steps_per_second()) return "";
+  return absl::StrFormat("%.*f steps/s", run.steps_per_second() < 10 ? 2 : 0,
+                         run.steps_per_second());
+}
+
+}  // namespace
+
+std::string DescribeStep(const v1::Run& run) {
+  if (!run.has_total_steps() || run.has_ended_at()) return absl::StrCat(run.step());
+  return absl::StrCat(run.step(), "/", run.total_steps());
+}
+
+std::string DescribeBest(const v1::Run& run) {
+  if (!run.has_best()) return "";
+  if (!run.best().has_value()) return absl::StrCat("step ", run.best().step());
+  return absl::StrCat(run.metric(), " ", ShortNumber(run.best().value()), " at step ",
+                      run.best().step());
+}
+
+std::vector<Row> DescribeRun(const v1::Run& run) {
+  const bool ended = run.has_ended_at();
+  std::vector<Row> rows = {
+      {"run", absl::StrCat(run.name(), " (", run.id(), "), experiment ", run.experiment())},
+      {"state", Word(run.state())},
+      {"waiting for", run.waiting_for()},
+      {"step", DescribeStep(run)},
+      {"stop reason", run.has_stop_reason() ? Word(run.stop_reason()) : ""},
+      {"train loss", run.has_loss() ? ShortNumber(run.loss()) : ""},
+      {"speed", DescribeSpeed(run)},
+      {"ETA", DescribeEta(run)},
+      {"patience left", run.has_patience_left() && !ended ? absl::StrCat(run.patience_left()) : ""},
+      {"best", DescribeBest(run)},
+      {"checkpoint", run.best().path()},
+      {"test", DescribeTest(run)},
+      {"restarts", run.restarts() > 0 ? absl::StrCat(run.restarts()) : ""},
+      {"submitted", LocalTime(FromProto(run.submitted_at()))},
+      {"ended", ended ? LocalTime(FromProto(run.ended_at())) : ""},
+      {"error", run.error()},
+  };
+  std::erase_if(rows, [](const Row& row) { return row[1].empty(); });
+  return rows;
+}
+
+std::string DescribeProgress(const v1::Run& run, bool bar) {
+  std::vector<std::string> parts;
+  if (bar && run.total_steps() > 0) {
+    const double share =
+        std::min(1.0, static_cast<double>(run.step()) / static_cast<double>(run.total_steps()));
+    const int filled = static_cast<int>(share * kBarWidth);
+    parts.push_back(absl::StrFormat("[%-*s] %3d%%", kBarWidth, std::string(filled, '#'),
+                                    static_cast<int>(100 * share)));
+  }
+  parts.push_back(absl::StrCat("step ", DescribeStep(run)));
+  if (run.has_waiting_for()) {
+    parts.push_back(absl::StrCat("waiting for ", run.waiting_for()));
+  } else {
+    const std::string eta = DescribeEta(run);
+    if (!eta.empty()) parts.push_back(absl::StrCat("ETA ", eta));
+    if (run.has_loss()) parts.push_back(absl::StrCat("loss ", ShortNumber(run.loss())));
+    if (run.has_steps_per_second()) parts.push_back(DescribeSpeed(run));
+  }
+  return absl::StrJoin(parts, "  ");
+}
+
+}  // namespace runctl::client

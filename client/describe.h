@@ -1,0 +1,28 @@
+// A run in words.
+
+#ifndef RUNCTL_CLIENT_DESCRIBE_H_
+#define RUNCTL_CLIENT_DESCRIBE_H_
+
+#include <string>
+#include <vector>
+
+#include "client/output.h"
+#include "runctl/v1/run.pb.h"
+
+namespace runctl::client {
+
+// Such as "1200/8440", or "1200" if the run has ended or has no limit in steps.
+std::string DescribeStep(const v1::Run& run);
+
+// Such as "loss 0.31 at step 844"; empty if there is no best checkpoint yet.
+std::string DescribeBest(const v1::Run& run);
+
+// Everything about the run, as rows of a label and a value.
+std::vector<Row> DescribeRun(const v1::Run& run);
+
+// One line on a live run: its progress and ETA, or what it waits for. With `bar`, a bar too.
+std::string DescribeProgress(const v1::Run& run, bool bar);
+
+}  // namespace runctl::client
+
+#endif  // RUNCTL_CLIENT_DESCRIBE_H_

@@ -1,0 +1,28 @@
+#ifndef RUNCTL_CLIENT_FOLLOW_H_
+#define RUNCTL_CLIENT_FOLLOW_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "client/api.h"
+
+namespace runctl::client {
+
+struct FollowOptions {
+  absl::Duration timeout = absl::InfiniteDuration();
+  // Show events and progress on standard error: a bar on a terminal, plain lines otherwise.
+  // Without it, only what the run waits for is shown, once that has lasted.
+  bool verbose = false;
+};
+
+// Waits until the run has ended, through any outage of the server, and returns it.
+// DeadlineExceeded after the timeout.
+absl::StatusOr<v1::Run> FollowRun(Api& api, v1::Run run, const FollowOptions& options);
+
+// OK if the ended run succeeded.
+absl::Status Outcome(const v1::Run& run);
+
+}  // namespace runctl::client
+
+#endif  // RUNCTL_CLIENT_FOLLOW_H_

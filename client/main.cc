@@ -1,0 +1,151 @@
+#include <iostream>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "CLI/CLI.hpp"
+#include "client/commands/commands.h"
+#include "common/flags.h"
+#include "common/text.h"
+
+namespace runctl::client {
+namespace {
+
+using Action = absl::Status (*)(const Arguments&);
+
+class CommandLine {
+ public:
+  CommandLine() {
+    AddConnectionFlags(app_, arguments_.connection);
+    app_.require_subcommand(1);
+    app_.footer("RUN is a run's name, its id, or a unique prefix of its id.");
+    AddClusterCommands();
+    AddRunCommands();
+    AddInspectionCommands();
+    AddDiskCommands();
+  }
+
+  int Run(int argc, char** argv) {
+    if (argc > 1 && argv[1][0] != '-' && !actions_.contains(argv[1])) {
+      return ExitCode(app_, UnknownCommand(argv[1]));
+    }
+    if (const auto code = ParseFlags(app_, argc, argv)) return *code;
+    absl::Status status = actions_.at(app_.get_subcommands().front()->get_name())(arguments_);
+    if (!std::cout.flush()) status.Update(absl::DataLossError("cannot write to standard output"));
+    return ExitCode(app_, status);
+  }
+
+ private:
+  absl::Status UnknownCommand(const std::string& word) const {
+    std::vector<std::string> names;
+    names.reserve(actions_.size());
+    for (const auto& [name, action] : actions_) names.push_back(name);
+    return absl::InvalidArgumentError("unknown command " + Quote(word) + "; did you mean " +
+                                      Nearest(word, names) + "? `runctl --help` lists them");
+  }
+
+  CLI::App& Add(const std::string& name, Action action, const std::string& help) {
+    actions_[name] = action;
+    // The connection flags may stand before the command or after it.
+    return *app_.add_subcommand(name, help)->fallthrough();
+  }
+
+  CLI::App& AddForRun(const std::string& name, Action action, const std::string& help) {
+    CLI::App& command = Add(name, action, help);
+    command.add_option("RUN", arguments_.run, "The run")->required();
+    return command;
+  }
+
+  CLI::Option* AddOutput(CLI::App& command,
+                         const std::vector<std::string>& formats = {"table", "json"}) {
+    return command.add_option("-o,--output", arguments_.output, "The format")
+        ->check(CLI::IsMember(formats));
+  }
+
+  void AddOverrides(CLI::App& command) {
+    command.add_option("--set", arguments_.overrides, "Change a key of the spec; may be repeated")
+        ->type_name("KEY=VALUE")
+        ->expected(1)
+        ->allow_extra_args(false)
+        ->take_all();
+  }
+
+  void AddClusterCommands() {
+    ClusterOptions& cluster = arguments_.cluster;
+    CLI::App& up = Add("up", Up, "Start a server and daemons on this machine");
+    up.add_option("--workers", cluster.workers, "How many runs train at once")
+        ->check(CLI::Range(0, 256))
+        ->capture_default_str();
+    up.add_option("--evaluators", cluster.evaluators, "How many checkpoints are scored at once")
+        ->check(CLI::Range(0, 256))
+        ->capture_default_str();
+    up.add_flag("-d,--detach", arguments_.detach, "Return once it is up, and leave it running");
+    up.add_option("--listen", cluster.listen, "As for runctl-server")->type_name("HOST:PORT");
+    up.add_option("--metrics-listen", cluster.metrics_listen, "As for runctl-server")
+        ->type_name("HOST:PORT");
+    up.add_option("--artifacts", cluster.artifacts, "As for runctl-server")->type_name("DIR");
+    up.add_option("--lease", cluster.lease, "As for runctl-server")->type_name("DURATION");
+    Add("down", Down, "Stop what `up` started; runs save their work first");
+  }
+
+  void AddRunCommands() {
+    CLI::App& submit = Add("submit", Submit, "Queue a run, and print its id");
+    submit.add_option("SPEC", arguments_.file, "A YAML or JSON file")->required();
+    AddOverrides(submit);
+    CLI::Option* dry_run = submit.add_flag("--dry-run", arguments_.dry_run,
+                                           "Print the complete spec, and queue nothing");
+    submit.add_flag("-f,--follow", arguments_.follow, "Show progress until the run ends")
+        ->excludes(dry_run);
+    AddOutput(submit, {"yaml", "json"})->needs(dry_run);
+
+    CLI::App& wait = AddForRun("wait", Wait, "Wait until a run ends; fail unless it succeeds");
+    AddDurationFlag(wait, "--timeout", arguments_.timeout,
+                    "Give up after this long, with exit code 3");
+    AddOutput(wait);
+    AddOutput(AddForRun("stop", Stop, "End a run well: last checkpoint, best, test"));
+    AddOutput(AddForRun("cancel", Cancel, "End a run now"));
+    AddOutput(AddForRun("pause", Pause, "Save a run and free its worker"));
+    CLI::App& resume = AddForRun("resume", Resume, "Go on with a paused, succeeded or failed run");
+    AddOverrides(resume);
+    AddOutput(resume);
+    AddForRun("delete", Delete, "Remove an ended run, with its metrics and files");
+  }
+
+  void AddInspectionCommands() {
+    CLI::App& status = Add("status", Status, "List the runs, or show one");
+    status.add_option("RUN", arguments_.run, "The run")->check([](const std::string& run) {
+      return run.empty() ? "the run's name or id is empty" : "";
+    });
+    AddOutput(status);
+    CLI::App& metrics = AddForRun("metrics", Metrics, "Print a run's series");
+    metrics.add_option("NAME", arguments_.series, "Series, such as valid/loss");
+    AddOutput(metrics, {"table", "json", "csv"});
+    AddOutput(AddForRun("checkpoints", Checkpoints, "List a run's checkpoints"));
+    AddOutput(AddForRun("events", Events, "List what happened to a run"));
+    AddForRun("logs", Logs, "Print what a run's trainers wrote");
+  }
+
+  void AddDiskCommands() {
+    AddOutput(Add("du", DiskUsage, "Show disk use by run"));
+    CLI::App& gc = Add("gc", CollectGarbage, "Free disk space; keeps metrics and best checkpoints");
+    AddDurationFlag(gc, "--older-than", arguments_.older_than,
+                    "Only runs that ended this long ago");
+    gc.add_option("--experiment", arguments_.experiment, "Only this experiment's runs");
+    gc.add_option("--state", arguments_.states, "Only succeeded, failed or cancelled runs")
+        ->delimiter(',');
+    gc.add_flag("--dry-run", arguments_.dry_run, "Say what would go, and remove nothing");
+    AddOutput(gc);
+    Add("backup", Backup, "Copy the database of a running server")
+        .add_option("FILE", arguments_.file, "The new file")
+        ->required();
+  }
+
+  CLI::App app_{"Trains models unattended.", "runctl"};
+  Arguments arguments_;
+  std::map<std::string, Action> actions_;
+};
+
+}  // namespace
+}  // namespace runctl::client
+
+int main(int argc, char** argv) { return runctl::client::CommandLine().Run(argc, argv); }

@@ -1,0 +1,60 @@
+#include "client/output.h"
+
+#include <algorithm>
+#include <iostream>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "common/json.h"
+#include "common/unicode.h"
+#include "nlohmann/json.hpp"
+
+namespace runctl::client {
+
+void PrintLine(std::string_view text) { std::cout << Printable(text) << '\n'; }
+
+void PrintNote(std::string_view text) { std::cerr << Printable(text) + "\n"; }
+
+std::string FormatTable(const std::vector<Row>& rows) {
+  std::vector<size_t> widths;
+  for (const Row& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], CharacterCount(Printable(row[i])));
+    }
+  }
+  std::string table;
+  for (const Row& row : rows) {
+    std::string line;
+    size_t column = 0;
+    for (size_t i = 0; i < row.size(); ++i) {
+      line.append(column - std::min(column, CharacterCount(line)), ' ');
+      line += absl::StrReplaceAll(Printable(row[i]), {{"\n", "\n" + std::string(column, ' ')}});
+      column += widths[i] + 2;
+    }
+    absl::StrAppend(&table, absl::StripTrailingAsciiWhitespace(line), "\n");
+  }
+  return table;
+}
+
+void PrintTable(const std::vector<Row>& rows) { std::cout << FormatTable(rows); }
+
+void PrintJson(const google::protobuf::Message& message) { std::cout << JsonText(message); }
+
+void PrintJsonList(const google::protobuf::Message& message, const char* field) {
+  std::cout << JsonText(ToJson(message).at(field));
+}
+
+std::string CsvCell(std::string_view text) {
+  std::string cell = PrintableLine(text);
+  if (cell.find_first_of("=+-@") == 0) cell.insert(0, "'");
+  if (cell.find_first_of(",\"") == std::string::npos) return cell;
+  return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
+}
+
+std::string LocalTime(absl::Time time) {
+  return absl::FormatTime("%Y-%m-%d %H:%M:%S", time, absl::LocalTimeZone());
+}
+
+}  // namespace runctl::client
