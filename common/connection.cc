@@ -5,6 +5,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/files.h"
@@ -148,6 +149,11 @@ Connection::Channel Connection::ChannelTo(const std::string& address) {
 }
 
 absl::Status Connection::NoServer(const std::string& address, std::string_view detail) const {
+  if (absl::StrContains(detail, "handshake failed")) {
+    return absl::UnavailableError(
+        absl::StrCat("cannot set up TLS with ", address, ": ", options_.ca_file,
+                     " must vouch for the server, under that name. Details: ", detail));
+  }
   if (home_) {
     return absl::UnavailableError(
         absl::StrCat("no server answers at ", address, ", the address in ", home_->endpoint(),

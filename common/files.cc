@@ -89,7 +89,10 @@ absl::Status CreateFolders(const std::string& path, mode_t mode) {
 
 absl::Status RemoveTree(const std::string& path) {
   std::error_code error;
-  fs::remove_all(path, error);
+  // An entry that vanishes under remove_all makes it give up; another thread is at the same work.
+  do {
+    fs::remove_all(path, error);
+  } while (error == std::errc::no_such_file_or_directory);
   return absl::ErrnoToStatus(error.value(), absl::StrCat("cannot remove ", path));
 }
 

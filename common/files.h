@@ -64,7 +64,7 @@ absl::Status WriteFileAtomically(const std::string& path, std::string_view data,
 // Like mkdir -p, and durable. `mode` is for the last folder.
 absl::Status CreateFolders(const std::string& path, mode_t mode = 0777);
 
-// Like rm -rf.
+// Like rm -rf. Several threads may remove the same tree.
 absl::Status RemoveTree(const std::string& path);
 
 // The names in a folder, sorted; none if it cannot be read.

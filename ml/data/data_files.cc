@@ -35,12 +35,13 @@ absl::StatusOr<std::string> ReadMaybeGzipped(const std::string& path) {
   if (file == nullptr) return FileError("open", path);
   std::string contents;
   std::string piece(size_t{1} << 20, '\0');
-  for (int size = 0; (size = gzread(file.get(), piece.data(), piece.size())) > 0;) {
-    contents.append(piece, 0, size);
+  int code = Z_OK;
+  for (int size = 1; size > 0 && code == Z_OK;) {
+    size = gzread(file.get(), piece.data(), piece.size());
+    gzerror(file.get(), &code);  // Now, because the next read forgets that the data ended early.
+    contents.append(piece, 0, std::max(size, 0));
     if (std::ssize(contents) > kMaxFileBytes) return TooLarge(path);
   }
-  int code = Z_OK;
-  gzerror(file.get(), &code);
   if (code == Z_OK) return contents;
   if (code == Z_ERRNO) return FileError("read", path);
   return absl::InvalidArgumentError(
