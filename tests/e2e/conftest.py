@@ -1,0 +1,56 @@
+import gzip
+import importlib.util
+import json
+from pathlib import Path
+
+import pytest
+
+from cluster import Cluster
+
+SKLEARN_DATA = Path(importlib.util.find_spec("sklearn").origin).parent / "datasets" / "data"
+
+
+def write_spec(folder):
+    """Writes the digits in three files, and a spec for them. An epoch has 25 steps."""
+    rows = gzip.decompress((SKLEARN_DATA / "digits.csv.gz").read_bytes()).splitlines(keepends=True)
+    for name, part in {"train": rows[:1200], "valid": rows[1200:1501], "test": rows[1501:]}.items():
+        (folder / f"{name}.csv").write_bytes(b"".join(part))
+    spec = {
+        "data": {"train": "train.csv", "valid": "valid.csv", "test": "test.csv", "label": -1},
+        "model": {"mlp": {"hidden": [32], "dropout": 0.2}},
+        "optimizer": {"learning_rate": 0.005, "clip_norm": 1},
+        "train": {"batch_size": 49},
+        "evaluation": {"every": "10 steps"},
+        "early_stopping": {"patience": 5},
+    }
+    (folder / "digits.json").write_text(json.dumps(spec))
+    return folder / "digits.json"
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """Nothing is running in it yet."""
+    made = Cluster(tmp_path, write_spec(tmp_path))
+    yield made
+    made.close()
+
+
+@pytest.fixture(scope="session")
+def reference(tmp_path_factory):
+    """The result of the spec when nothing disturbs it, with validation in line."""
+    folder = tmp_path_factory.mktemp("reference")
+    made = Cluster(folder, write_spec(folder))
+    try:
+        made.start_all()
+        result = made.result(made.submit({"evaluation.max_lag": 0}))
+    finally:
+        made.close()
+    assert result["stop"][0] == "early_stop"
+    assert result["stop"][1] > 150
+    return result
+
+
+@pytest.fixture
+def endless():
+    """Settings for a run that trains until it is told otherwise."""
+    return {"early_stopping": None, "train.max_steps": 10**9, "evaluation.every": "1000 steps"}

@@ -1,0 +1,146 @@
+"""Full disks, reclaiming space, backups, and what earlier releases stored."""
+
+import contextlib
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from cluster import ROOT, kill, until
+from conftest import SKLEARN_DATA
+
+
+@pytest.fixture
+def small_disk(cluster):
+    disk = cluster.folder / "disk"
+    disk.mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=32m", "runctl-test", disk]
+    if subprocess.run(mount, capture_output=True, check=False).returncode != 0:
+        pytest.skip("needs the privilege to mount a tmpfs")
+    yield disk
+    cluster.close()
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@contextlib.contextmanager
+def full(disk):
+    with open(disk / "ballast", "wb", buffering=0) as ballast, contextlib.suppress(OSError):
+        while True:
+            ballast.write(bytes(1 << 16))
+    yield
+    (disk / "ballast").unlink()
+
+
+def test_a_full_disk_under_the_artifacts_only_delays_the_run(cluster, reference, small_disk):
+    cluster.start_all("--artifacts", small_disk)
+    with full(small_disk):
+        run = cluster.submit({"max_restarts": 0})
+        status = cluster.until_waiting(run, "disk space")
+        assert "No space left on device" in status["waiting_for"]
+    assert cluster.result(run) == reference
+    assert cluster.status(run)["attempt"] == 1
+
+
+def test_a_full_disk_under_the_database_loses_nothing(cluster, reference, small_disk):
+    cluster.home = small_disk / "home"
+    cluster.start_server("--artifacts", cluster.folder / "artifacts")
+    cluster.start_worker()
+    run = cluster.submit({"max_restarts": 0})
+    cluster.until_waiting(run, "lag bound")
+    cluster.runctl("gc")  # Empties the write-ahead log, whose space could otherwise be used again.
+    acknowledged = cluster.history(run)
+    with full(small_disk):
+        cluster.start_evaluator()
+        assert "is full" in cluster.until_waiting(run, "the server's disk")["waiting_for"]
+        assert "runctl.db is full" in cluster.runctl("submit", cluster.spec, code=1).stderr
+        assert cluster.history(run) == acknowledged
+    assert cluster.result(run) == reference
+    assert [status["attempt"] for status in cluster.json("status")] == [1]
+
+
+def test_gc_keeps_metrics_best_checkpoints_and_live_runs(cluster):
+    _, evaluator = cluster.start_all()
+    ended = cluster.train({"experiment": "old"})
+    other = cluster.train()["id"]
+    kill(evaluator)
+    live = cluster.submit({"experiment": "old"})
+    cluster.until_waiting(live, "lag bound")
+    runs = cluster.home / "artifacts" / "runs"
+    for name in ("0123456789ab", "notes"):
+        (runs / name).mkdir()
+        (runs / name / "file").write_bytes(bytes(1000))
+    best = Path(ended["best"]["path"])
+    until(lambda: cluster.json("du")["orphan_bytes"] == 1000)
+    history = cluster.history(ended["id"])
+    before = {run: cluster.checkpoints(run) for run in (ended["id"], other, live)}
+
+    assert cluster.json("gc", "--older-than", "1d", "--dry-run")["checkpoints"] == 0
+    assert cluster.json("gc", "--state", "failed,cancelled", "--dry-run")["checkpoints"] == 0
+    assert "not running ones" in cluster.runctl("gc", "--state", "running", code=2).stderr
+    planned = cluster.json("gc", "--experiment", "old", "--dry-run")
+    assert planned["checkpoints"] == len(before[ended["id"]]) - 1 > 0
+    assert {run: cluster.checkpoints(run) for run in before} == before
+
+    used = cluster.json("du")["artifact_bytes"]
+    freed = cluster.json("gc", "--experiment", "old")
+    assert (freed["checkpoint_bytes"], freed["orphan_bytes"]) == (planned["checkpoint_bytes"], 1000)
+    assert cluster.json("du")["artifact_bytes"] == used - freed["checkpoint_bytes"] - 1000
+    assert list(best.parent.iterdir()) == [best]
+    assert cluster.history(ended["id"]) == history
+    assert all(folder.exists() for run in (other, live) for folder in before[run].values())
+    assert (runs / "notes").exists()
+
+
+def test_gc_gives_a_deleted_runs_pages_back(cluster, endless):
+    cluster.start_all()
+    run = cluster.train(endless | {"train.max_steps": 5000})["id"]
+    cluster.runctl("gc")
+    before = (cluster.home / "runctl.db").stat().st_size
+    cluster.runctl("delete", run)
+    freed = cluster.json("gc")["database_bytes"]
+    assert (cluster.home / "runctl.db").stat().st_size == before - freed < before - 50_000
+
+
+def test_a_backup_of_a_live_server_restores_and_its_run_finishes(cluster, reference):
+    cluster.start_server("--lease", "2s")
+    cluster.start_worker()
+    run = cluster.submit()
+    cluster.until_waiting(run, "lag bound")
+    cluster.runctl("backup", "backup.db")
+    assert "exists" in cluster.runctl("backup", "backup.db", code=1).stderr
+    # The run goes on, and retention deletes checkpoints that the backup refers to.
+    cluster.start_evaluator()
+    cluster.wait(run)
+    cluster.close()
+
+    for file in cluster.home.glob("runctl.db*"):
+        file.unlink()
+    shutil.copy(cluster.folder / "backup.db", cluster.home / "runctl.db")
+    cluster.start_server()
+    assert cluster.status(run)["step"] == 50
+    cluster.start_worker()
+    cluster.start_evaluator()
+    assert cluster.result(run) == reference
+
+
+@pytest.mark.parametrize(
+    "version", sorted((ROOT / "tests" / "formats").glob("v*")), ids=lambda p: p.name
+)
+def test_what_a_release_stored_opens_whole_and_trains_on(cluster, version):
+    shutil.copytree(version / "home", cluster.home)
+    rows = (SKLEARN_DATA / "iris.csv").read_text().splitlines(keepends=True)
+    (cluster.folder / "iris.csv").write_text("".join(rows[1:]))
+    expected = json.loads((version / "expected.json").read_text())
+    cluster.start_all()
+    status = cluster.status("iris")
+    assert Path(status["best"].pop("path")).exists()
+    assert {key: status[key] for key in expected["status"]} == expected["status"]
+    assert cluster.json("metrics", "iris") == expected["metrics"]
+    assert cluster.json("events", "iris") == expected["events"]
+    assert "training" in cluster.runctl("logs", "iris").stdout
+
+    cluster.resume("iris", {"train.max_steps": 20})
+    assert cluster.wait("iris")["stop_step"] == 20
+    assert cluster.events("iris", "running")[-1]["message"].endswith("from step 10")

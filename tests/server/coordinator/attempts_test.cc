@@ -1,0 +1,160 @@
+#include "server/coordinator/user_actions.h"
+#include "tests/server/coordinator/fixture.h"
+#include "tests/support/spec.h"
+
+namespace runctl::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+using AttemptsTest = CoordinatorTest;
+
+TEST_F(AttemptsTest, RepeatedRequestsGiveTheSameRunAndAttempt) {
+  v1::SubmitRunRequest request;
+  *request.mutable_spec() = Spec();
+  request.set_request_id("once");
+  run_ = Must(server::SubmitRun(coordinator(), request)).run().id();
+  EXPECT_EQ(Must(server::SubmitRun(coordinator(), request)).run().id(), run_);
+  EXPECT_EQ(AcquireRun("poll").attempt().number(), 1);
+  EXPECT_EQ(AcquireRun("poll").attempt().number(), 1);
+  EXPECT_FALSE(AcquireRun("another").has_attempt());
+}
+
+TEST_F(AttemptsTest, AReportSentTwiceIsStoredOnceAndAGapIsRefused) {
+  Begin();
+  TrainTo(5);
+  v1::Report report = StatsReport({{5, -1}, {6, -1}});
+  report.set_sequence(sequence_);
+  Must(server::StoreReport(coordinator(), attempt_, report));
+  report.set_sequence(sequence_ + 2);
+  EXPECT_THAT(server::StoreReport(coordinator(), attempt_, report),
+              FailsWith(absl::StatusCode::kFailedPrecondition, "came before"));
+  EXPECT_EQ(Series(run_, "train/loss"), (History{{1, 1}, {2, 2}, {3, 3}, {4, 4}, {5, 5}}));
+  EXPECT_EQ(directive().acknowledged(), sequence_);
+}
+
+TEST_F(AttemptsTest, MalformedStatsAreRefusedWhole) {
+  Begin();
+  TrainTo(2);
+  v1::Report report = StatsReport({{3, 0}}, "new");
+  report.MergeFrom(StatsReport({{2, 0}}));
+  EXPECT_THAT(Send(report), IsRefused("step 2 must be from 3"));
+  EXPECT_THAT(Series(run_, "new"), IsEmpty());
+  EXPECT_THAT(Send(StatsReport({{3, 0}}, "valid/loss")), IsRefused("only evaluations"));
+  EXPECT_THAT(Send(StatsReport({{3, 0}}, "a\x1b")), IsRefused("control characters"));
+}
+
+TEST_F(AttemptsTest, ThousandsOfSeriesFitUpToTheLimit) {
+  Begin();
+  v1::Report report;
+  for (int i = 0; i < server::kMaxSeriesPerRun; ++i) {
+    report.MergeFrom(StatsReport({{1, i}}, absl::StrCat("layer/", i)));
+  }
+  Must(Send(report));
+  EXPECT_EQ(Series(run_, "layer/7999"), (History{{1, 7999}}));
+  EXPECT_THAT(Send(StatsReport({{1, 0}}, "one/more")), IsRefused("limit of 10000"));
+}
+
+TEST_F(AttemptsTest, AnExpiredAttemptIsFencedOffAndItsSuccessorStartsAtTheCheckpoint) {
+  Begin({"max_restarts=0"});
+  TrainTo(15);
+  const v1::AttemptId stale = attempt_;
+  Pass(kLease);
+  EXPECT_THAT(status().waiting_for(), HasSubstr("silent for 4s"));
+  Pass(absl::Seconds(1));
+  EXPECT_EQ(status().state(), v1::RUN_STATE_QUEUED);
+  TakeRun();
+  EXPECT_EQ(step_, 10);
+  EXPECT_THAT(Series(run_, "train/loss"), SizeIs(10));
+  v1::Report late = StatsReport({{11, -1}});
+  late.set_sequence(1);
+  EXPECT_THAT(server::StoreReport(coordinator(), stale, late),
+              FailsWith(absl::StatusCode::kAborted, "lease expired"));
+  ReportExit(stale);
+  EXPECT_EQ(status().state(), v1::RUN_STATE_RUNNING);
+}
+
+TEST_F(AttemptsTest, ARestartedServerGivesEveryLeaseAFullTerm) {
+  Begin();
+  Pass(kLease);
+  RestartServer();
+  Pass(kLease);
+  EXPECT_EQ(RenewAttempt(attempt_), absl::OkStatus());
+}
+
+TEST_F(AttemptsTest, OnlyConsecutiveCrashesUseUpTheBudget) {
+  Begin({"max_restarts=1"});
+  ReportExit(attempt_);
+  EXPECT_FALSE(AcquireRun().has_attempt());
+  EXPECT_THAT(status().waiting_for(), HasSubstr("a restart in 1s"));
+  Pass(absl::Seconds(1));
+  TakeRun();
+  TrainTo(10);
+  Score({1});
+  ReportExit(attempt_);
+  Pass(absl::Seconds(1));
+  TakeRun();
+  ReportExit(attempt_, /*preempted=*/true);
+  TakeRun();
+  ReportExit(attempt_);
+  EXPECT_EQ(status().state(), v1::RUN_STATE_FAILED);
+  EXPECT_THAT(status().error(), HasSubstr("SIGSEGV"));
+  EXPECT_EQ(status().restarts(), 3);
+  EXPECT_EQ(status().best().step(), 10);
+}
+
+TEST_F(AttemptsTest, AReplayThatDiffersIsOneEvent) {
+  Begin();
+  TrainTo(18);
+  ReportExit(attempt_, /*preempted=*/true);
+  TakeRun();
+  TrainTo(13);
+  EXPECT_THAT(Events(run_, "replay_mismatch"), IsEmpty());
+  Must(Send(StatsReport({{14, 14}, {15, 0.5}})));
+  Must(Send(StatsReport({{16, 0.5}})));
+  const std::vector<v1::Event> events = Events(run_, "replay_mismatch");
+  ASSERT_THAT(events, SizeIs(1));
+  EXPECT_EQ(events[0].step(), 15);
+  EXPECT_THAT(events[0].message(), HasSubstr("is 0.5, but was 15"));
+}
+
+TEST_F(AttemptsTest, OnlyATrainerThatCouldStepIsStalled) {
+  Begin({"stall_timeout=5s", "evaluation.max_lag=0"});
+  const auto idle = [&](int seconds, const std::string& note = "") {
+    v1::TrainRequest::Heartbeat heartbeat;
+    heartbeat.set_waiting_for(note);
+    for (int i = 0; i < seconds; ++i) {
+      Must(server::NoteHeartbeat(coordinator(), attempt_, heartbeat));
+      Pass(absl::Seconds(1));
+    }
+    return status();
+  };
+  EXPECT_THAT(idle(20).waiting_for(), HasSubstr("load its data"));
+  TrainTo(10);
+  EXPECT_THAT(idle(20).waiting_for(), HasSubstr("the verdict on step 10, at the lag bound"));
+  Score({1});
+  EXPECT_EQ(idle(20, "disk space").waiting_for(), "disk space");
+  EXPECT_EQ(idle(5).state(), v1::RUN_STATE_RUNNING);
+  EXPECT_EQ(idle(1).state(), v1::RUN_STATE_QUEUED);
+  EXPECT_THAT(Events(run_, "queued").back().message(), HasSubstr("no step for 5s"));
+}
+
+TEST_F(AttemptsTest, UnreportedFoldersGoOnlyOnceTheirAttemptHasEnded) {
+  Begin({"checkpoints={keep_last: 0, keep_best: 0}"});
+  TrainTo(40);
+  const std::string unreported = WriteCheckpoint(attempt_, 50);
+  const std::string expendable = Checkpoints(run_)[1].path();
+  Score({1, 2, 3, 4});
+  Pass(absl::Seconds(1));
+  EXPECT_FALSE(Exists(expendable));
+  EXPECT_TRUE(Exists(unreported));
+  ReportExit(attempt_);
+  Pass(absl::Seconds(1));
+  EXPECT_FALSE(Exists(unreported));
+  EXPECT_THAT(ListFolder(ParentPath(unreported)), SizeIs(3));
+}
+
+}  // namespace
+}  // namespace runctl::test

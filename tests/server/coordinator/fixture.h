@@ -1,0 +1,75 @@
+#ifndef RUNCTL_TESTS_SERVER_COORDINATOR_FIXTURE_H_
+#define RUNCTL_TESTS_SERVER_COORDINATOR_FIXTURE_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "server/coordinator/reports.h"
+#include "server/coordinator/training.h"
+#include "tests/server/harness.h"
+
+namespace runctl::test {
+
+// One run, with a trainer and an evaluator that the test moves by hand.
+class CoordinatorTest : public testing::Test, public Harness {
+ protected:
+  void Begin(const std::vector<std::string>& overrides = {}) {
+    run_ = Submit(overrides);
+    TakeRun();
+  }
+
+  void TakeRun() {
+    attempt_ = AcquireRun().attempt();
+    step_ = Must(Assignment(attempt_)).resume_from().step();
+    sequence_ = 0;
+  }
+
+  absl::Status Send(v1::Report report) {
+    report.set_sequence(sequence_ + 1);
+    absl::Status status = server::StoreReport(coordinator(), attempt_, report);
+    if (status.ok()) ++sequence_;
+    return status;
+  }
+
+  // The loss of step n is n, and every tenth step is an evaluation point.
+  void TrainTo(int64_t last) {
+    while (step_ < last) {
+      History losses;
+      do {
+        ++step_;
+        losses[step_] = static_cast<double>(step_);
+      } while (step_ < last && step_ % 10 != 0);
+      Must(Send(StatsReport(losses)));
+      if (step_ % 10 == 0) Save(/*evaluate=*/true);
+    }
+  }
+
+  void Save(bool evaluate) {
+    WriteCheckpoint(attempt_, step_);
+    Must(Send(SavedReport(step_, evaluate)));
+  }
+
+  // Answers the oldest jobs, one for each loss.
+  void Score(const std::vector<double>& losses) {
+    for (const double loss : losses) Must(ReportJob(AcquireJob().job().id(), Loss(loss)));
+  }
+
+  v1::Run status() { return Status(run_); }
+  v1::TrainResponse directive() { return Must(server::Directive(coordinator(), attempt_)); }
+
+  std::vector<int64_t> StoredSteps() {
+    std::vector<int64_t> steps;
+    for (const v1::Checkpoint& checkpoint : Checkpoints(run_)) steps.push_back(checkpoint.step());
+    return steps;
+  }
+
+  std::string run_;
+  v1::AttemptId attempt_;
+  int64_t step_ = 0;
+  int64_t sequence_ = 0;
+};
+
+}  // namespace runctl::test
+
+#endif  // RUNCTL_TESTS_SERVER_COORDINATOR_FIXTURE_H_

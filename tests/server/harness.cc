@@ -1,0 +1,198 @@
+#include "tests/server/harness.h"
+
+#include "absl/status/status_macros.h"
+#include "common/checkpoint_name.h"
+#include "server/coordinator/disk.h"
+#include "server/coordinator/jobs.h"
+#include "server/coordinator/leases.h"
+#include "server/coordinator/queries.h"
+#include "server/coordinator/training.h"
+#include "server/coordinator/user_actions.h"
+#include "tests/support/spec.h"
+
+namespace runctl::test {
+namespace {
+
+template <typename Request>
+Request About(const std::string& run) {
+  Request request;
+  request.set_run(run);
+  return request;
+}
+
+template <typename Request>
+Request From(const std::string& node) {
+  Request request;
+  request.mutable_node()->set_id(node);
+  request.mutable_node()->set_name(node);
+  return request;
+}
+
+}  // namespace
+
+Harness::Harness(std::string_view parent) : dir_(parent) { RestartServer(); }
+
+void Harness::RestartServer() {
+  coordinator_.reset();
+  coordinator_ = Must(server::Coordinator::Open({.database = dir_ / "db",
+                                                 .artifacts = dir_ / "artifacts",
+                                                 .lease = kLease,
+                                                 .clock = &clock_}));
+  Must(server::CheckLeases(*coordinator_));
+}
+
+void Harness::Pass(absl::Duration duration) {
+  for (; duration > absl::ZeroDuration(); duration -= absl::Seconds(1)) {
+    clock_.Sleep(absl::Seconds(1));
+    Must(server::CheckLeases(*coordinator_));
+  }
+  Must(server::SweepFolders(*coordinator_));
+}
+
+std::string Harness::Submit(const std::vector<std::string>& overrides) {
+  v1::SubmitRunRequest request;
+  *request.mutable_spec() = Spec(overrides);
+  return Must(server::SubmitRun(*coordinator_, request)).run().id();
+}
+
+absl::Status Harness::Resume(const std::string& run, const std::vector<std::string>& overrides) {
+  auto request = About<v1::ResumeRunRequest>(run);
+  const v1::RunSpec spec =
+      Must(server::GetRun(*coordinator_, About<v1::GetRunRequest>(run))).spec();
+  *request.mutable_spec() = Must(OverrideSpec(spec, overrides));
+  return server::ResumeRun(*coordinator_, request).status();
+}
+
+v1::Run Harness::Status(const std::string& run) {
+  return Must(server::GetRun(*coordinator_, About<v1::GetRunRequest>(run))).run();
+}
+
+History Harness::Series(const std::string& run, const std::string& name) {
+  auto request = About<v1::ReadMetricsRequest>(run);
+  request.add_names(name);
+  History history;
+  const absl::Status status =
+      server::ReadMetrics(*coordinator_, request, [&](const v1::ReadMetricsResponse& response) {
+        for (int i = 0; i < response.points().steps_size(); ++i) {
+          const int64_t step = response.points().steps(i);
+          EXPECT_TRUE(history.empty() || history.rbegin()->first < step) << name << " at " << step;
+          history[step] = response.points().values(i);
+        }
+        return absl::OkStatus();
+      });
+  if (!absl::IsNotFound(status)) Must(status);
+  return history;
+}
+
+std::vector<v1::Checkpoint> Harness::Checkpoints(const std::string& run) {
+  const auto response =
+      Must(server::ListCheckpoints(*coordinator_, About<v1::ListCheckpointsRequest>(run)));
+  return {response.checkpoints().begin(), response.checkpoints().end()};
+}
+
+std::vector<v1::Event> Harness::Events(const std::string& run, const std::string& kind) {
+  const auto response = Must(server::ListEvents(*coordinator_, About<v1::ListEventsRequest>(run)));
+  std::vector<v1::Event> events(response.events().begin(), response.events().end());
+  std::erase_if(events, [&](const v1::Event& event) { return event.kind() != kind; });
+  return events;
+}
+
+v1::AcquireRunResponse Harness::AcquireRun(const std::string& request_id) {
+  auto request = From<v1::AcquireRunRequest>("worker");
+  request.set_request_id(request_id);
+  return Must(server::AcquireRun(*coordinator_, request));
+}
+
+v1::AcquireJobResponse Harness::AcquireJob(const std::string& request_id) {
+  auto request = From<v1::AcquireJobRequest>("evaluator");
+  request.set_request_id(request_id);
+  return Must(server::AcquireJob(*coordinator_, request));
+}
+
+absl::StatusOr<v1::Assignment> Harness::Assignment(const v1::AttemptId& attempt) {
+  v1::GetAssignmentRequest request;
+  *request.mutable_attempt() = attempt;
+  ABSL_ASSIGN_OR_RETURN(const auto response, server::GetAssignment(*coordinator_, request));
+  return response.assignment();
+}
+
+absl::Status Harness::RenewAttempt(const v1::AttemptId& attempt) {
+  auto request = From<v1::RenewAttemptRequest>("worker");
+  *request.mutable_attempt() = attempt;
+  return server::RenewAttempt(*coordinator_, request).status();
+}
+
+absl::Status Harness::RenewJob(const v1::JobId& job) {
+  auto request = From<v1::RenewJobRequest>("evaluator");
+  *request.mutable_job() = job;
+  return server::RenewJob(*coordinator_, request).status();
+}
+
+void Harness::ReportExit(const v1::AttemptId& attempt, bool preempted) {
+  v1::ReportExitRequest request;
+  *request.mutable_attempt() = attempt;
+  request.set_description("the trainer was killed by SIGSEGV");
+  request.set_preempted(preempted);
+  Must(server::ReportExit(*coordinator_, request));
+}
+
+absl::Status Harness::ReportJob(const v1::JobId& job, const v1::JobOutcome& outcome) {
+  v1::ReportJobRequest request;
+  *request.mutable_job() = job;
+  *request.mutable_outcome() = outcome;
+  return server::ReportJob(*coordinator_, request).status();
+}
+
+std::string Harness::WriteCheckpoint(const v1::AttemptId& attempt, int64_t step) {
+  const CheckpointName name = {.step = step, .attempt = attempt.number()};
+  std::string path =
+      coordinator_->artifacts().Checkpoints(attempt.run_id()) + "/" + name.ToString();
+  Must(CreateFolders(path));
+  return path;
+}
+
+v1::Report StatsReport(const History& points, const std::string& name) {
+  v1::Report report;
+  v1::Points& series = *report.mutable_stats()->add_series();
+  series.set_name(name);
+  for (const auto& [step, value] : points) {
+    series.add_steps(step);
+    series.add_times_ms(0);
+    series.add_values(value);
+  }
+  return report;
+}
+
+v1::Report SavedReport(int64_t step, bool evaluate) {
+  v1::Report report;
+  report.mutable_saved()->set_step(step);
+  report.mutable_saved()->set_evaluate(evaluate);
+  return report;
+}
+
+v1::Report FinishedReport(int64_t step, v1::StopReason reason) {
+  v1::Report report;
+  report.mutable_end()->set_step(step);
+  report.mutable_end()->set_finished(reason);
+  return report;
+}
+
+v1::JobOutcome Loss(double value) {
+  v1::JobOutcome outcome;
+  (*outcome.mutable_scores()->mutable_metrics())["loss"] = value;
+  return outcome;
+}
+
+v1::JobOutcome Failure(const std::string& cause) {
+  v1::JobOutcome outcome;
+  outcome.set_error(cause);
+  return outcome;
+}
+
+v1::JobOutcome Corrupt() {
+  v1::JobOutcome outcome;
+  outcome.set_corrupt_checkpoint("bad checksum");
+  return outcome;
+}
+
+}  // namespace runctl::test

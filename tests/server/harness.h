@@ -1,0 +1,87 @@
+#ifndef RUNCTL_TESTS_SERVER_HARNESS_H_
+#define RUNCTL_TESTS_SERVER_HARNESS_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/time/clock_interface.h"
+#include "runctl/v1/evaluator_service.pb.h"
+#include "runctl/v1/trainer_service.pb.h"
+#include "runctl/v1/user_service.pb.h"
+#include "server/coordinator/coordinator.h"
+#include "tests/support/temp_dir.h"
+
+namespace runctl::test {
+
+// Moves only when it is told to sleep.
+class FakeClock final : public absl::Clock {
+ public:
+  absl::Time TimeNow() override { return now_; }
+  void Sleep(absl::Duration duration) override { now_ += duration; }
+  void SleepUntil(absl::Time time) override { now_ = time; }
+  bool AwaitWithDeadline(absl::Mutex* /*mutex*/, const absl::Condition& condition,
+                         absl::Time /*deadline*/) override {
+    return condition.Eval();
+  }
+
+ private:
+  absl::Time now_ = absl::FromUnixSeconds(1'000'000);
+};
+
+using History = std::map<int64_t, double>;
+
+// A coordinator on real SQLite and a fake clock, with shorthands for its calls.
+class Harness {
+ public:
+  static constexpr absl::Duration kLease = absl::Seconds(4);
+
+  // Files go below `parent`, by default the temporary directory.
+  explicit Harness(std::string_view parent = "");
+
+  server::Coordinator& coordinator() { return *coordinator_; }
+  // Loses all that is in memory.
+  void RestartServer();
+  // Lets time pass second by second, with the server's background loops running.
+  void Pass(absl::Duration duration);
+
+  // Returns the run's id.
+  std::string Submit(const std::vector<std::string>& overrides = {});
+  absl::Status Resume(const std::string& run, const std::vector<std::string>& overrides = {});
+  v1::Run Status(const std::string& run);
+  History Series(const std::string& run, const std::string& name);
+  std::vector<v1::Checkpoint> Checkpoints(const std::string& run);
+  std::vector<v1::Event> Events(const std::string& run, const std::string& kind);
+
+  // Empty responses if there is nothing to do.
+  v1::AcquireRunResponse AcquireRun(const std::string& request_id = UniqueId());
+  v1::AcquireJobResponse AcquireJob(const std::string& request_id = UniqueId());
+  absl::StatusOr<v1::Assignment> Assignment(const v1::AttemptId& attempt);
+  absl::Status RenewAttempt(const v1::AttemptId& attempt);
+  absl::Status RenewJob(const v1::JobId& job);
+  void ReportExit(const v1::AttemptId& attempt, bool preempted = false);
+  absl::Status ReportJob(const v1::JobId& job, const v1::JobOutcome& outcome);
+
+  // Creates the checkpoint's folder, and returns its path.
+  std::string WriteCheckpoint(const v1::AttemptId& attempt, int64_t step);
+
+ private:
+  TempDir dir_;
+  FakeClock clock_;
+  std::unique_ptr<server::Coordinator> coordinator_;
+};
+
+// Reports without a sequence number.
+v1::Report StatsReport(const History& points, const std::string& name = "train/loss");
+v1::Report SavedReport(int64_t step, bool evaluate);
+v1::Report FinishedReport(int64_t step, v1::StopReason reason = v1::STOP_REASON_MAX_STEPS);
+
+v1::JobOutcome Loss(double value);
+v1::JobOutcome Failure(const std::string& cause);
+v1::JobOutcome Corrupt();
+
+}  // namespace runctl::test
+
+#endif  // RUNCTL_TESTS_SERVER_HARNESS_H_

@@ -1,0 +1,68 @@
+#include "tests/server/simulation/model.h"
+
+#include <cmath>
+
+namespace runctl::test {
+
+Script::Script(Dice& dice)
+    : max_steps(4 + dice.Below(20)),
+      evaluate_every(1 + dice.Below(4)),
+      save_every(2 + dice.Below(6)),
+      max_lag(dice.Below(5)),
+      patience(dice.Below(5)),
+      min_delta(dice.Below(2)),
+      keep(dice.Below(3)),
+      has_test(dice.Percent(70)),
+      diverges_at(dice.Percent(20) ? 1 + dice.Below(max_steps) : 0) {
+  for (int step = 0; step <= max_steps; ++step) {
+    const int trend = 20 - (step / 3);
+    valid_loss.push_back(dice.Percent(8) ? NAN : static_cast<double>(trend + dice.Below(5)));
+  }
+}
+
+std::vector<std::string> Script::Overrides() const {
+  std::vector<std::string> overrides = {
+      absl::StrCat("evaluation.max_lag=", max_lag), "max_restarts=1000",
+      absl::StrCat("checkpoints={keep_last: ", keep, ", keep_best: ", keep, "}")};
+  if (has_test) overrides.emplace_back("data.test_fraction=0.1");
+  if (patience > 0) {
+    overrides.push_back(
+        absl::StrCat("early_stopping={patience: ", patience, ", min_delta: ", min_delta, "}"));
+  }
+  return overrides;
+}
+
+double Script::TrainLoss(int64_t step) const {
+  return step == diverges_at ? INFINITY : 1 / static_cast<double>(step + max_steps);
+}
+
+Expectation RunSynchronously(const Script& script) {
+  Expectation result;
+  double best = INFINITY;
+  double reference = INFINITY;
+  int misses = 0;
+  for (int step = 1; step <= script.max_steps; ++step) {
+    result.stop_step = step;
+    if (step == script.diverges_at) {
+      result.state = v1::RUN_STATE_FAILED;
+      result.reason = v1::STOP_REASON_DIVERGED;
+      break;
+    }
+    if (step % script.evaluate_every != 0 && step != script.max_steps) continue;
+    const double loss = result.valid[step] = script.valid_loss[step];
+    if (loss < best) {
+      best = loss;
+      result.best_step = step;
+    }
+    if (loss < reference - script.min_delta) {
+      reference = loss;
+      misses = 0;
+    } else if (++misses == script.patience) {
+      result.reason = v1::STOP_REASON_EARLY_STOP;
+      break;
+    }
+  }
+  return result;
+}
+
+}  // namespace runctl::test

@@ -1,0 +1,64 @@
+// What a simulated run does, and what must come of it. This shares no code with the server's
+// policy.
+
+#ifndef RUNCTL_TESTS_SERVER_SIMULATION_MODEL_H_
+#define RUNCTL_TESTS_SERVER_SIMULATION_MODEL_H_
+
+#include <cstdint>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "runctl/v1/run.pb.h"
+#include "tests/server/harness.h"
+
+namespace runctl::test {
+
+class Dice {
+ public:
+  explicit Dice(uint64_t seed) : random_(seed) {}
+
+  // From 0 to `count` - 1.
+  int Below(size_t count) { return static_cast<int>(random_() % count); }
+  bool Percent(int chance) { return Below(100) < chance; }
+
+ private:
+  std::mt19937_64 random_;
+};
+
+struct Script {
+  explicit Script(Dice& dice);
+
+  std::vector<std::string> Overrides() const;
+  double TrainLoss(int64_t step) const;
+
+  int max_steps;
+  int evaluate_every;
+  int save_every;
+  int max_lag;
+  // 0 for no early stopping.
+  int patience;
+  int min_delta;
+  int keep;
+  bool has_test;
+  // 0 for never.
+  int diverges_at;
+  // By step. Few distinct values, so that ties are common, and some NaN.
+  std::vector<double> valid_loss;
+};
+
+struct Expectation {
+  v1::RunState state = v1::RUN_STATE_SUCCEEDED;
+  v1::StopReason reason = v1::STOP_REASON_MAX_STEPS;
+  int64_t stop_step = 0;
+  // 0 for none.
+  int64_t best_step = 0;
+  History valid;
+};
+
+// The result of one process that validates in line and never fails.
+Expectation RunSynchronously(const Script& script);
+
+}  // namespace runctl::test
+
+#endif  // RUNCTL_TESTS_SERVER_SIMULATION_MODEL_H_
