@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Runs every linter, and fails if any of them objects. Run by ./run lint.
+set -uo pipefail
+
+status=0
+find client common evaluator ml server tests worker \( -name '*.cc' -o -name '*.h' \) \
+  -exec clang-format --dry-run --Werror {} + || status=1
+buf lint || status=1
+buf format --diff --exit-code || status=1
+ruff check --quiet || status=1
+ruff format --check --quiet || status=1
+mypy --strict scripts || status=1
+shellcheck --external-sources run .ci/run scripts/*.sh tests/formats/*.sh || status=1
+python scripts/tidy.py "$@" || status=1
+exit "$status"

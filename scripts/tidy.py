@@ -1,0 +1,103 @@
+"""Runs clang-tidy on the sources that changed, or with --all on every one.
+
+A source has changed if it, or a header that it includes, differs from the base commit. A clean
+result is remembered under the hash of all that it depends on, so no clone checks it again.
+"""
+
+import hashlib
+import json
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "runctl" / "tidy"
+SETTINGS = {".clang-tidy", "tests/.clang-tidy", "environment.yml"}
+RECENT_SECONDS = 4 * 3600
+INCLUDE = re.compile(r'^(?:#include|import) "(.+?)"', re.MULTILINE)
+
+
+def git(*arguments: str) -> list[str]:
+    """The lines that git prints; none if it fails."""
+    result = subprocess.run(["git", *arguments], cwd=ROOT, capture_output=True, check=False)
+    return result.stdout.decode().splitlines() if result.returncode == 0 else []
+
+
+def base_commit() -> str | None:
+    """What is upstream already. In a fresh clone that is everything, so there the base is the last
+    commit that is some hours older than HEAD."""
+    if base := os.environ.get("RUNCTL_LINT_BASE"):
+        return base
+    upstream = git("merge-base", "HEAD", "@{upstream}")
+    if upstream and upstream != git("rev-parse", "HEAD"):
+        return upstream[0]
+    for time in git("log", "-1", "--format=%ct"):
+        for commit in git("rev-list", "-1", f"--before={int(time) - RECENT_SECONDS}", "HEAD"):
+            return commit
+    return None
+
+
+def changed_files() -> set[str] | None:
+    """None means that everything counts as changed."""
+    base = base_commit()
+    if base is None or not git("rev-parse", "--verify", base):
+        return None
+    return {*git("diff", "--name-only", base), *git("ls-files", "--others", "--exclude-standard")}
+
+
+@cache
+def direct_includes(file: str) -> list[str]:
+    """The project's files that `file` includes. A generated header stands for its proto."""
+    names = INCLUDE.findall((ROOT / file).read_text())
+    names = [re.sub(r"^(runctl/v1/\w+)\..*", r"proto/\1.proto", name) for name in names]
+    return [name for name in names if (ROOT / name).is_file()]
+
+
+def inputs(source: str) -> set[str]:
+    found = set(SETTINGS)
+    pending = [source]
+    while pending:
+        if (file := pending.pop()) not in found:
+            found.add(file)
+            pending += direct_includes(file)
+    return found
+
+
+def check(source: str, command: str) -> bool:
+    digest = hashlib.sha256(command.replace(str(ROOT), "").encode())
+    for file in sorted(inputs(source)):
+        digest.update(file.encode() + (ROOT / file).read_bytes())
+    stamp = CACHE / digest.hexdigest()
+    if stamp.exists():
+        return True
+    tidy = ["clang-tidy", "--quiet", "-p", "build", "--extra-arg=-Wthread-safety", source]
+    result = subprocess.run(tidy, cwd=ROOT, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(result.stdout + result.stderr, flush=True)
+        return False
+    stamp.touch()
+    return True
+
+
+def main() -> int:
+    database = json.loads((ROOT / "build" / "compile_commands.json").read_text())
+    commands = {os.path.relpath(Path(e["file"]).resolve(), ROOT): e["command"] for e in database}
+    changed = None if "--all" in sys.argv else changed_files()
+    sources = [
+        source
+        for source in sorted(commands)
+        if not source.startswith("build/") and (changed is None or inputs(source) & changed)
+    ]
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(lambda source: check(source, commands[source]), sources))
+    print(f"clang-tidy: {sum(results)} of {len(results)} sources are clean")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
