@@ -22,6 +22,8 @@ dependencies:
   - cli11=2.7.2
   - nlohmann_json=3.12.0
   - zlib=1.3
+  - libiconv=1.18
+  - libutf8proc=2.11
   # Tests, their oracles, and the demo's data.
   - gtest=1.17.0
   - gmock=1.17.0

@@ -103,7 +103,7 @@ absl::StatusOr<v1::Run> FollowRun(Api& api, v1::Run run, const FollowOptions& op
                                                       DescribeProgress(run, /*bar=*/false)));
     }
     absl::SleepFor(std::min(pause, deadline - absl::Now()));
-    const absl::Status status = refresh();
+    absl::Status status = refresh();
     if (absl::IsUnavailable(status)) {
       display.Status("waiting for the server to come back");
     } else if (!status.ok()) {

@@ -145,7 +145,9 @@ class CommandLine {
   std::map<std::string, Action> actions_;
 };
 
+int Main(int argc, char** argv) { return CommandLine().Run(argc, argv); }
+
 }  // namespace
 }  // namespace runctl::client
 
-int main(int argc, char** argv) { return runctl::client::CommandLine().Run(argc, argv); }
+int main(int argc, char** argv) { return runctl::GuardedMain(runctl::client::Main, argc, argv); }

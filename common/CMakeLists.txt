@@ -25,7 +25,7 @@ target_link_libraries(runctl_common
   PUBLIC runctl_messages absl::crc32c absl::flat_hash_map absl::flat_hash_set absl::status
          absl::status_macros absl::statusor absl::str_format absl::strings absl::synchronization
          absl::time nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE Iconv::Iconv yaml-cpp::yaml-cpp)
+  PRIVATE Iconv::Iconv ${UTF8PROC_LIBRARY} yaml-cpp::yaml-cpp)
 
 # What every program needs: its common flags and its way to the server.
 add_library(runctl_program STATIC connection.cc flags.cc node.cc)

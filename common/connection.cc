@@ -117,7 +117,7 @@ absl::StatusOr<std::string> Connection::Address() const {
 absl::StatusOr<std::string> Connection::Token() const {
   const std::string path =
       options_.token_file.empty() && home_ ? home_->token() : options_.token_file;
-  const absl::StatusOr<std::string> token = ReadLine(path);
+  absl::StatusOr<std::string> token = ReadLine(path);
   if (!token.ok()) return absl::UnauthenticatedError(token.status().message());
   if (token->empty() || !std::ranges::all_of(*token, absl::ascii_isgraph)) {
     return absl::UnauthenticatedError(absl::StrCat(path, " does not hold a token"));

@@ -45,7 +45,7 @@ class Connection {
                                                              Response*),
                                 const Request& request, const CallOptions& options = {}) {
     Response response;
-    const absl::Status status =
+    absl::Status status =
         Invoke(options, [&](const Channel& channel, grpc::ClientContext& context) {
           return (Stub(channel).*method)(&context, request, &response);
         });

@@ -63,4 +63,13 @@ int ExitCode(const CLI::App& app, const absl::Status& status) {
   return absl::IsDeadlineExceeded(status) ? kExitTimeout : kExitFailure;
 }
 
+int GuardedMain(int (*body)(int, char**), int argc, char** argv) noexcept {
+  try {
+    return body(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << argv[0] << ": " << error.what() << '\n';
+    return kExitFailure;
+  }
+}
+
 }  // namespace runctl

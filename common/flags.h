@@ -36,6 +36,9 @@ std::optional<int> ParseFlags(CLI::App& app, int argc, char** argv);
 // Prints an error, if `status` is one, and returns the exit code for it.
 int ExitCode(const CLI::App& app, const absl::Status& status);
 
+// Calls `body` in place of main, so that a stray exception gives a message rather than an abort.
+int GuardedMain(int (*body)(int, char**), int argc, char** argv) noexcept;
+
 }  // namespace runctl
 
 #endif  // RUNCTL_COMMON_FLAGS_H_

@@ -45,7 +45,7 @@ std::string SignalName(int signal) {
 
 std::vector<std::string> EnvironmentWith(const std::map<std::string, std::string>& changes) {
   std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
     if (!changes.contains(std::string(*entry, std::strcspn(*entry, "=")))) {
       entries.emplace_back(*entry);
     }

@@ -47,7 +47,7 @@ std::string ShortNumber(double value) {
 
 std::string ShortBytes(int64_t bytes) {
   if (bytes < 1000) return absl::StrCat(bytes, " B");
-  double size = static_cast<double>(bytes);
+  auto size = static_cast<double>(bytes);
   for (const char* unit : {"kB", "MB", "GB"}) {
     size /= 1000;
     if (size < 1000) return absl::StrFormat("%.1f %s", size, unit);

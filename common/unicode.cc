@@ -1,12 +1,16 @@
 #include "common/unicode.h"
 
 #include <iconv.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 
@@ -15,19 +19,24 @@ namespace {
 
 bool IsContinuation(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
 
+const utf8proc_uint8_t* Bytes(std::string_view text) {
+  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+}
+
 // The length of the character that `text` starts with, or 0 if that is not valid UTF-8.
 size_t CharacterLength(std::string_view text) {
-  const auto first = static_cast<uint8_t>(text[0]);
-  if (first < 0x80) return 1;
-  if (first < 0xC2 || first > 0xF4) return 0;
-  const size_t length = 2 + static_cast<size_t>(first >= 0xE0) + static_cast<size_t>(first >= 0xF0);
-  if (text.size() < length || !std::ranges::all_of(text.substr(1, length - 1), IsContinuation)) {
-    return 0;
-  }
-  const auto second = static_cast<uint8_t>(text[1]);
-  const bool overlong = (first == 0xE0 && second < 0xA0) || (first == 0xF0 && second < 0x90);
-  const bool out_of_range = (first == 0xED && second >= 0xA0) || (first == 0xF4 && second >= 0x90);
-  return overlong || out_of_range ? 0 : length;
+  if (absl::ascii_isascii(text[0])) return 1;
+  utf8proc_int32_t code = 0;
+  return std::max<utf8proc_ssize_t>(0, utf8proc_iterate(Bytes(text), std::ssize(text), &code));
+}
+
+std::string Normalized(std::string_view text, int options) {
+  utf8proc_uint8_t* mapped = nullptr;
+  const utf8proc_ssize_t size =
+      utf8proc_map(Bytes(text), std::ssize(text), &mapped,
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
+  const absl::Cleanup release = [&] { std::free(mapped); };
+  return size < 0 ? std::string(text) : std::string(mapped, mapped + size);
 }
 
 bool IsUtf8(std::string_view text) {
@@ -114,6 +123,14 @@ absl::StatusOr<std::string> DecodeText(std::string bytes) {
   }
   UnifyLineBreaks(bytes);
   return bytes;
+}
+
+std::string Composed(std::string_view text) {
+  return std::ranges::all_of(text, absl::ascii_isascii) ? std::string(text) : Normalized(text, 0);
+}
+
+std::string Folded(std::string_view text) {
+  return Normalized(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
 }
 
 std::string Printable(std::string_view text) { return Escape(text, /*keep_layout=*/true); }

@@ -14,6 +14,12 @@ namespace runctl {
 // UTF-8, UTF-16 and, failing those, Windows-1252. InvalidArgument if the file is not text.
 absl::StatusOr<std::string> DecodeText(std::string bytes);
 
+// Valid UTF-8 with each accented letter in its one composed spelling (NFC).
+std::string Composed(std::string_view text);
+
+// Valid UTF-8 without the differences of letter case, width and invisible characters.
+std::string Folded(std::string_view text);
+
 // `text` with control characters and invalid UTF-8 written as \xNN. Line breaks and tabs stay.
 std::string Printable(std::string_view text);
 

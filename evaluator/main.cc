@@ -3,7 +3,9 @@
 #include "evaluator/daemon.h"
 #include "evaluator/scorer.h"
 
-int main(int argc, char** argv) {
+namespace {
+
+int Main(int argc, char** argv) {
   CLI::App app("Scores new checkpoints and reports to the server.", "runctl-evaluator");
   runctl::ConnectionOptions options;
   runctl::AddConnectionFlags(app, options);
@@ -13,3 +15,7 @@ int main(int argc, char** argv) {
   return runctl::ExitCode(
       app, scorer ? runctl::evaluator::RunScorer() : runctl::evaluator::RunEvaluator(options));
 }
+
+}  // namespace
+
+int main(int argc, char** argv) { return runctl::GuardedMain(Main, argc, argv); }

@@ -9,7 +9,7 @@ buf lint || status=1
 buf format --diff --exit-code || status=1
 ruff check --quiet || status=1
 ruff format --check --quiet || status=1
-mypy --strict scripts || status=1
-shellcheck --external-sources run .ci/run scripts/*.sh tests/formats/*.sh || status=1
+mypy --strict bench scripts || status=1
+shellcheck --external-sources run .ci/run scripts/*.sh tests/formats/*.sh tests/server/simulation/*.sh || status=1
 python scripts/tidy.py "$@" || status=1
 exit "$status"

@@ -2,7 +2,9 @@
 #include "common/flags.h"
 #include "server/server.h"
 
-int main(int argc, char** argv) {
+namespace {
+
+int Main(int argc, char** argv) {
   CLI::App app("The coordinator: tracks runs, steps and metrics.", "runctl-server");
   runctl::server::ServerOptions options;
   runctl::AddHomeFlag(app, options.home);
@@ -30,3 +32,7 @@ int main(int argc, char** argv) {
   if (const auto code = runctl::ParseFlags(app, argc, argv)) return *code;
   return runctl::ExitCode(app, runctl::server::Serve(options));
 }
+
+}  // namespace
+
+int main(int argc, char** argv) { return runctl::GuardedMain(Main, argc, argv); }

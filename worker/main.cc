@@ -3,7 +3,9 @@
 #include "worker/daemon.h"
 #include "worker/trainer.h"
 
-int main(int argc, char** argv) {
+namespace {
+
+int Main(int argc, char** argv) {
   CLI::App app("Takes runs from the server and trains them.", "runctl-worker");
   runctl::worker::WorkerOptions options;
   runctl::AddConnectionFlags(app, options.connection);
@@ -18,3 +20,7 @@ int main(int argc, char** argv) {
   return runctl::ExitCode(
       app, trainer ? runctl::worker::RunTrainer() : runctl::worker::RunWorker(options));
 }
+
+}  // namespace
+
+int main(int argc, char** argv) { return runctl::GuardedMain(Main, argc, argv); }

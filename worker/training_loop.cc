@@ -140,7 +140,7 @@ absl::StatusOr<std::optional<End>> RunTrainingLoop(const v1::Assignment& assignm
   const v1::RunSpec& spec = LatestSpec(assignment.revisions());
   ABSL_ASSIGN_OR_RETURN(const Interval evaluations, Interval::Parse(spec.evaluation().every()));
   ABSL_ASSIGN_OR_RETURN(const Interval checkpoints, Interval::Parse(spec.checkpoints().every()));
-  const std::optional<End> end =
+  std::optional<End> end =
       Loop(assignment, evaluations, checkpoints, learner, stream, writer).Run();
   if (stream.command() == Response::COMMAND_EXIT) return std::nullopt;
   writer.Flush();

@@ -9,6 +9,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -44,6 +45,37 @@ void FindKeysNamed(const Descriptor& type, const std::string& parent, std::strin
     if (field.name() == name) keys.push_back(key);
     if (field.message_type() != nullptr) FindKeysNamed(*field.message_type(), key, name, keys);
   }
+}
+
+// JSON escapes a character beyond U+FFFF as two halves, which YAML does not know.
+std::string WithoutSurrogates(const std::string& text) {
+  const bool json = absl::StrContainsIgnoreCase(text, "\\ud") &&
+                    text.find_first_not_of(" \t\n") == text.find('{');
+  if (!json) return text;
+  std::string result;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const std::string_view rest = std::string_view(text).substr(i);
+    uint32_t high = 0;
+    uint32_t low = 0;
+    if (rest.size() >= 12 && rest.starts_with("\\u") && rest.substr(6, 2) == "\\u" &&
+        absl::SimpleHexAtoi(rest.substr(2, 4), &high) && high >> 10 == 0x36 &&
+        absl::SimpleHexAtoi(rest.substr(8, 4), &low) && low >> 10 == 0x37) {
+      absl::StrAppend(&result, "\\U",
+                      absl::Hex(0x10000 + ((high & 0x3FF) << 10) + (low & 0x3FF), absl::kZeroPad8));
+      i += 11;
+    } else {
+      result += text[i];
+      if (rest.starts_with("\\\\")) result += text[++i];
+    }
+  }
+  return result;
+}
+
+// What an editor does not show, and what most often is behind a syntax error.
+std::string_view InvisibleCause(std::string_view text) {
+  if (absl::StrContains(text, "\u00A0"))
+    return "; the file has a no-break space, which is no space to YAML";
+  return absl::StrContains(text, "\n\t") ? "; YAML is indented with spaces, not tabs" : "";
 }
 
 // Also reads 10_000 and 1e4.
@@ -134,7 +166,7 @@ class Reader {
   absl::StatusOr<YAML::Node> Parse(const std::string& text) const {
     try {
       std::vector<YAML::Node> documents;
-      for (const YAML::Node& document : YAML::LoadAll(text)) {
+      for (const YAML::Node& document : YAML::LoadAll(WithoutSurrogates(text))) {
         if (!document.IsNull()) documents.push_back(document);
       }
       if (documents.size() > 1) {
@@ -144,7 +176,8 @@ class Reader {
     } catch (const YAML::DeepRecursion& error) {
       return Error(error.mark, "", "nested too deeply");
     } catch (const YAML::Exception& error) {
-      return Error(error.mark, "", absl::StrCat("not valid YAML: ", error.msg));
+      return Error(error.mark, "",
+                   absl::StrCat("not valid YAML: ", error.msg, InvisibleCause(text)));
     }
   }
 

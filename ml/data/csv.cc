@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "common/unicode.h"
 
 namespace runctl::ml {
 namespace {
@@ -61,7 +62,7 @@ absl::StatusOr<bool> CsvReader::Next(CsvRow& row) {
             std::ranges::find_if(
                 rest_, [&](char letter) { return letter == delimiter_ || letter == '\n'; }) -
             rest_.begin();
-        cell = Trim(rest_.substr(0, length));
+        cell = Composed(Trim(rest_.substr(0, length)));
         rest_.remove_prefix(length);
       }
       more = rest_.starts_with(delimiter_);
@@ -105,7 +106,7 @@ absl::Status CsvReader::ReadQuoted(std::string& cell) {
         absl::StrCat(line_, ": text follows a closing quote; inside quotes, write a quote twice"));
   }
   line_ += std::ranges::count(cell, '\n');
-  cell = std::string(Trim(cell));
+  cell = Composed(Trim(cell));
   return absl::OkStatus();
 }
 

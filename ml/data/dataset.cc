@@ -10,7 +10,9 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "common/text.h"
+#include "common/unicode.h"
 #include "ml/data/data_files.h"
 #include "ml/data/idx.h"
 #include "ml/data/numbers.h"
@@ -49,6 +51,20 @@ absl::StatusOr<RawExamples> ReadSplit(DataFiles& files, const v1::DataSpec& spec
   return all;
 }
 
+// "Cat" beside "cat" or "cat." is more likely a slip than another class; "A" beside "a" is not.
+absl::Status CheckSpellings(const RawExamples& train) {
+  absl::flat_hash_map<std::string, const RawExamples::Label*> seen;
+  for (const RawExamples::Label& label : train.labels) {
+    if (CharacterCount(label.text) == 1) continue;
+    const auto [entry, added] = seen.emplace(absl::StripSuffix(Folded(label.text), "."), &label);
+    if (added) continue;
+    return absl::InvalidArgumentError(absl::StrCat(
+        label.origin, ": the label ", Quote(label.text), " is almost ", Quote(entry->second->text),
+        " of ", entry->second->origin, "; spell them alike, or clearly apart"));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::vector<std::string>> SortedClasses(const RawExamples& train) {
   const int64_t count = std::ssize(train.labels);
   if (count < 2) {
@@ -61,6 +77,7 @@ absl::StatusOr<std::vector<std::string>> SortedClasses(const RawExamples& train)
         absl::StrCat(train.path, ": ", train.size(), " examples have ", count,
                      " different labels, so these are not classes; check data.label"));
   }
+  ABSL_RETURN_IF_ERROR(CheckSpellings(train));
   std::vector<std::string> classes;
   classes.reserve(count);
   for (const RawExamples::Label& label : train.labels) classes.push_back(label.text);

@@ -15,7 +15,14 @@ namespace runctl::ml {
 namespace {
 
 // The third byte of the file.
-enum class Type : uint8_t { kByte = 8, kInt8 = 9, kInt16 = 11, kInt32, kFloat, kDouble };
+enum class Type : uint8_t {
+  kByte = 8,
+  kInt8 = 9,
+  kInt16 = 11,
+  kInt32 = 12,
+  kFloat = 13,
+  kDouble = 14
+};
 
 uint64_t BigEndian(std::string_view bytes) {
   uint64_t value = 0;
@@ -108,8 +115,8 @@ absl::StatusOr<RawExamples> ReadIdx(const std::string& path, std::string_view co
     return Problem(labels_path, "labels are one list of whole numbers, and this file is not");
   }
   if (labels.dimensions[0] != inputs.dimensions[0]) {
-    return Problem(labels_path, Count(labels.dimensions[0], "label"), " for the ",
-                   Count(inputs.dimensions[0], "example"), " of ", path);
+    return Problem(labels_path, absl::StrCat(Count(labels.dimensions[0], "label"), " for the ",
+                                             Count(inputs.dimensions[0], "example"), " of ", path));
   }
   RawExamples examples = {.path = path,
                           .shape = {inputs.dimensions.begin() + 1, inputs.dimensions.end()}};

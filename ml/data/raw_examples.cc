@@ -6,10 +6,10 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/status/statusor.h"
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/text.h"
+#include "common/unicode.h"
 
 namespace runctl::ml {
 namespace {
@@ -19,11 +19,11 @@ absl::StatusOr<std::vector<size_t>> MatchColumns(const RawExamples& first,
                                                  const RawExamples& other) {
   absl::flat_hash_map<std::string, std::vector<size_t>> unmatched;
   for (size_t i = 0; i < other.columns.size(); ++i) {
-    unmatched[absl::AsciiStrToLower(other.columns[i])].push_back(i);
+    unmatched[Folded(other.columns[i])].push_back(i);
   }
   std::vector<size_t> positions;
   for (const std::string& name : first.columns) {
-    std::vector<size_t>& candidates = unmatched[absl::AsciiStrToLower(name)];
+    std::vector<size_t>& candidates = unmatched[Folded(name)];
     if (candidates.empty()) {
       return absl::InvalidArgumentError(
           absl::StrCat(other.path, " lacks the column ", Quote(name), " of ", first.path));
@@ -35,7 +35,7 @@ absl::StatusOr<std::vector<size_t>> MatchColumns(const RawExamples& first,
     candidates.erase(match);
   }
   for (const std::string& name : other.columns) {
-    if (unmatched[absl::AsciiStrToLower(name)].empty()) continue;
+    if (unmatched[Folded(name)].empty()) continue;
     return absl::InvalidArgumentError(absl::StrCat(other.path, " has the column ", Quote(name),
                                                    ", which ", first.path, " lacks"));
   }

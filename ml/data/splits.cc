@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "ml/random.h"
 
@@ -15,14 +16,16 @@ Partition HoldOut(std::span<const int64_t> labels, double valid_fraction, double
 
   Partition partition;
   double seen = 0;
-  for (auto& [label, members] : by_class) {
-    Random(seed, Purpose::kSplit, label).Shuffle(members);
+  for (auto& entry : by_class) {
+    std::vector<int64_t>& members = entry.second;
+    Random(seed, Purpose::kSplit, entry.first).Shuffle(members);
     seen += static_cast<double>(members.size());
     // Rounding the running total keeps many small classes from all rounding down.
     const auto fill = [&](std::vector<int64_t>& split, double fraction) {
-      for (; std::ssize(split) < std::llround(fraction * seen) && members.size() > 1;
-           members.pop_back()) {
+      const int64_t wanted = std::llround(fraction * seen);
+      while (std::cmp_less(split.size(), wanted) && members.size() > 1) {
         split.push_back(members.back());
+        members.pop_back();
       }
     };
     fill(partition.test, test_fraction);

@@ -81,6 +81,10 @@ class TableParser {
     if (text.empty() || absl::EqualsIgnoreCase(text, "nan")) {
       return Problem(row, layout_.label, "the label is missing");
     }
+    if (PrintableLine(text) != text) {
+      return Problem(row, layout_.label,
+                     absl::StrCat("the label ", Quote(text), " holds a control character"));
+    }
     // 1, 1.0 and 1e0 are one class. Longer numbers than a double holds stay as they are.
     const std::optional<double> number = ParseNumber(text);
     if (number && std::abs(*number) < 1e15) {

@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
+#include "common/unicode.h"
 #include "ml/data/numbers.h"
 
 namespace runctl::ml {
@@ -36,7 +36,7 @@ std::vector<size_t> ColumnsNamed(const CsvRow& row, const std::string& name) {
   std::vector<size_t> similar;
   for (size_t i = 0; i < row.cells.size(); ++i) {
     if (row.cells[i] == name) exact.push_back(i);
-    if (absl::EqualsIgnoreCase(row.cells[i], name)) similar.push_back(i);
+    if (Folded(row.cells[i]) == Folded(name)) similar.push_back(i);
   }
   return exact.empty() ? similar : exact;
 }

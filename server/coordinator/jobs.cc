@@ -132,7 +132,7 @@ absl::StatusOr<v1::AcquireJobResponse> AcquireJob(Coordinator& coordinator,
   coordinator.liveness().SeeNode(Role::kEvaluator, request.node());
   v1::AcquireJobResponse response;
   store::EvaluationRow job;
-  const absl::Status status = coordinator.ChangeRun(
+  absl::Status status = coordinator.ChangeRun(
       [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
         auto found = store::HeldJobByRequest(db, request.request_id());
         if (!found) {

@@ -63,7 +63,7 @@ absl::StatusOr<v1::AcquireRunResponse> AcquireRun(Coordinator& coordinator,
   ABSL_RETURN_IF_ERROR(CheckCaller(request.node(), request.request_id()));
   coordinator.liveness().SeeNode(Role::kWorker, request.node());
   v1::AcquireRunResponse response;
-  const absl::Status status = coordinator.ChangeRun(
+  absl::Status status = coordinator.ChangeRun(
       [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
         const auto repeated = store::LiveAttemptByRequest(db, request.request_id());
         const auto run = repeated ? store::RunByKey(db, repeated->run)
@@ -97,7 +97,7 @@ absl::StatusOr<v1::RenewAttemptResponse> RenewAttempt(Coordinator& coordinator,
 
 absl::StatusOr<v1::ReportExitResponse> ReportExit(Coordinator& coordinator,
                                                   const v1::ReportExitRequest& request) {
-  const absl::Status status = coordinator.ChangeRun(
+  absl::Status status = coordinator.ChangeRun(
       [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
         if (auto run = store::RunById(db, request.attempt().run_id())) return *run;
         return absl::NotFoundError("the run was deleted");
@@ -139,7 +139,7 @@ absl::StatusOr<v1::GetAssignmentResponse> GetAssignment(Coordinator& coordinator
 absl::StatusOr<v1::TrainResponse> Directive(Coordinator& coordinator,
                                             const v1::AttemptId& attempt) {
   v1::TrainResponse response;
-  const absl::Status status = coordinator.store().Read([&](store::Db& db) -> absl::Status {
+  absl::Status status = coordinator.store().Read([&](store::Db& db) -> absl::Status {
     ABSL_ASSIGN_OR_RETURN(const store::RunRow run, RunOfLiveAttempt(db, attempt));
     response.set_acknowledged(
         store::FindAttempt(db, run.key, run.attempt).value_or(store::AttemptRow()).sequence);

@@ -32,16 +32,22 @@ std::optional<double> If(bool present, double value) {
 }
 
 constexpr std::array<RunGauge, 5> kRunGauges = {{
-    {"runctl_run_step", "Optimizer updates in the run's history.",
-     [](const v1::Run& run) { return If(true, static_cast<double>(run.step())); }},
-    {"runctl_run_loss", "The latest training loss.",
-     [](const v1::Run& run) { return If(run.has_loss(), run.loss()); }},
-    {"runctl_run_steps_per_second", "Throughput over the last few seconds of training.",
-     [](const v1::Run& run) { return If(run.has_steps_per_second(), run.steps_per_second()); }},
-    {"runctl_run_best_value", "The best value so far of the run's validation metric.",
-     [](const v1::Run& run) { return If(run.best().has_value(), run.best().value()); }},
-    {"runctl_run_evaluation_lag", "Evaluation points that have no verdict yet.",
-     [](const v1::Run& run) { return If(true, run.evaluation_lag()); }},
+    {.name = "runctl_run_step",
+     .help = "Optimizer updates in the run's history.",
+     .read = [](const v1::Run& run) { return If(true, static_cast<double>(run.step())); }},
+    {.name = "runctl_run_loss",
+     .help = "The latest training loss.",
+     .read = [](const v1::Run& run) { return If(run.has_loss(), run.loss()); }},
+    {.name = "runctl_run_steps_per_second",
+     .help = "Throughput over the last few seconds of training.",
+     .read =
+         [](const v1::Run& run) { return If(run.has_steps_per_second(), run.steps_per_second()); }},
+    {.name = "runctl_run_best_value",
+     .help = "The best value so far of the run's validation metric.",
+     .read = [](const v1::Run& run) { return If(run.best().has_value(), run.best().value()); }},
+    {.name = "runctl_run_evaluation_lag",
+     .help = "Evaluation points that have no verdict yet.",
+     .read = [](const v1::Run& run) { return If(true, run.evaluation_lag()); }},
 }};
 
 prometheus::MetricFamily GaugeFamily(const char* name, const char* help) {
@@ -58,7 +64,10 @@ prometheus::MetricFamily Sample(const RunGauge& gauge, const std::vector<v1::Run
   prometheus::MetricFamily family = GaugeFamily(gauge.name, gauge.help);
   for (const v1::Run& run : runs) {
     if (const std::optional<double> value = gauge.read(run)) {
-      AddSample(family, {{"experiment", run.experiment()}, {"id", run.id()}, {"run", run.name()}},
+      AddSample(family,
+                {{.name = "experiment", .value = run.experiment()},
+                 {.name = "id", .value = run.id()},
+                 {.name = "run", .value = run.name()}},
                 *value);
     }
   }
@@ -75,7 +84,7 @@ class RunCollector final : public prometheus::Collectable {
     const absl::Status status = coordinator_.store().Read([&](store::Db& db) {
       for (int number = v1::RUN_STATE_QUEUED; number <= v1::RunState_MAX; ++number) {
         const auto state = static_cast<v1::RunState>(number);
-        AddSample(families[0], {{"state", Word(state)}},
+        AddSample(families[0], {{.name = "state", .value = Word(state)}},
                   static_cast<double>(store::CountRuns(db, state)));
         if (policy::HasEnded(state)) continue;
         for (const store::RunRow& run : store::RunsInState(db, state)) {

@@ -7,7 +7,7 @@
 namespace runctl::policy {
 namespace {
 
-constexpr absl::Duration kNoticeablePause = absl::Seconds(30);
+constexpr absl::Duration kNoticeablePause = absl::Seconds(10);
 
 std::string ForEvaluator(const Situation& situation) {
   const std::string what = situation.first_pending

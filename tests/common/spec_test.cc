@@ -64,8 +64,9 @@ TEST_F(SpecTest, ErrorsNameTheFileTheLineAndTheKey) {
       {"model: {mlp: {dropout: 0.5}}\n", ":2: model.mlp.dropout: follows hidden layers"},
       {"evaluation: {every: 500}\n", ":2: evaluation.every: expected an interval"},
       {"evaluation: {metric: acuracy}\n", "did you mean accuracy?"},
-      {"name: \"a\\e[2Jb\"\n", ":2: name: \"a\\x1b[2Jb\" holds a control character"},
+      {"name: \"a\\e[2Jb\"\n", R"(:2: name: "a\x1b[2Jb" holds a control character)"},
       {"seed: [1\n", "not valid YAML"},
+      {"train:\n\tthreads: 1\n", "indented with spaces, not tabs"},
       {"---\nseed: 1\n", ":3: a second document"},
   };
   for (const auto& [text, message] : cases) EXPECT_THAT(Load(kMinimal + text), IsRefused(message));
@@ -108,6 +109,12 @@ TEST_F(SpecTest, OtherSpellingsOfAFileReadAlike) {
            "---\nname: café\ndata: {<<: {train: x.csv, label: -1}, train: t.csv}\n...\n"}) {
     EXPECT_EQ(SpecToYaml(Must(Load(text))), SpecToYaml(Must(Load(clean)))) << text;
   }
+}
+
+TEST_F(SpecTest, JsonEscapesOfEmojiAreRead) {
+  const std::string json =
+      R"({"name": "\ud83d\ude42 \\ud83d", "data": {"train": "t", "label": 0}})";
+  EXPECT_EQ(Must(Load(json)).name(), "🙂 \\ud83d");
 }
 
 TEST_F(SpecTest, APrintedSpecReadsBackTheSame) {

@@ -218,14 +218,16 @@ def test_a_crash_after_the_step_of_a_late_stop_still_succeeds(cluster, reference
     assert cluster.result(run) == reference
 
 
-def test_max_time_is_summed_over_attempts(cluster, endless):
-    worker, _ = cluster.start_all()
-    run = cluster.submit(endless | {"train.max_time": "3s"})
-    cluster.until(run, lambda status: status["trained_seconds"] > 0.5)
+def test_max_time_is_summed_over_attempts(cluster):
+    cluster.start_server()
+    worker = cluster.start_worker()
+    run = cluster.submit({"train.max_time": "1h", "early_stopping": None})
+    before = cluster.until_waiting(run, "lag bound")["trained_seconds"]
     os.kill(child_of(worker), signal.SIGKILL)
-    before = cluster.until(run, lambda status: status["attempt"] == 2)["trained_seconds"]
-    seen = []
-    status = cluster.until(run, lambda now: seen.append(now["trained_seconds"]) or now["ended_at"])
-    assert status["stop_reason"] == "max_time"
-    assert 0.5 < before <= min(seen)
-    assert status["trained_seconds"] >= 3
+    cluster.until(run, lambda status: status["attempt"] == 2)
+    cluster.runctl("pause", run)
+    # One more step uses up this limit only if the time of the first 50 still counts.
+    cluster.resume(run, {"train.max_time": f"{before + 1e-6:.9f}s"})
+    cluster.start_evaluator()
+    status = cluster.wait(run)
+    assert (status["stop_reason"], status["stop_step"]) == ("max_time", 51)

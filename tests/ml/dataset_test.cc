@@ -53,6 +53,18 @@ TEST_F(DatasetTest, SplitsThatDoNotFitAreRefused) {
   EXPECT_THAT(Load("train: train.csv"), IsRefused("data.valid_fraction: 0.1 of the 2 examples"));
 }
 
+TEST_F(DatasetTest, ALabelSpeltInTwoWaysIsRefusedButSingleLettersHaveCase) {
+  const auto with_label = [&](const std::string& label) {
+    dir_.Write("train.csv", "x,y\n1,rosé\n2,a\n3," + label);
+    return Load("train: train.csv, valid_fraction: 0");
+  };
+  for (const char* label : {"ROSÉ", "rosé.", "ｒosé"}) {
+    EXPECT_THAT(with_label(label), IsRefused("train.csv:4: the label"));
+  }
+  EXPECT_THAT(Must(with_label("rose\u0301")).schema.classes(), ElementsAre("a", "rosé"));
+  EXPECT_THAT(Must(with_label("A")).schema.classes(), ElementsAre("A", "a", "rosé"));
+}
+
 TEST_F(DatasetTest, TheFingerprintCoversEveryShard) {
   dir_.Write("part-1.csv", "a,y\n1,cat\n");
   dir_.Write("part-2.csv", "a,y\n2,dog\n");

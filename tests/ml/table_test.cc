@@ -45,8 +45,8 @@ TEST(TableTest, FilesAsPeopleSaveThemReadLikeACleanOne) {
       "x;y;kind\n1,5;-2;rosé\n3;400,0;red\n",
       "sep=|\nx|y|kind\n1.5|-2|rosé\n+3|400|red\n",
       "\"x\",\"y\nin cm\",\"kind\"\n\"1,5\",\"−2\",\"rosé\"\n\"3\",\"400\",\"red\"\n",
-      "Wines\n# exported, in full, on Monday, by "
-      "hand\n\nx,y,kind\n1.5,-2,rosé\n\n,,\n3,400,red\n\n",
+      "Wines\n# saved, in full, today, by hand\n\nx,y,kind\n1.5,-2,rosé\n\n,,\n3,400,red\n\n",
+      "x,y,kind\n1.5,-2,rose\u0301\n3,400,red\n",
       "Wines,,\n,,\nx,y,kind,\n1.5,-2,rosé,\n3,400,red,\n",
       " X , Y , KIND \n 1.5 , -2\xC2\xA0, rosé \n3, 400, \"red\" \n",
       ",x,y,kind\n0,1.5,-2,rosé\n1,3,400,red\n",
