@@ -6,6 +6,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "common/files.h"
 #include "common/home.h"
 #include "common/spec/defaults.h"
@@ -26,10 +27,17 @@ std::string OriginOf(const Origins& origins, std::string_view key, const std::st
   }
 }
 
-std::string Resolve(const std::string& path, const std::string& base) {
-  const std::string user_home = GetEnv("HOME");
-  if (path.starts_with("~/") && !user_home.empty()) return AbsolutePath(path.substr(2), user_home);
-  return path.empty() ? path : AbsolutePath(path, base);
+std::string Resolve(std::string path, std::string base) {
+  if (path.empty()) return path;
+  if (const std::string user_home = GetEnv("HOME"); path.starts_with("~/") && !user_home.empty()) {
+    base = user_home;
+    path.erase(0, 2);
+  }
+  std::string absolute = AbsolutePath(path, base);
+  if (path.find_first_of("*?[") == std::string::npos || Exists(absolute)) return absolute;
+  // Only what the user wrote is a pattern; the folder that it starts from is plain text.
+  return AbsolutePath(
+      path, absl::StrReplaceAll(AbsolutePath(base), {{"[", "[[]"}, {"*", "[*]"}, {"?", "[?]"}}));
 }
 
 void ResolvePaths(const Origins& origins, const std::string& spec_folder, v1::DataSpec& data) {

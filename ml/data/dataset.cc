@@ -158,6 +158,20 @@ absl::StatusOr<Examples> Prepare(absl::StatusOr<RawExamples> raw, const RawExamp
   return Select(*raw, labels, rows, schema);
 }
 
+// A pattern such as *.csv easily takes in the held-out files. Naming a file twice is deliberate.
+absl::Status CheckNoOverlap(const v1::DataSpec& spec, const PathList& held_out) {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> train, ExpandPaths(spec.train()));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> others, ExpandPaths(held_out));
+  for (const std::string& path : others) {
+    const bool named_twice =
+        std::ranges::count(spec.train(), path) > 0 && std::ranges::count(held_out, path) > 0;
+    if (named_twice || std::ranges::count(train, path) == 0) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, " is held out, but is in data.train too; narrow the pattern"));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckHeldOut(std::string_view key, double fraction, std::span<const int64_t> rows,
                           const RawExamples& train) {
   if (fraction == 0 || !rows.empty()) return absl::OkStatus();
@@ -170,6 +184,8 @@ absl::Status CheckHeldOut(std::string_view key, double fraction, std::span<const
 
 absl::StatusOr<Dataset> LoadDataset(const v1::DataSpec& spec, int64_t seed,
                                     const v1::DataFingerprint& expected) {
+  ABSL_RETURN_IF_ERROR(CheckNoOverlap(spec, spec.valid()));
+  ABSL_RETURN_IF_ERROR(CheckNoOverlap(spec, spec.test()));
   DataFiles files(expected);
   ABSL_ASSIGN_OR_RETURN(const RawExamples raw,
                         ReadSplit(files, spec, spec.train(), spec.train_labels()));

@@ -1,12 +1,12 @@
 #include "ml/data/table.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <utility>
 
 #include "absl/status/status_macros.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "common/text.h"
@@ -17,6 +17,13 @@
 
 namespace runctl::ml {
 namespace {
+
+// How tools write a missing value.
+constexpr auto kMissing =
+    std::to_array<std::string_view>({"", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "NULL", "null"});
+// These could be classes, but not beside classes that are all numbers.
+constexpr auto kPlaceholders =
+    std::to_array<std::string_view>({"None", "none", "na", "?", "-", "."});
 
 // Errors in here start with "LINE: ".
 class TableParser {
@@ -64,7 +71,9 @@ class TableParser {
       return AmbiguousHeader(layout_.first_line,
                              absl::StrCat("no other row has the label ", Quote(first.text)));
     }
-    if (word_labels_ == 1 && classes_repeat) return first_word_label_;
+    const bool stray_words =
+        word_labels_ == 1 || (word_labels_ > 0 && word_labels_ == placeholder_labels_);
+    if (stray_words && word_labels_ < examples_.size() && classes_repeat) return first_word_label_;
     return std::move(examples_);
   }
 
@@ -78,7 +87,7 @@ class TableParser {
 
   absl::Status AddLabel(const CsvRow& row) {
     std::string text = row.cells[layout_.label];
-    if (text.empty() || absl::EqualsIgnoreCase(text, "nan")) {
+    if (std::ranges::count(kMissing, text) > 0) {
       return Problem(row, layout_.label, "the label is missing");
     }
     if (PrintableLine(text) != text) {
@@ -89,10 +98,13 @@ class TableParser {
     const std::optional<double> number = ParseNumber(text);
     if (number && std::abs(*number) < 1e15) {
       text = absl::StrFormat("%.15g", *number + 0.0);
-    } else if (!number && ++word_labels_ == 1) {
-      first_word_label_ =
-          Problem(row, layout_.label,
-                  absl::StrCat("every label is a number except this one, ", Quote(text)));
+    } else if (!number) {
+      if (std::ranges::count(kPlaceholders, text) > 0) ++placeholder_labels_;
+      if (++word_labels_ == 1) {
+        first_word_label_ =
+            Problem(row, layout_.label,
+                    absl::StrCat("the other labels are numbers, but this one is ", Quote(text)));
+      }
     }
     RawExamples::Label& label = examples_.AddLabel(text);
     if (label.count == 1) label.origin = absl::StrCat(examples_.path, ":", row.line);
@@ -103,6 +115,7 @@ class TableParser {
   RawExamples examples_;
   DecimalCheck decimals_;
   int64_t word_labels_ = 0;
+  int64_t placeholder_labels_ = 0;
   absl::Status first_word_label_;
 };
 

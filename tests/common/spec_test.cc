@@ -96,6 +96,12 @@ TEST_F(SpecTest, PathsStartWhereTheyWereWritten) {
               ElementsAre(dir_ / "sub/a.csv", dir_ / "b.csv"));
 }
 
+TEST_F(SpecTest, TheFolderOfAPatternIsNoPattern) {
+  Must(CreateFolders(dir_ / "take[1]"));
+  const std::string path = dir_.Write("take[1]/s.yaml", "data: {train: '*.csv', label: 0}");
+  EXPECT_THAT(Must(LoadSpec(path, {})).data().train(), ElementsAre(dir_ / "take[[]1]/*.csv"));
+}
+
 TEST_F(SpecTest, OtherSpellingsOfAFileReadAlike) {
   const std::string clean = "name: café\ndata:\n  train: t.csv\n  label: -1\n";
   std::string utf16 = "\xFF\xFE";

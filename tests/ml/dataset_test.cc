@@ -50,6 +50,7 @@ TEST_F(DatasetTest, SplitsThatDoNotFitAreRefused) {
   EXPECT_THAT(with_valid("a,c,y\n1,2,cat\n"), IsRefused("lacks the column \"b\""));
   EXPECT_THAT(with_valid("a,b,c,y\n1,2,3,cat\n"), IsRefused("has the column \"c\""));
   EXPECT_THAT(with_valid("a,b,y\n1,2,cat\n1,2,cow\n"), IsRefused("valid.csv:3: the label \"cow\""));
+  EXPECT_THAT(Load("train: '*.csv', valid: valid.csv"), IsRefused("valid.csv is held out"));
   EXPECT_THAT(Load("train: train.csv"), IsRefused("data.valid_fraction: 0.1 of the 2 examples"));
 }
 

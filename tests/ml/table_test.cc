@@ -76,7 +76,7 @@ TEST(TableTest, WhatIsBrokenIsNamedWithItsLine) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"x,y,kind\n1,2,a\n1,2o,b\n",
        R"(t.csv:3: column 2 ("y"): expected a finite number, not "2o")"},
-      {"x,y,kind\n1,2,\"a\nb\"\n\n1,,b\n", R"(t.csv:5: column 2 ("y"): the value is missing)"},
+      {"\"x\nin cm\",y,kind\n1,2,a\n\n1,,b\n", R"(t.csv:5: column 2 ("y"): the value is missing)"},
       {"x,y,kind\n1,2,a\n1,NaN,b\n", "t.csv:3: column 2"},
       {"x,y,kind\n1,2,a\n1,1e99,b\n", "t.csv:3: column 2"},
       {"x,y,kind\n1,2,a\n1,2,\n", "t.csv:3: column 3 (\"kind\"): the label is missing"},
@@ -85,11 +85,13 @@ TEST(TableTest, WhatIsBrokenIsNamedWithItsLine) {
       {"x,y,kinds\n1,2,a\n", R"(t.csv:1: no column is named "kind"; did you mean "kinds"?)"},
       {"1,2,a\n3,4,b\n", "set data.label to a position"},
       {"kind,y,kind\n1,2,a\n", "several columns"},
+      {"x,kind\n1,a\n2,NA\n3,NA\n", "t.csv:3: column 2 (\"kind\"): the label is missing"},
+      {"x,kind\n" + Repeat("1,0\n1,1\n1,?\n", 10), "t.csv:4: column 2"},
       {"x,y,kind\n", "the table has no rows"},
       {"\n\n", "the file is empty"},
       {"x y kind\n1 2 a\n", "one column only"},
       {"x,kind\n" + Repeat("1,0\n1,1\n", 10) + "1,l\n",
-       "t.csv:22: column 2 (\"kind\"): every label is a number"},
+       "t.csv:22: column 2 (\"kind\"): the other labels are numbers"},
       {std::string("\0\0\x08\x03\0\0", 6), "not text"},
   };
   for (const auto& [file, message] : cases) EXPECT_THAT(Read(file), IsRefused(message));
