@@ -11,7 +11,7 @@ using Stub = v1::UserService::Stub;
 
 template <typename Method, typename Request>
 auto Unary(Connection& connection, Method method, const Request& request,
-           absl::Duration timeout = absl::Seconds(30)) {
+           absl::Duration timeout = Api::kUsualTimeout) {
   auto response = connection.Call(method, request, {.timeout = timeout});
   // The exit code for a timeout belongs to --timeout.
   if (absl::IsDeadlineExceeded(response.status()) || absl::IsCancelled(response.status())) {
@@ -42,6 +42,8 @@ absl::StatusOr<Api> Api::Connect(const ConnectionOptions& options) {
   ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Connection> connection, Connection::Create(options));
   return Api(std::move(connection));
 }
+
+bool Api::ServerIsExpected() const { return connection_->ServerIsExpected(); }
 
 absl::StatusOr<v1::SubmitRunResponse> Api::Call(const v1::SubmitRunRequest& request) {
   return Unary(*connection_, &Stub::SubmitRun, request);
@@ -91,10 +93,10 @@ absl::StatusOr<v1::ListNodesResponse> Api::Call(const v1::ListNodesRequest& requ
   return Unary(*connection_, &Stub::ListNodes, request);
 }
 
-absl::StatusOr<v1::GetRunResponse> Api::GetRun(const std::string& run) {
+absl::StatusOr<v1::GetRunResponse> Api::GetRun(const std::string& run, absl::Duration timeout) {
   v1::GetRunRequest request;
   request.set_run(run);
-  return Unary(*connection_, &Stub::GetRun, request);
+  return Unary(*connection_, &Stub::GetRun, request, timeout);
 }
 
 absl::Status Api::Stream(const v1::ReadMetricsRequest& request,

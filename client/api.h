@@ -6,6 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "common/connection_options.h"
 #include "runctl/v1/user_service.pb.h"
 
@@ -22,7 +23,12 @@ class Api {
   template <typename Response>
   using Sink = absl::FunctionRef<absl::Status(const Response&)>;
 
+  static constexpr absl::Duration kUsualTimeout = absl::Seconds(30);
+
   static absl::StatusOr<Api> Connect(const ConnectionOptions& options);
+
+  // See Connection::ServerIsExpected.
+  bool ServerIsExpected() const;
 
   absl::StatusOr<v1::SubmitRunResponse> Call(const v1::SubmitRunRequest& request);
   absl::StatusOr<v1::ListRunsResponse> Call(const v1::ListRunsRequest& request);
@@ -36,7 +42,8 @@ class Api {
   absl::StatusOr<v1::GetDiskUsageResponse> Call(const v1::GetDiskUsageRequest& request);
   absl::StatusOr<v1::CollectGarbageResponse> Call(const v1::CollectGarbageRequest& request);
   absl::StatusOr<v1::ListNodesResponse> Call(const v1::ListNodesRequest& request);
-  absl::StatusOr<v1::GetRunResponse> GetRun(const std::string& run);
+  absl::StatusOr<v1::GetRunResponse> GetRun(const std::string& run,
+                                            absl::Duration timeout = kUsualTimeout);
 
   // These end with the first error that `sink` returns.
   absl::Status Stream(const v1::ReadMetricsRequest& request, Sink<v1::ReadMetricsResponse> sink);

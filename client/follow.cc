@@ -68,6 +68,11 @@ class Display {
   absl::Duration silence_ = kFirstPlainLine;
 };
 
+std::string StatusLine(const v1::Run& run, bool verbose, bool bar) {
+  if (verbose) return DescribeProgress(run, bar);
+  return run.has_waiting_for() ? absl::StrCat("waiting for ", run.waiting_for()) : "";
+}
+
 absl::Status ShowEvents(Api& api, v1::ListEventsRequest& request, const Display& display) {
   while (true) {
     ABSL_ASSIGN_OR_RETURN(const v1::ListEventsResponse page, api.Call(request));
@@ -82,39 +87,43 @@ absl::Status ShowEvents(Api& api, v1::ListEventsRequest& request, const Display&
 
 }  // namespace
 
-absl::StatusOr<v1::Run> FollowRun(Api& api, v1::Run run, const FollowOptions& options) {
+absl::StatusOr<v1::Run> FollowRun(Api& api, const std::string& reference,
+                                  const FollowOptions& options) {
   const absl::Time deadline = absl::Now() + options.timeout;
   Display display(options.verbose);
+  v1::Run run;
   v1::ListEventsRequest events;
-  events.set_run(run.id());
   const auto refresh = [&]() -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse response, api.GetRun(run.id()));
-    if (options.verbose) {
-      ABSL_RETURN_IF_ERROR(ShowEvents(api, events, display));
-    }
+    const absl::Duration timeout =
+        std::clamp(deadline - absl::Now(), absl::Seconds(1), Api::kUsualTimeout);
+    // A name could pass to another run; the id cannot.
+    ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse response,
+                          api.GetRun(run.id().empty() ? reference : run.id(), timeout));
     run = response.run();
-    return absl::OkStatus();
+    events.set_run(run.id());
+    return options.verbose ? ShowEvents(api, events, display) : absl::OkStatus();
   };
-  for (absl::Duration pause = kFirstPoll; !run.has_ended_at();
-       pause = std::min(pause * 1.2, kSlowestPoll)) {
+  bool answered = true;
+  for (absl::Duration pause = kFirstPoll;; pause = std::min(pause * 1.2, kSlowestPoll)) {
+    absl::Status status = refresh();
+    if (status.ok() && run.has_ended_at()) return run;
+    if (status.ok()) {
+      display.Status(StatusLine(run, options.verbose, display.redraws()));
+    } else if (!absl::IsUnavailable(status) ||
+               (answered && run.id().empty() && !api.ServerIsExpected())) {
+      return status;
+    } else if (answered) {
+      display.Line(absl::StrCat("waiting for the server: ", status.message()));
+    }
+    answered = status.ok();
     if (absl::Now() >= deadline) {
-      return absl::DeadlineExceededError(absl::StrCat("timed out; ", run.name(), " is ",
-                                                      Word(run.state()), ": ",
-                                                      DescribeProgress(run, /*bar=*/false)));
+      return absl::DeadlineExceededError(
+          answered ? absl::StrCat("timed out; ", run.name(), " is ", Word(run.state()), ": ",
+                                  DescribeProgress(run, /*bar=*/false))
+                   : "timed out waiting for the server");
     }
     absl::SleepFor(std::min(pause, deadline - absl::Now()));
-    absl::Status status = refresh();
-    if (absl::IsUnavailable(status)) {
-      display.Status("waiting for the server to come back");
-    } else if (!status.ok()) {
-      return status;
-    } else if (options.verbose && !run.has_ended_at()) {
-      display.Status(DescribeProgress(run, display.redraws()));
-    } else if (run.has_waiting_for()) {
-      display.Status(absl::StrCat("waiting for ", run.waiting_for()));
-    }
   }
-  return run;
 }
 
 absl::Status Outcome(const v1::Run& run) {

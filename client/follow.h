@@ -17,8 +17,9 @@ struct FollowOptions {
 };
 
 // Waits until the run has ended, through any outage of the server, and returns it.
-// DeadlineExceeded after the timeout.
-absl::StatusOr<v1::Run> FollowRun(Api& api, v1::Run run, const FollowOptions& options);
+// DeadlineExceeded after the timeout. Unavailable at once if there is no sign of a server at all.
+absl::StatusOr<v1::Run> FollowRun(Api& api, const std::string& reference,
+                                  const FollowOptions& options);
 
 // OK if the ended run succeeded.
 absl::Status Outcome(const v1::Run& run);

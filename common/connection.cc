@@ -92,6 +92,11 @@ absl::Status Connection::Invoke(
   return absl::IsUnavailable(status) ? NoServer(address, status.message()) : status;
 }
 
+bool Connection::ServerIsExpected() const {
+  return !home_ || Exists(home_->endpoint()) || LockHolder(home_->server_lock()) ||
+         LockHolder(home_->cluster_lock());
+}
+
 void Connection::Interrupt() {
   const absl::MutexLock lock(mutex_);
   interrupted_ = true;

@@ -53,6 +53,10 @@ class Connection {
     return response;
   }
 
+  // Whether a server that does not answer is likely to be back: it was given by its address, or its
+  // home shows that it is starting or did not shut down.
+  bool ServerIsExpected() const;
+
   // Cancels the interruptible calls, present and future.
   void Interrupt();
 

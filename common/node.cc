@@ -53,6 +53,12 @@ absl::Status RetryUntilShutdown(absl::FunctionRef<absl::Status()> call) {
   }
 }
 
+absl::Status CheckSharedDir(const std::string& path) {
+  if (Exists(path)) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      path, " does not exist here; every daemon must see the server's artifacts directory"));
+}
+
 absl::Status RunNode(const ConnectionOptions& options, int slots,
                      const std::function<absl::Status(Connection&, const v1::Node&)>& serve) {
   HandleShutdownSignals();

@@ -31,6 +31,10 @@ class Backoff {
 // Repeats `call` while it fails with a transient error. A shutdown ends that after one more try.
 absl::Status RetryUntilShutdown(absl::FunctionRef<absl::Status()> call);
 
+// An error if this machine does not see the folder that the server named. The daemon should then
+// hand its work back and exit, since the fault is not the run's.
+absl::Status CheckSharedDir(const std::string& path);
+
 // Runs `slots` copies of `serve`, each on its own thread, until a signal or the first error asks
 // for a shutdown and all have returned. Long polls are interrupted on the way out.
 absl::Status RunNode(const ConnectionOptions& options, int slots,

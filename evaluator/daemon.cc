@@ -37,13 +37,15 @@ absl::Status Work(Connection& connection, const v1::Node& node, ScorerProcess& s
   *report.mutable_job() = job.id();
   *report.mutable_outcome() =
       scorer.Evaluate(job, [&] { return !ShutdownRequested() && still_held(); });
+  const absl::Status shared = CheckSharedDir(lease.shared_dir());
+  if (!shared.ok()) report.mutable_outcome()->set_released(true);
   const absl::Status status = RetryUntilShutdown([&] {
     still_held();  // A server with a full disk takes renewals, but no report.
     return connection.Call(&Stub::ReportJob, report, {.timeout = absl::Seconds(5)}).status();
   });
   Log(job.run_name(), ", step ", job.checkpoint().step(), ", ", Word(job.split()), ": ",
       absl::IsAborted(status) ? "no longer needed" : Summary(report.outcome()));
-  return absl::IsAborted(status) || IsTransient(status) ? absl::OkStatus() : status;
+  return status.ok() || absl::IsAborted(status) || IsTransient(status) ? shared : status;
 }
 
 absl::Status Serve(Connection& connection, const v1::Node& node) {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
 #include <list>
 #include <string>
 #include <utility>
@@ -64,9 +65,13 @@ class Scorer {
     if (cache_.size() == kCachedDatasets) cache_.pop_back();
     v1::ScorerUpdate loading;
     loading.set_loading(true);
-    Send(loading);
-    ABSL_ASSIGN_OR_RETURN(ml::Dataset data,
-                          ml::LoadDataset(spec.data(), spec.seed(), job.fingerprint()));
+    auto loaded = std::async(std::launch::async, ml::LoadDataset, spec.data(), spec.seed(),
+                             job.fingerprint());
+    do {
+      Send(loading);
+    } while (loaded.wait_for(absl::ToChronoMilliseconds(kProgressEvery)) !=
+             std::future_status::ready);
+    ABSL_ASSIGN_OR_RETURN(ml::Dataset data, loaded.get());
     Send({});
     data.train = {};
     return &cache_.emplace_front(key, std::move(data)).second;

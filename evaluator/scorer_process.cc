@@ -53,22 +53,21 @@ v1::JobOutcome ScorerProcess::Evaluate(const v1::Job& job, absl::FunctionRef<boo
 absl::StatusOr<v1::JobOutcome> ScorerProcess::AwaitOutcome(const v1::RunSpec& spec,
                                                            absl::FunctionRef<bool()> still_wanted) {
   const absl::Duration time_limit = DurationOrInfinite(spec.evaluation().timeout());
-  const absl::Duration stall_limit = DurationOrInfinite(spec.stall_timeout());
+
   absl::Duration scoring;
   absl::Duration silent;
   while (still_wanted()) {
     const absl::Time before = absl::Now();
     const bool readable = WaitUntilReadable(socket_.get(), kTick);
     // More than a tick means that this process was held up, which is not the child's fault.
-    const absl::Duration waited =
-        warming_up_ ? absl::ZeroDuration() : std::min(absl::Now() - before, 2 * kTick);
-    scoring += waited;
+    const absl::Duration waited = std::min(absl::Now() - before, 2 * kTick);
+    if (!warming_up_) scoring += waited;
     silent = readable ? absl::ZeroDuration() : silent + waited;
     if (scoring > time_limit) {
       return absl::DeadlineExceededError(absl::StrCat(
           "it took longer than ", spec.evaluation().timeout(), " (evaluation.timeout)"));
     }
-    if (silent > stall_limit) {
+    if (silent > StallLimit(spec.stall_timeout(), warming_up_)) {
       return absl::DeadlineExceededError(
           absl::StrCat("the scorer stalled: it made no progress for ", spec.stall_timeout(),
                        " (stall_timeout)"));

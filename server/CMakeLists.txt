@@ -9,6 +9,7 @@ add_library(runctl_coordinator STATIC
   coordinator/liveness.cc
   coordinator/queries.cc
   coordinator/reports.cc
+  coordinator/reserve.cc
   coordinator/run_change.cc
   coordinator/run_view.cc
   coordinator/settle.cc
@@ -24,6 +25,7 @@ add_library(runctl_coordinator STATIC
   store/db.cc
   store/evaluations.cc
   store/events.cc
+  store/instance.cc
   store/migrations.cc
   store/point_codec.cc
   store/runs.cc

@@ -10,7 +10,7 @@ int Main(int argc, char** argv) {
   runctl::AddHomeFlag(app, options.home);
   app.add_option("--artifacts", options.artifacts,
                  "Where checkpoints and logs go; every daemon must see it at this path "
-                 "(default: artifacts, under home)")
+                 "(default: as last time, at first under home)")
       ->type_name("DIR");
   app.add_option("--listen", options.listen, "The gRPC address; port 0 picks a free one")
       ->type_name("HOST:PORT")

@@ -36,6 +36,7 @@ void RunJanitor(const std::stop_token& stop, Coordinator& coordinator) {
   const std::stop_callback wake(stop, [&] { sweeps.Wake(); });
   for (absl::Status last; !stop.stop_requested(); sweeps.Wait(kSweepRetryInterval)) {
     LogChange(SweepFolders(coordinator), last);
+    coordinator.reserve().Refill();
   }
 }
 
@@ -65,13 +66,13 @@ absl::Status Serve(const ServerOptions& options) {
   };
   withdraw_endpoints();  // A killed server leaves them behind.
   ABSL_ASSIGN_OR_RETURN(const Access access, Access::Load(home));
-  const std::string artifacts =
-      options.artifacts.empty() ? home.artifacts() : AbsolutePath(options.artifacts);
   ABSL_ASSIGN_OR_RETURN(
       const std::unique_ptr<Coordinator> coordinator,
       Coordinator::Open(
-          {.database = home.database(), .artifacts = artifacts, .lease = options.lease}));
-  const std::jthread janitor([&](const std::stop_token& stop) { RunJanitor(stop, *coordinator); });
+          {.database = home.database(),
+           .artifacts = options.artifacts.empty() ? "" : AbsolutePath(options.artifacts),
+           .default_artifacts = home.artifacts(),
+           .lease = options.lease}));
 
   ABSL_ASSIGN_OR_RETURN(const auto listener, Listener::Start({.address = address,
                                                               .tls_cert = options.tls_cert,
@@ -88,6 +89,7 @@ absl::Status Serve(const ServerOptions& options) {
   Log("serving ", home.path(), " on ", endpoint, ", with metrics at http://", metrics_endpoint,
       "/metrics");
 
+  const std::jthread janitor([&](const std::stop_token& stop) { RunJanitor(stop, *coordinator); });
   for (absl::Status last; !WaitForShutdown(kLeaseCheckInterval);) {
     LogChange(CheckLeases(*coordinator), last);
   }

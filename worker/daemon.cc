@@ -63,7 +63,9 @@ class Slot {
 
     v1::ReportExitRequest report;
     *report.mutable_attempt() = lease.attempt();
-    report.set_preempted(ShutdownRequested() || (exit.ok() && exit->signal == SIGTERM));
+    const absl::Status shared = CheckSharedDir(lease.shared_dir());
+    report.set_preempted(ShutdownRequested() || !shared.ok() ||
+                         (exit.ok() && exit->signal == SIGTERM));
     const std::string how =
         exit.ok() ? exit->ToString() : absl::StrCat("could not start: ", exit.status().message());
     Log(title, ": the trainer ", how);
@@ -74,16 +76,12 @@ class Slot {
       return connection_.Call(&Stub::ReportExit, report, {.timeout = absl::Seconds(5)}).status();
     });
     // If the server is away at shutdown, the lease's expiry does the same job.
-    return IsTransient(status) ? absl::OkStatus() : status;
+    return status.ok() || IsTransient(status) ? shared : status;
   }
 
   // Runs the trainer to its end, keeping its output and its lease.
   absl::StatusOr<ExitStatus> Supervise(const v1::AcquireRunResponse& lease, RunLog& log) {
-    if (!Exists(lease.shared_dir())) {
-      return absl::FailedPreconditionError(
-          absl::StrCat(lease.shared_dir(),
-                       " does not exist here; every daemon must see the artifacts directory"));
-    }
+    ABSL_RETURN_IF_ERROR(CheckSharedDir(lease.shared_dir()));
     ABSL_ASSIGN_OR_RETURN((auto [output, output_in_child]), Pipe());
     Process::Options options = {.arguments = {ProgramPath(), kTrainerFlag},
                                 .environment = connection_.Environment(),

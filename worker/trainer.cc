@@ -79,7 +79,9 @@ absl::Status Train(Connection& connection, const v1::AttemptId& attempt,
                    const v1::Assignment& assignment) {
   AttemptStream stream(connection, attempt, assignment);
   CheckpointWriter writer(stream, assignment.checkpoints_dir(), attempt.number());
+  stream.SetWaitingFor("the trainer to load its data; see `runctl logs`");
   const absl::StatusOr<std::unique_ptr<Learner>> learner = Prepare(assignment, stream);
+  stream.SetWaitingFor("");
   // Until here there was nothing to save, so SIGTERM simply ended the process.
   HandleShutdownSignals();
   ABSL_ASSIGN_OR_RETURN(const std::optional<End> end,

@@ -1,5 +1,6 @@
 #include "worker/training_loop.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <deque>
@@ -27,6 +28,8 @@ class Loop {
       : revisions_(assignment.revisions()),
         spec_(LatestSpec(revisions_)),
         max_seconds_(absl::ToDoubleSeconds(DurationOrInfinite(spec_.train().max_time()))),
+        replay_until_(std::max<int64_t>(assignment.replay_until(), 1)),
+        stop_after_replay_(assignment.stop_after_replay()),
         evaluation_grid_(evaluation_grid),
         checkpoint_grid_(checkpoint_grid),
         learner_(learner),
@@ -78,8 +81,9 @@ class Loop {
     if (train.has_max_epochs() && learner_.epochs() >= static_cast<double>(train.max_epochs())) {
       return v1::STOP_REASON_MAX_EPOCHS;
     }
-    if (seconds_ >= max_seconds_ && learner_.step() > 0) return v1::STOP_REASON_MAX_TIME;
-    return stopping ? std::optional(v1::STOP_REASON_USER) : std::nullopt;
+    if (learner_.step() < replay_until_) return std::nullopt;
+    if (seconds_ >= max_seconds_) return v1::STOP_REASON_MAX_TIME;
+    return stopping || stop_after_replay_ ? std::optional(v1::STOP_REASON_USER) : std::nullopt;
   }
 
   // Waits at the lag bound, unless there is something else to do.
@@ -120,6 +124,9 @@ class Loop {
   const Revisions& revisions_;
   const v1::RunSpec& spec_;
   const double max_seconds_;
+  // At least 1, because a run cannot end without a checkpoint.
+  const int64_t replay_until_;
+  const bool stop_after_replay_;
   const Interval evaluation_grid_;
   const Interval checkpoint_grid_;
   Learner& learner_;

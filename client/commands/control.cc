@@ -70,6 +70,13 @@ absl::Status Resume(const Arguments& arguments) {
   request.set_request_id(UniqueId());
   ABSL_ASSIGN_OR_RETURN(*request.mutable_spec(), OverrideSpec(current.spec(), arguments.overrides));
   ABSL_ASSIGN_OR_RETURN(const v1::ResumeRunResponse response, api.Call(request));
+  const bool rule_changed = request.spec().early_stopping().SerializeAsString() !=
+                            current.spec().early_stopping().SerializeAsString();
+  if (rule_changed && response.run().evaluation_lag() > 0) {
+    PrintNote(
+        "earlier steps still await verdicts, and the old early_stopping judges those; if it stops "
+        "the run, resume it again");
+  }
   return Report(arguments, response.run());
 }
 

@@ -29,16 +29,16 @@ absl::Status Submit(const Arguments& arguments) {
   PrintNote(absl::StrCat("submitted ", response.run().name()));
   if (!arguments.follow) return absl::OkStatus();
 
-  ABSL_ASSIGN_OR_RETURN(const v1::Run run, FollowRun(api, response.run(), {.verbose = true}));
+  ABSL_ASSIGN_OR_RETURN(const v1::Run run, FollowRun(api, response.run().id(), {.verbose = true}));
   if (run.state() == v1::RUN_STATE_SUCCEEDED) std::cerr << "\n" << FormatTable(DescribeRun(run));
   return Outcome(run);
 }
 
 absl::Status Wait(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-  ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse response, api.GetRun(arguments.run));
+
   ABSL_ASSIGN_OR_RETURN(const v1::Run run,
-                        FollowRun(api, response.run(), {.timeout = arguments.timeout}));
+                        FollowRun(api, arguments.run, {.timeout = arguments.timeout}));
   arguments.json() ? PrintJson(run) : PrintTable(DescribeRun(run));
   return Outcome(run);
 }

@@ -1,5 +1,6 @@
 #include "common/spec/interval.h"
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 
@@ -46,6 +47,10 @@ absl::StatusOr<absl::Duration> ParseDuration(std::string_view text) {
 
 absl::Duration DurationOrInfinite(std::string_view text) {
   return ParseDuration(text).value_or(absl::InfiniteDuration());
+}
+
+absl::Duration StallLimit(std::string_view stall_timeout, bool starting_up) {
+  return std::max(DurationOrInfinite(stall_timeout), absl::Seconds(starting_up ? 30 : 0));
 }
 
 absl::StatusOr<Interval> Interval::Parse(std::string_view text) {

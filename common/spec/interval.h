@@ -17,6 +17,10 @@ absl::StatusOr<absl::Duration> ParseDuration(std::string_view text);
 // A duration from a valid spec; infinite if the key is not set.
 absl::Duration DurationOrInfinite(std::string_view text);
 
+// How long a process may show no sign of life. While it starts up it gets extra time, because it
+// cannot give any until its libraries are loaded.
+absl::Duration StallLimit(std::string_view stall_timeout, bool starting_up);
+
 // How far training has come, in each unit that an interval can have.
 struct Progress {
   int64_t steps = 0;

@@ -40,9 +40,7 @@ absl::StatusOr<std::string> ReadVerified(const std::string& folder, const char* 
   const std::string path = absl::StrCat(folder, "/", name);
   absl::StatusOr<std::string> contents = ReadFile(path);
   if (absl::IsNotFound(contents.status())) {
-    if (Exists(ParentPath(folder))) return absl::DataLossError(absl::StrCat(path, " is missing"));
-    return absl::NotFoundError(absl::StrCat(
-        ParentPath(folder), " does not exist here; every daemon must see the artifacts directory"));
+    return absl::DataLossError(absl::StrCat(path, " is missing"));
   }
   if (contents.ok() && static_cast<uint32_t>(absl::ComputeCrc32c(*contents)) != crc) {
     return absl::DataLossError(absl::StrCat(path, " does not match its checksum"));

@@ -34,8 +34,8 @@ absl::StatusOr<Written> WriteCheckpoint(FileSystem& disk, const std::string& pat
 
 enum class Parts : bool { kModel, kAll };
 
-// DataLoss means that the checkpoint is corrupt, so that training it again is the remedy. Any other
-// error, such as a newer format or a folder that this machine cannot see, is not the checkpoint's.
+// DataLoss means that the checkpoint is corrupt or missing, so that training it again is the
+// remedy. For any other error, such as a newer format, it is not.
 absl::StatusOr<Checkpoint> ReadCheckpoint(const v1::CheckpointRef& ref, Parts parts);
 
 }  // namespace runctl::ml

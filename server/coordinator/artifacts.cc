@@ -7,15 +7,34 @@
 
 namespace runctl::server {
 
-absl::Status Artifacts::Claim(const std::string& instance_id) const {
-  ABSL_RETURN_IF_ERROR(CreateFolders(Runs()));
-  const std::string owner_file = absl::StrCat(root_, "/owner");
-  const absl::StatusOr<std::string> owner = ReadFile(owner_file);
-  if (absl::IsNotFound(owner.status())) return WriteFileAtomically(owner_file, instance_id);
-  if (!owner.ok() || *owner == instance_id) return owner.status();
-  return absl::FailedPreconditionError(
-      absl::StrCat(root_, " belongs to another database. Pass another --artifacts, or delete ",
-                   owner_file, " to take it over; `runctl gc` would then remove the old runs."));
+absl::StatusOr<Artifacts> Artifacts::Claim(std::string root, const std::string& instance_id,
+                                           bool must_exist) {
+  Artifacts artifacts(std::move(root));
+  const auto refuse = [&](std::string_view why) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("the artifacts directory ", artifacts.root_, " ", why));
+  };
+  const std::string owner_file = absl::StrCat(artifacts.root_, "/owner");
+  if (must_exist && !Exists(owner_file)) {
+    return refuse("is gone or empty. Mount it, or pass another --artifacts.");
+  }
+  ABSL_RETURN_IF_ERROR(CreateFolders(artifacts.Runs()));
+  if (!Exists(owner_file)) {
+    ABSL_RETURN_IF_ERROR(WriteFileAtomically(owner_file, instance_id));
+  }
+  ABSL_ASSIGN_OR_RETURN(const std::string owner, ReadFile(owner_file));
+  if (owner != instance_id) {
+    return refuse(
+        "belongs to another database. Pass another --artifacts, or delete its file \"owner\" to "
+        "take it over; `runctl gc` would then remove the old runs.");
+  }
+  // Some network file systems have no locks; the server then goes without.
+  absl::StatusOr<Fd> lock = LockFile(owner_file);
+  if (absl::IsAlreadyExists(lock.status())) {
+    return refuse("is in use by a server with a copy of this database. Pass another --artifacts.");
+  }
+  if (lock.ok()) artifacts.lock_ = *std::move(lock);
+  return artifacts;
 }
 
 std::string Artifacts::Runs() const { return absl::StrCat(root_, "/runs"); }

@@ -5,7 +5,8 @@
 #include <string_view>
 #include <utility>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "common/files.h"
 #include "runctl/v1/checkpoint.pb.h"
 #include "server/store/checkpoints.h"
 
@@ -14,11 +15,11 @@ namespace runctl::server {
 // The layout of the artifacts directory. Only ids and numbers go into paths, never names.
 class Artifacts {
  public:
-  explicit Artifacts(std::string root) : root_(std::move(root)) {}
-
-  // Creates the directory and marks it as the given database's. FailedPrecondition if it is
-  // another's: each would take the other's runs for orphans.
-  absl::Status Claim(const std::string& instance_id) const;
+  // Creates the directory, marks it as the given database's, and locks it while the result lives.
+  // FailedPrecondition if it is another database's or another server's, because each would take the
+  // other's files for orphans; or if `must_exist` and it does not, as when it is not mounted.
+  static absl::StatusOr<Artifacts> Claim(std::string root, const std::string& instance_id,
+                                         bool must_exist);
 
   const std::string& root() const { return root_; }
   std::string Runs() const;
@@ -29,7 +30,10 @@ class Artifacts {
   v1::CheckpointRef Locate(std::string_view run_id, const store::CheckpointRow& checkpoint) const;
 
  private:
+  explicit Artifacts(std::string root) : root_(std::move(root)) {}
+
   std::string root_;
+  Fd lock_;
 };
 
 }  // namespace runctl::server

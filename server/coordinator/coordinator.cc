@@ -8,27 +8,54 @@
 #include "common/unicode.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/settle.h"
-#include "server/store/migrations.h"
+#include "server/store/instance.h"
 
 namespace runctl::server {
+namespace {
 
-absl::StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(const Options& options) {
-  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<store::Store> store, store::Store::Open(options.database));
-  std::unique_ptr<Coordinator> coordinator(new Coordinator(options, std::move(store)));
-  std::string instance_id;
-  ABSL_RETURN_IF_ERROR(coordinator->store().Read([&](store::Db& db) {
-    instance_id = store::InstanceId(db);
-    return absl::OkStatus();
-  }));
-  ABSL_RETURN_IF_ERROR(coordinator->artifacts().Claim(instance_id));
-  return coordinator;
+std::string ReservePath(const Coordinator::Options& options) {
+  return options.database + "-reserve";
 }
 
-Coordinator::Coordinator(const Options& options, std::unique_ptr<store::Store> store)
+absl::StatusOr<Artifacts> ClaimArtifacts(store::Store& store, const Coordinator::Options& options) {
+  store::Instance instance;
+  ABSL_RETURN_IF_ERROR(store.Read([&](store::Db& db) {
+    instance = store::LoadInstance(db);
+    return absl::OkStatus();
+  }));
+  // The default is stored as nothing, so that a home directory can move.
+  std::string chosen = options.artifacts.empty() ? instance.artifacts : options.artifacts;
+  if (chosen == options.default_artifacts) chosen.clear();
+  const bool unchanged = chosen == instance.artifacts;
+  ABSL_ASSIGN_OR_RETURN(Artifacts artifacts,
+                        Artifacts::Claim(chosen.empty() ? options.default_artifacts : chosen,
+                                         instance.id, /*must_exist=*/unchanged && !chosen.empty()));
+  if (unchanged) return artifacts;
+  ABSL_RETURN_IF_ERROR(store.Write([&](store::Db& db) {
+    store::RememberArtifacts(db, chosen);
+    return absl::OkStatus();
+  }));
+  return artifacts;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(const Options& options) {
+  Reserve(ReservePath(options))
+      .Release();  // Starting up takes a little space, even on a full disk.
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<store::Store> store, store::Store::Open(options.database));
+  ABSL_ASSIGN_OR_RETURN(Artifacts artifacts, ClaimArtifacts(*store, options));
+  return std::unique_ptr<Coordinator>(
+      new Coordinator(options, std::move(store), std::move(artifacts)));
+}
+
+Coordinator::Coordinator(const Options& options, std::unique_ptr<store::Store> store,
+                         Artifacts artifacts)
     : store_(std::move(store)),
-      artifacts_(options.artifacts),
+      artifacts_(std::move(artifacts)),
       lease_(options.lease),
       clock_(*options.clock),
+      reserve_(ReservePath(options)),
       liveness_(options.lease) {}
 
 absl::Status Coordinator::ChangeRun(FindRun find, Edit edit) {

@@ -17,6 +17,7 @@
 #include "server/coordinator/artifacts.h"
 #include "server/coordinator/changes.h"
 #include "server/coordinator/liveness.h"
+#include "server/coordinator/reserve.h"
 #include "server/store/runs.h"
 #include "server/store/store.h"
 
@@ -28,8 +29,9 @@ class Coordinator {
  public:
   struct Options {
     std::string database;
-    // An absolute path.
+    // Absolute paths. Without `artifacts`, the database's last choice holds, or else the default.
     std::string artifacts;
+    std::string default_artifacts;
     absl::Duration lease = absl::Seconds(15);
     absl::Clock* clock = &absl::Clock::GetRealClock();
   };
@@ -50,6 +52,7 @@ class Coordinator {
 
   store::Store& store() { return *store_; }
   Liveness& liveness() { return liveness_; }
+  Reserve& reserve() { return reserve_; }
   Changes& changes() { return changes_; }
   const Artifacts& artifacts() const { return artifacts_; }
   absl::Duration lease() const { return lease_; }
@@ -58,12 +61,13 @@ class Coordinator {
   absl::Time Now() const { return clock_.TimeNow(); }
 
  private:
-  Coordinator(const Options& options, std::unique_ptr<store::Store> store);
+  Coordinator(const Options& options, std::unique_ptr<store::Store> store, Artifacts artifacts);
 
   const std::unique_ptr<store::Store> store_;
   const Artifacts artifacts_;
   const absl::Duration lease_;
   absl::Clock& clock_;
+  Reserve reserve_;
   Liveness liveness_;
   Changes changes_;
 };

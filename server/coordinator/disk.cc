@@ -14,6 +14,7 @@
 #include "common/time.h"
 #include "common/unique_id.h"
 #include "server/coordinator/run_change.h"
+#include "server/coordinator/settle.h"
 #include "server/coordinator/user_actions.h"
 #include "server/store/checkpoints.h"
 
@@ -88,19 +89,29 @@ bool Matches(const store::RunRow& run, const v1::CollectGarbageRequest& request,
          (request.states().empty() || std::ranges::count(request.states(), run.state) > 0);
 }
 
-// Drops a run's checkpoints but the best; where there is no best, the newest stands in for it.
-absl::Status KeepOnlyBest(RunChange& change, const v1::CollectGarbageRequest& request,
-                          v1::CollectGarbageResponse& totals) {
-  const store::RunRow& run = change.run();
-  if (!Matches(run, request, change.now())) return absl::OkStatus();  // It was resumed meanwhile.
-  const int64_t kept = run.best_step.value_or(store::ResumeStep(change.db(), run.key));
-  for (const store::CheckpointRow& checkpoint : store::ListCheckpoints(change.db(), run.key)) {
-    if (checkpoint.step == kept) continue;
-    totals.set_checkpoints(totals.checkpoints() + 1);
-    totals.set_checkpoint_bytes(totals.checkpoint_bytes() + checkpoint.bytes);
-    if (!request.dry_run()) change.DeleteCheckpoint(checkpoint.step);
+// Returns the checkpoints that went, or would go.
+absl::StatusOr<std::vector<store::CheckpointRow>> CollectRun(
+    Coordinator& coordinator, int64_t key, const v1::CollectGarbageRequest& request) {
+  std::vector<store::CheckpointRow> collected;
+  const auto collect = [&](store::Db& db) {
+    // It may have been resumed or deleted since it was listed.
+    const store::RunRow run = store::RunByKey(db, key).value_or(store::RunRow());
+    if (!Matches(run, request, coordinator.Now())) return absl::OkStatus();
+    RunChange change(db, coordinator.Now(), run);
+    collected = AllButTheBest(change);
+    if (request.dry_run()) return absl::OkStatus();
+    for (const store::CheckpointRow& checkpoint : collected)
+      change.DeleteCheckpoint(checkpoint.step);
+    return absl::OkStatus();
+  };
+  if (request.dry_run()) {
+    ABSL_RETURN_IF_ERROR(coordinator.store().Read(collect));
+  } else {
+    ABSL_RETURN_IF_ERROR(
+        coordinator.reserve().Spend([&] { return coordinator.store().Write(collect); }));
+    ABSL_RETURN_IF_ERROR(coordinator.reserve().Spend([&] { return SweepFolders(coordinator); }));
   }
-  return absl::OkStatus();
+  return collected;
 }
 
 }  // namespace
@@ -173,21 +184,17 @@ absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(
   ABSL_ASSIGN_OR_RETURN(const std::vector<store::RunRow> runs, AllRuns(coordinator));
   for (const store::RunRow& run : runs) {
     if (!Matches(run, request, coordinator.Now())) continue;
-    const absl::Status status = coordinator.ChangeRun(
-        [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
-          if (auto current = store::RunByKey(db, run.key)) return *current;
-          return absl::NotFoundError("the run was deleted meanwhile");
-        },
-        [&](RunChange& change) { return KeepOnlyBest(change, request, totals); });
-    if (!absl::IsNotFound(status)) {
-      ABSL_RETURN_IF_ERROR(status);
+    ABSL_ASSIGN_OR_RETURN(const auto collected, CollectRun(coordinator, run.key, request));
+    totals.set_checkpoints(totals.checkpoints() + std::ssize(collected));
+    for (const store::CheckpointRow& checkpoint : collected) {
+      totals.set_checkpoint_bytes(totals.checkpoint_bytes() + checkpoint.bytes);
     }
   }
   ABSL_ASSIGN_OR_RETURN(const int64_t free_bytes, coordinator.store().FreeBytes());
   totals.set_database_bytes(free_bytes);
   if (!request.dry_run()) {
-    ABSL_RETURN_IF_ERROR(SweepFolders(coordinator));
-    ABSL_RETURN_IF_ERROR(coordinator.store().Compact());
+    ABSL_RETURN_IF_ERROR(
+        coordinator.reserve().Spend([&] { return coordinator.store().Compact(); }));
   }
   return totals;
 }

@@ -152,6 +152,7 @@ absl::StatusOr<v1::AcquireJobResponse> AcquireJob(Coordinator& coordinator,
           change.run().served_at = change.now();
         }
         *response.mutable_job() = DescribeJob(coordinator.artifacts(), change, job);
+        response.set_shared_dir(coordinator.artifacts().Runs());
         *response.mutable_renew_every() = ToProto(coordinator.renew_every());
         return absl::OkStatus();
       });

@@ -35,19 +35,20 @@ absl::Status CheckAttempt(Coordinator& coordinator, const store::AttemptRow& att
   v1::AttemptId id;
   id.set_number(attempt.number);
   std::string stall_timeout;
+  bool starting_up = false;
   bool excused = false;
   ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
     const store::RunRow run = store::RunByKey(db, attempt.run).value_or(store::RunRow());
     const Revisions revisions = store::LoadRevisions(db, run.key);
     id.set_run_id(run.id);
     stall_timeout = LatestSpec(revisions).stall_timeout();
-    // Starting up may take any time, and so may a verdict. A silent machine is left to its lease.
-    excused = run.step == attempt.start_step || AtLagBound(db, run, LatestSpec(revisions)) ||
-              IsOverdue(coordinator, health);
+    starting_up = run.step == attempt.start_step;
+    // A verdict may take any time, and a silent machine is left to its lease.
+    excused = AtLagBound(db, run, LatestSpec(revisions)) || IsOverdue(coordinator, health);
     return absl::OkStatus();
   }));
   if (excused) coordinator.liveness().NoteProgress(LeaseOf(attempt));
-  const bool stalled = !excused && health.without_progress > DurationOrInfinite(stall_timeout);
+  const bool stalled = !excused && health.without_progress > StallLimit(stall_timeout, starting_up);
   if (!lost && !stalled) return absl::OkStatus();
 
   return coordinator.ChangeRun(

@@ -164,6 +164,7 @@ void RunChange::ForgetSupersededLosses() {
 }
 
 void RunChange::RollBack(int64_t step, std::string_view why) {
+  run_.replay_until = std::max(run_.replay_until, store::ResumeStep(db_, run_.key));
   store::DeleteCheckpointsAfter(db_, run_.key, step - 1);
   Rewind();
   Record("corrupt_checkpoint", step, why);

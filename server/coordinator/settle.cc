@@ -38,8 +38,14 @@ void StopIdleRun(RunChange& change) {
   const store::RunRow& run = change.run();
   const bool idle = run.state == v1::RUN_STATE_QUEUED || run.state == v1::RUN_STATE_PAUSED;
   if (!idle || run.request != store::UserRequest::kStop) return;
-  if (const auto newest = store::NewestCheckpoint(change.db(), run.key)) {
-    change.ProposeEnding({.step = newest->step, .reason = v1::STOP_REASON_USER});
+  const int64_t newest = store::ResumeStep(change.db(), run.key);
+  if (newest < run.replay_until) {
+    if (run.state == v1::RUN_STATE_PAUSED) {
+      change.MoveTo(v1::RUN_STATE_QUEUED,
+                    absl::StrCat("to stop, it first trains back to step ", run.replay_until));
+    }
+  } else if (newest > 0) {
+    change.ProposeEnding({.step = newest, .reason = v1::STOP_REASON_USER});
   } else {
     change.Cancel("stopped on request before its first checkpoint");
   }
@@ -68,6 +74,8 @@ void Decide(RunChange& change, const policy::Ending& ending) {
   const bool overruled = change.ending() != ending;
   change.DropAfter(ending.step);
   change.ForgetSupersededLosses();
+  // A replay that merely broke off goes on when the run is resumed.
+  if (ending.reason != v1::STOP_REASON_UNSPECIFIED) change.run().replay_until = 0;
   change.SetEnding(ending, /*decided=*/true);
   if (change.run().state != v1::RUN_STATE_FINISHING) {
     change.MoveTo(v1::RUN_STATE_FINISHING, Describe(ending));
@@ -149,6 +157,17 @@ void Settle(RunChange& change) {
   const std::optional<policy::Ending> ending = change.ending();
   if (ending && run.ending_decided && run.state == v1::RUN_STATE_FINISHING) Finish(change, *ending);
   ApplyRetention(change, holdings);
+}
+
+std::vector<store::CheckpointRow> AllButTheBest(RunChange& change) {
+  const int64_t run = change.run().key;
+  const policy::Holdings holdings =
+      ChooseBest(change, policy::Fold(store::ListResults(change.db(), run), change.revisions()));
+  const std::span<const int64_t> best = policy::BestSteps(holdings, 1);
+  std::vector<store::CheckpointRow> others = store::ListCheckpoints(change.db(), run);
+  if (best.empty() && !others.empty()) others.pop_back();
+  std::erase_if(others, [&](const auto& row) { return std::ranges::count(best, row.step) > 0; });
+  return others;
 }
 
 }  // namespace runctl::server

@@ -30,10 +30,10 @@ void BeginAttempt(RunChange& change, const v1::AcquireRunRequest& request) {
                              run.step));
 }
 
-v1::TrainResponse::Command CommandFor(store::UserRequest request) {
-  if (request == store::UserRequest::kStop) return v1::TrainResponse::COMMAND_STOP;
-  if (request == store::UserRequest::kPause) return v1::TrainResponse::COMMAND_PAUSE;
-  return v1::TrainResponse::COMMAND_CONTINUE;
+v1::TrainResponse::Command CommandFor(const store::RunRow& run) {
+  if (run.request == store::UserRequest::kPause) return v1::TrainResponse::COMMAND_PAUSE;
+  const bool stop = run.request == store::UserRequest::kStop && run.step >= run.replay_until;
+  return stop ? v1::TrainResponse::COMMAND_STOP : v1::TrainResponse::COMMAND_CONTINUE;
 }
 
 }  // namespace
@@ -129,6 +129,9 @@ absl::StatusOr<v1::GetAssignmentResponse> GetAssignment(Coordinator& coordinator
     }
     assignment.set_checkpoints_dir(coordinator.artifacts().Checkpoints(run.id));
     *assignment.mutable_fingerprint() = store::LoadFingerprint(db, run.key);
+    assignment.set_replay_until(run.replay_until);
+    assignment.set_stop_after_replay(run.request == store::UserRequest::kStop &&
+                                     run.step < run.replay_until);
     assignment.set_trained_seconds(run.trained_seconds);
     *assignment.mutable_heartbeat_every() = ToProto(coordinator.renew_every());
     return absl::OkStatus();
@@ -144,7 +147,7 @@ absl::StatusOr<v1::TrainResponse> Directive(Coordinator& coordinator,
     response.set_acknowledged(
         store::FindAttempt(db, run.key, run.attempt).value_or(store::AttemptRow()).sequence);
     response.set_decided_step(run.decided_step);
-    response.set_command(CommandFor(run.request));
+    response.set_command(CommandFor(run));
     return absl::OkStatus();
   });
   if (absl::IsAborted(status)) {

@@ -53,10 +53,10 @@ absl::Status WrongState(const store::RunRow& run, std::string_view rule) {
 }
 
 // The key whose value would end the run again before its next step, if there is one.
-std::optional<std::string> ReachedLimit(const store::RunRow& run, int64_t from_step,
-                                        const v1::RunSpec& before, const v1::RunSpec& after) {
+std::optional<std::string> ReachedLimit(const store::RunRow& run, const v1::RunSpec& before,
+                                        const v1::RunSpec& after) {
   const v1::TrainSpec& train = after.train();
-  if (train.has_max_steps() && train.max_steps() <= from_step) return "train.max_steps";
+  if (train.has_max_steps() && train.max_steps() <= run.step) return "train.max_steps";
   if (DurationOrInfinite(train.max_time()) <= absl::Seconds(run.trained_seconds)) {
     return "train.max_time";
   }
@@ -70,6 +70,17 @@ std::optional<std::string> ReachedLimit(const store::RunRow& run, int64_t from_s
   return std::nullopt;
 }
 
+// If the run diverged straight from its newest checkpoint, or without getting to another, those
+// weights may be past saving. Each such resume goes back one more, but never past a best value.
+void DropRuinedCheckpoint(RunChange& change) {
+  const store::RunRow& run = change.run();
+  const auto newest = store::NewestCheckpoint(change.db(), run.key);
+  if (!newest || (run.best_value && run.best_step == newest->step)) return;
+  if (run.step == newest->step + 1 || newest->attempt != run.attempt) {
+    change.DeleteCheckpoint(newest->step);
+  }
+}
+
 absl::Status Resume(RunChange& change, const v1::ResumeRunRequest& request) {
   store::RunRow& run = change.run();
   const v1::RunSpec before = change.spec();
@@ -77,23 +88,25 @@ absl::Status Resume(RunChange& change, const v1::ResumeRunRequest& request) {
                         request.has_spec() ? CompleteSpec(request.spec()) : before);
   ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> keys, RevisedKeys(before, after));
 
-  // After `runctl gc`, training starts before this step and replays up to it under the old spec.
-  const int64_t resume_step = store::ResumeStep(change.db(), run.key);
-  const int64_t from_step = run.state == v1::RUN_STATE_SUCCEEDED ? run.step : resume_step;
-  // A failed run may have reached its limit and still lack its last verdict or its test.
-  if (run.state == v1::RUN_STATE_SUCCEEDED) {
-    if (const auto key = ReachedLimit(run, from_step, before, after)) {
-      return WrongState(run, absl::StrCat("to train it further, raise ", *key, " with --set"));
-    }
+  // A failed run is not checked: it may have reached its limit and lack only a verdict or its test.
+  const bool extends = run.state == v1::RUN_STATE_SUCCEEDED;
+  if (const auto key = ReachedLimit(run, before, after); extends && key) {
+    return WrongState(run, absl::StrCat("to train it further, raise ", *key, " with --set"));
   }
+  if (extends) run.replay_until = run.step;
+  if (run.ending_reason == v1::STOP_REASON_DIVERGED) DropRuinedCheckpoint(change);
   change.Rewind();
-  change.Revise(from_step, after);
+
+  // Steps that are only trained again keep the settings that they had.
+  const int64_t resume_step = run.step;
+  const int64_t from_step = std::max(resume_step, run.replay_until);
+  if (extends || !keys.empty()) change.Revise(from_step, after);
   if (!keys.empty()) {
     change.ForgetSupersededLosses();
     change.Record("revised", from_step, absl::StrCat("changed ", absl::StrJoin(keys, ", ")));
   }
   // With nothing to build on, the data may have been mended.
-  if (resume_step == 0) store::SaveFingerprint(change.db(), run.key, {});
+  if (from_step == 0) store::SaveFingerprint(change.db(), run.key, {});
   store::RetryFailedEvaluations(change.db(), run.key);
   change.Wake(Changes::kJobs);
   run.crashes = 0;
@@ -141,10 +154,15 @@ absl::StatusOr<v1::StopRunResponse> StopRun(Coordinator& coordinator,
 
 absl::StatusOr<v1::CancelRunResponse> CancelRun(Coordinator& coordinator,
                                                 const v1::CancelRunRequest& request) {
-  return Act<v1::CancelRunResponse>(coordinator, Named(request.run()), [](RunChange& change) {
-    if (!policy::HasEnded(change.run().state)) change.Cancel("cancelled on request");
-    return absl::OkStatus();
-  });
+  absl::StatusOr<v1::CancelRunResponse> response;
+  ABSL_RETURN_IF_ERROR(coordinator.reserve().Spend([&] {
+    response = Act<v1::CancelRunResponse>(coordinator, Named(request.run()), [](RunChange& change) {
+      if (!policy::HasEnded(change.run().state)) change.Cancel("cancelled on request");
+      return absl::OkStatus();
+    });
+    return response.status();
+  }));
+  return response;
 }
 
 absl::StatusOr<v1::PauseRunResponse> PauseRun(Coordinator& coordinator,
@@ -181,14 +199,16 @@ absl::StatusOr<v1::ResumeRunResponse> ResumeRun(Coordinator& coordinator,
 
 absl::StatusOr<v1::DeleteRunResponse> DeleteRun(Coordinator& coordinator,
                                                 const v1::DeleteRunRequest& request) {
-  ABSL_RETURN_IF_ERROR(coordinator.ChangeRun(request.run(), [](RunChange& change) {
+  const auto remove = [](RunChange& change) {
     if (!policy::HasEnded(change.run().state)) {
       return WrongState(change.run(), "stop or cancel it before deleting it");
     }
     store::DeleteRun(change.db(), change.run().key);
     change.ScheduleSweep();
     return absl::OkStatus();
-  }));
+  };
+  ABSL_RETURN_IF_ERROR(
+      coordinator.reserve().Spend([&] { return coordinator.ChangeRun(request.run(), remove); }));
   return v1::DeleteRunResponse();
 }
 

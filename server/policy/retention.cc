@@ -7,9 +7,14 @@
 
 namespace runctl::policy {
 
+std::span<const int64_t> BestSteps(const Holdings& holdings, size_t count) {
+  const std::span<const int64_t> ranked = holdings.ranked;
+  if (!ranked.empty() && ranked.front() == holdings.off_grid) count = std::max<size_t>(count, 2);
+  return ranked.first(std::min(count, ranked.size()));
+}
+
 std::vector<int64_t> Expendable(const Holdings& holdings) {
   const std::span<const int64_t> stored = holdings.stored;
-  const std::span<const int64_t> ranked = holdings.ranked;
   const std::span<const int64_t> decided(
       stored.begin(), holdings.first_pending
                           ? std::ranges::lower_bound(stored, *holdings.first_pending)
@@ -22,10 +27,7 @@ std::vector<int64_t> Expendable(const Holdings& holdings) {
   keep_last(stored, holdings.run_has_ended ? 1 : 2);
   keep_last(decided, holdings.keep_last);
 
-  size_t best = std::max(holdings.keep_best, 1);
-  // Extending the run withdraws a verdict off the grid, and the runner-up is then the best again.
-  if (!ranked.empty() && ranked.front() == holdings.off_grid) best = std::max<size_t>(best, 2);
-  for (const int64_t step : ranked.first(std::min(best, ranked.size()))) kept.insert(step);
+  for (const int64_t step : BestSteps(holdings, std::max(holdings.keep_best, 1))) kept.insert(step);
 
   std::vector<int64_t> expendable;
   std::ranges::set_difference(decided, kept, std::back_inserter(expendable));

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace runctl::policy {
@@ -21,6 +22,10 @@ struct Holdings {
   int keep_last = 0;
   int keep_best = 0;
 };
+
+// The `count` best checkpoints. If the best is off the grid, at least two: extending the run
+// withdraws that verdict, and the runner-up is then the best again.
+std::span<const int64_t> BestSteps(const Holdings& holdings, size_t count);
 
 // The checkpoints to delete, in step order. Whatever the settings, these stay: all from the first
 // pending verdict on, the best, the newest, and a second resume point while the run lives.

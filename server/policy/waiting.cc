@@ -17,7 +17,8 @@ std::string ForEvaluator(const Situation& situation) {
   if (situation.evaluators == 0) {
     return absl::StrCat(what, bound, ": no evaluator is connected; start runctl-evaluator");
   }
-  return absl::StrCat(what, bound, situation.at_lag_bound ? "; more evaluators would help" : "");
+  return absl::StrCat(what, bound,
+                      situation.at_lag_bound ? "; if this is common, add evaluators" : "");
 }
 
 std::string WhileQueued(const Situation& situation) {
@@ -39,7 +40,7 @@ std::optional<std::string> WhileRunning(const Situation& situation) {
   if (situation.at_lag_bound || (situation.first_pending && situation.evaluators == 0)) {
     return ForEvaluator(situation);
   }
-  if (!situation.has_stepped) return "the trainer to load its data and start; see `runctl logs`";
+  if (!situation.has_stepped) return "the trainer to start; see `runctl logs`";
   if (situation.since_last_step > kNoticeablePause) {
     return absl::StrCat("the trainer, with no step for ", ShortDuration(situation.since_last_step),
                         "; it is restarted after stall_timeout");

@@ -108,7 +108,8 @@ bool Db::HasRow(int code) {
 
 void Db::Check(int code) {
   if (code == SQLITE_OK) return;
-  const int cause = code == SQLITE_IOERR ? sqlite3_system_errno(handle_) : 0;
+  const int cause =
+      code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(handle_) : 0;
   if (code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT) {
     Fail(absl::ResourceExhaustedError(
         absl::StrCat("the disk under ", path_, " is full; work goes on once there is space")));

@@ -16,8 +16,8 @@ constexpr int64_t kApplicationId = 0x72756E63;  // "runc"
 constexpr char kVersion1[] = R"sql(
 PRAGMA application_id = 0x72756E63;
 
-CREATE TABLE instance (id TEXT NOT NULL);
-INSERT INTO instance VALUES (lower(hex(randomblob(16))));
+CREATE TABLE instance (id TEXT NOT NULL, artifacts TEXT NOT NULL);
+INSERT INTO instance VALUES (lower(hex(randomblob(16))), '');
 
 CREATE TABLE runs (
   key INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -41,6 +41,7 @@ CREATE TABLE runs (
   steps_per_second REAL,
   trained_seconds REAL NOT NULL DEFAULT 0,
   compare_until INTEGER NOT NULL DEFAULT 0,
+  replay_until INTEGER NOT NULL DEFAULT 0,
   decided_step INTEGER NOT NULL DEFAULT 0,
   misses INTEGER NOT NULL DEFAULT 0,
   best_step INTEGER,
@@ -169,10 +170,6 @@ void Migrate(Db& db, std::span<const char* const> migrations) {
     db.RunScript(migrations[version]);
     db.RunScript(absl::StrCat("PRAGMA user_version = ", version + 1).c_str());
   }
-}
-
-std::string InstanceId(Db& db) {
-  return db.One<std::string>("SELECT id FROM instance").value_or("");
 }
 
 }  // namespace runctl::store

@@ -20,9 +20,6 @@ absl::Status CheckFormat(Db& db, const std::string& path);
 // Runs those of `migrations` that the database lacks. Call it inside a transaction.
 void Migrate(Db& db, std::span<const char* const> migrations);
 
-// A random name that the database was given when it was created. Backups keep it.
-std::string InstanceId(Db& db);
-
 }  // namespace runctl::store
 
 #endif  // RUNCTL_SERVER_STORE_MIGRATIONS_H_

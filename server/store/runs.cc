@@ -4,11 +4,12 @@
 #include "common/text.h"
 
 // In the order of RunRow::Columns.
-#define SELECT_RUNS                                                                           \
-  "SELECT key, id, name, experiment, submitted_at, state, request, resume_request, attempt, " \
-  "restarts, crashes, rollbacks, not_before, served_at, step, total_steps, loss, "            \
-  "steps_per_second, trained_seconds, compare_until, decided_step, misses, best_step, "       \
-  "best_value, ending_step, ending_reason, ending_error, ending_decided, ended_at FROM runs "
+#define SELECT_RUNS                                                                            \
+  "SELECT key, id, name, experiment, submitted_at, state, request, resume_request, attempt, "  \
+  "restarts, crashes, rollbacks, not_before, served_at, step, total_steps, loss, "             \
+  "steps_per_second, trained_seconds, compare_until, replay_until, decided_step, misses, "     \
+  "best_step, best_value, ending_step, ending_reason, ending_error, ending_decided, ended_at " \
+  "FROM runs "
 
 namespace runctl::store {
 namespace {
@@ -48,9 +49,9 @@ void UpdateRun(Db& db, const RunRow& run) {
   db.Run(
       "UPDATE runs SET (state, request, resume_request, attempt, restarts, crashes, rollbacks, "
       "not_before, served_at, step, total_steps, loss, steps_per_second, trained_seconds, "
-      "compare_until, decided_step, misses, best_step, best_value, ending_step, ending_reason, "
-      "ending_error, ending_decided, ended_at) = (?6, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?1",
+      "compare_until, replay_until, decided_step, misses, best_step, best_value, ending_step, "
+      "ending_reason, ending_error, ending_decided, ended_at) = (?6, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?1",
       run);
 }
 

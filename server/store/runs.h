@@ -54,6 +54,9 @@ struct RunRow {
   double trained_seconds = 0;
   // Losses up to this step are replays, and are compared with the superseded ones.
   int64_t compare_until = 0;
+  // The run once had a checkpoint of this step, and lost it to corruption or gc. A stop and
+  // max_time wait until it is back there, so that they cost no finished work.
+  int64_t replay_until = 0;
 
   // Every evaluation point up to this step has its verdict applied.
   int64_t decided_step = 0;
@@ -73,8 +76,9 @@ struct RunRow {
                     row.request, row.resume_request, row.attempt, row.restarts, row.crashes,
                     row.rollbacks, row.not_before, row.served_at, row.step, row.total_steps,
                     row.loss, row.steps_per_second, row.trained_seconds, row.compare_until,
-                    row.decided_step, row.misses, row.best_step, row.best_value, row.ending_step,
-                    row.ending_reason, row.ending_error, row.ending_decided, row.ended_at);
+                    row.replay_until, row.decided_step, row.misses, row.best_step, row.best_value,
+                    row.ending_step, row.ending_reason, row.ending_error, row.ending_decided,
+                    row.ended_at);
   }
 };
 

@@ -1,4 +1,4 @@
-"""Random kills and freezes of all four kinds of process. RUNCTL_CHAOS_KILLS sets how many kills."""
+"""Random kills and freezes of every kind of process. RUNCTL_CHAOS_KILLS sets how many kills."""
 
 import collections
 import contextlib
@@ -10,6 +10,7 @@ import time
 from cluster import children, frozen
 
 LEASE = 1.5
+PARENTS = {"trainer": "worker", "scorer": "evaluator"}
 SETTINGS = {
     "model.mlp": {"hidden": [256, 256], "dropout": 0.3},
     "optimizer.learning_rate": 0.0001,
@@ -26,6 +27,7 @@ class Chaos:
         self.cluster = cluster
         self.random = random.Random(seed)
         self.counts = collections.Counter()
+        self.scorer_strikes_left = 0
         self.daemons = {
             "worker": [cluster.start_worker() for _ in range(2)],
             "evaluator": [cluster.start_evaluator() for _ in range(2)],
@@ -35,21 +37,24 @@ class Chaos:
         return sum(count for (action, _), count in self.counts.items() if action == "kill")
 
     def strike(self):
-        kind = self.random.choice(["server", "trainer", "worker", "evaluator"])
+        kinds = ["server", "trainer", "worker", "evaluator", "scorer"]
+        kind = self.random.choices(kinds, [2, 2, 2, 2, 1 if self.scorer_strikes_left else 0])[0]
+        self.scorer_strikes_left -= kind == "scorer"
+        is_child = kind in PARENTS
         action = self.random.choices(["kill", "freeze", "terminate"], [6, 2, 1])[0]
-        daemons = self.daemons.get("worker" if kind == "trainer" else kind, [self.cluster.server])
+        daemons = self.daemons.get(PARENTS.get(kind, kind), [self.cluster.server])
         busy = [daemon for daemon in daemons if children(daemon.pid)]
         daemon = self.random.choice(busy or daemons)
         below = children(daemon.pid)
-        if kind == "trainer" and not below:
+        if is_child and not below:
             return
         self.counts[action, kind] += 1
         ending = signal.SIGKILL if action == "kill" else signal.SIGTERM
         with contextlib.suppress(ProcessLookupError):
             if action == "freeze":
-                with frozen(*(below if kind == "trainer" else [daemon.pid, *below])):
+                with frozen(*(below if is_child else [daemon.pid, *below])):
                     time.sleep(self.random.uniform(0, 2 * LEASE))
-            elif kind == "trainer":
+            elif is_child:
                 os.kill(below[0], ending)
             else:
                 self.replace(kind, daemons, daemon, ending)
@@ -72,6 +77,7 @@ def test_runs_under_chaos_end_like_an_undisturbed_one(cluster):
     restarts = []
     while chaos.kills() < wanted:
         run = cluster.submit(SETTINGS)
+        chaos.scorer_strikes_left = 2  # A third could use up one evaluation's tries.
         while chaos.kills() < wanted and not cluster.status(run)["ended_at"]:
             chaos.strike()
             time.sleep(chaos.random.uniform(0, 1.2))

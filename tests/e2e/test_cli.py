@@ -11,7 +11,18 @@ import subprocess
 
 import pytest
 
-from cluster import ENVIRONMENT, PATIENCE, ROOT, alive, children, kill, program, set_flags, until
+from cluster import (
+    ENVIRONMENT,
+    PATIENCE,
+    ROOT,
+    alive,
+    children,
+    frozen,
+    kill,
+    program,
+    set_flags,
+    until,
+)
 
 FREE_PORTS = ("--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0")
 
@@ -95,6 +106,19 @@ def test_without_a_server_it_says_where_it_looked(cluster):
         address = f"127.0.0.1:{mute.getsockname()[1]}"
         flags = ("--server", address, "--token-file", cluster.home / "token")
         assert f"no server answers at {address}" in program("runctl", *flags, "du", code=1).stderr
+
+
+def test_wait_outlasts_a_server_that_is_down_or_hangs_but_keeps_its_timeout(cluster):
+    assert "runctl up" in cluster.runctl("wait", "digits", code=1).stderr
+    cluster.start_server()
+    run = cluster.submit()
+    with frozen(cluster.server.pid):
+        assert "timed out" in cluster.runctl("wait", run, "--timeout", "1s", code=3).stderr
+    kill(cluster.server)
+    waiter = cluster.start("runctl", "wait", run)
+    until(lambda: "waiting for the server" in (cluster.folder / "runctl.log").read_text())
+    cluster.start_all()
+    assert waiter.wait(PATIENCE) == 0
 
 
 def test_runs_are_named_uniquely_and_found_by_name_or_prefix(cluster):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cluster import ROOT, kill, until
+from cluster import ROOT, kill, program, until
 from conftest import SKLEARN_DATA
 
 
@@ -24,11 +24,15 @@ def small_disk(cluster):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-@contextlib.contextmanager
-def full(disk):
-    with open(disk / "ballast", "wb", buffering=0) as ballast, contextlib.suppress(OSError):
+def fill(path):
+    with open(path, "wb", buffering=0) as ballast, contextlib.suppress(OSError):
         while True:
             ballast.write(bytes(1 << 16))
+
+
+@contextlib.contextmanager
+def full(disk):
+    fill(disk / "ballast")
     yield
     (disk / "ballast").unlink()
 
@@ -58,6 +62,43 @@ def test_a_full_disk_under_the_database_loses_nothing(cluster, reference, small_
         assert cluster.history(run) == acknowledged
     assert cluster.result(run) == reference
     assert [status["attempt"] for status in cluster.json("status")] == [1]
+
+
+def test_a_disk_that_is_full_under_both_can_be_freed_with_runctl(cluster, reference, small_disk):
+    cluster.home = small_disk / "home"
+    cluster.start_all()
+    large = {"model.mlp.hidden": [2000], "train.max_steps": 20}
+    old, older = cluster.train(large)["id"], cluster.train(large)["id"]
+    cluster.runctl("gc", "--older-than", "1d")  # Empties the write-ahead log.
+    for process in cluster.processes:
+        process.terminate()
+        process.wait()
+    with full(small_disk):
+        cluster.start_server()
+        until(lambda: shutil.disk_usage(small_disk).free < 1 << 19)
+        fill(small_disk / "rest")
+        assert "is full" in cluster.runctl("submit", cluster.spec, code=1).stderr
+        assert cluster.json("gc", "--dry-run")["checkpoints"] == 2
+        cluster.runctl("delete", older)
+        assert cluster.json("gc")["checkpoints"] == 1
+        assert len(cluster.checkpoints(old)) == 1
+        cluster.start_worker()
+        cluster.start_evaluator()
+        assert cluster.result(cluster.submit()) == reference
+
+
+def test_the_artifacts_directory_is_remembered_and_must_still_be_there(cluster):
+    elsewhere = cluster.folder / "elsewhere"
+    cluster.start_all("--artifacts", elsewhere)
+    status = cluster.train({"train.max_steps": 10})
+    cluster.runctl("backup", "runctl.db")
+    assert "is in use" in program("runctl-server", "--home", cluster.folder, code=1).stderr
+    kill(cluster.server)
+    elsewhere.rename(cluster.folder / "unmounted")
+    assert "Mount it" in program("runctl-server", "--home", cluster.home, code=1).stderr
+    (cluster.folder / "unmounted").rename(elsewhere)
+    cluster.start_server("--lease", "15s")
+    assert cluster.status(status["id"])["best"] == status["best"]
 
 
 def test_gc_keeps_metrics_best_checkpoints_and_live_runs(cluster):

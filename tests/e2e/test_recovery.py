@@ -8,7 +8,7 @@ from pathlib import Path
 import grpc
 import pytest
 
-from cluster import PATIENCE, alive, child_of, frozen, kill, until
+from cluster import PATIENCE, alive, child_of, frozen, kill, program, until
 from scripted import ScriptedEvaluator
 
 SHORT_LEASE = ("--lease", "2s")
@@ -183,6 +183,33 @@ def test_a_corrupt_checkpoint_that_awaits_its_verdict_rolls_back(cluster, refere
     cluster.start_evaluator()
     assert cluster.result(run) == reference
     assert cluster.events(run, "running")[-1]["message"].endswith(f"from step {step - 10}")
+
+
+def test_a_rollback_does_not_move_a_users_stop(cluster):
+    run, _ = held_at_step_50(cluster)
+    cluster.runctl("stop", run)
+    cluster.until(run, lambda status: status["state"] == "finishing")
+    corrupt(cluster.checkpoints(run)[10])
+    cluster.start_evaluator()
+    result = cluster.result(run)
+    assert result["stop"] == ("user", 51)
+    expected = cluster.result(cluster.submit({"train.max_steps": 51}))
+    assert result | {"stop": None} == expected | {"stop": None}
+
+
+def test_daemons_that_cannot_see_the_artifacts_leave_without_harming_the_run(cluster, reference):
+    run, worker = held_at_step_50(cluster, {"max_restarts": 0})
+    worker.terminate()
+    worker.wait()
+    artifacts = cluster.home / "artifacts"
+    artifacts.rename(cluster.folder / "unmounted")
+    for name in ("runctl-worker", "runctl-evaluator"):
+        assert "every daemon must see" in program(name, "--home", cluster.home, code=1).stderr
+    (cluster.folder / "unmounted").rename(artifacts)
+    cluster.start_worker()
+    cluster.start_evaluator()
+    assert cluster.result(run) == reference
+    assert cluster.events(run, "corrupt_checkpoint") == []
 
 
 def test_data_that_changed_between_attempts_fails_the_run(cluster, endless):

@@ -1,8 +1,10 @@
 """Pausing a run, and going on with one that has ended."""
 
+import shutil
 from pathlib import Path
 
 from cluster import alive, child_of, until
+from scripted import ScriptedEvaluator
 
 
 def test_pause_frees_the_worker_and_changes_nothing(cluster, reference):
@@ -70,3 +72,59 @@ def test_delete_takes_only_an_ended_run_and_frees_its_name(cluster, endless):
     until(lambda: not folder.exists())
     assert cluster.json("status") == []
     assert cluster.status(cluster.submit())["name"] == "digits"
+
+
+def test_steps_trained_again_keep_their_settings_through_a_pause_and_a_stop(cluster):
+    """After gc only the best, at step 10, is left of a run that ended at step 50."""
+    cluster.start_server()
+    worker = cluster.start_worker()
+    run = cluster.submit({"train.max_steps": 50, "data.test": None})
+    evaluator = ScriptedEvaluator(cluster)
+    evaluator.score([1, 2, 2, 2, 2])
+    cluster.wait(run)
+    before = cluster.history(run)
+    cluster.runctl("gc")
+    assert list(cluster.checkpoints(run)) == [10]
+
+    worker.terminate()
+    worker.wait()
+    cluster.resume(run, {"train.max_steps": 99, "optimizer.learning_rate": 0.1})
+    cluster.runctl("pause", run)
+    cluster.resume(run, {"max_restarts": 9})
+    cluster.runctl("pause", run)
+    cluster.runctl("stop", run)
+    cluster.start_worker()
+    evaluator.score([2, 2, 2, 2])
+    status = cluster.wait(run)
+    assert (status["stop_reason"], status["stop_step"]) == ("user", 50)
+    assert cluster.history(run) == before
+
+
+def test_gc_keeps_the_runner_up_that_an_extension_makes_the_best_again(cluster):
+    cluster.start_server()
+    cluster.start_worker()
+    run = cluster.submit({"train.max_steps": 35, "data.test": None})
+    evaluator = ScriptedEvaluator(cluster)
+    evaluator.score([4, 2, 3, 1])
+    cluster.wait(run)
+    cluster.runctl("gc")
+    cluster.resume(run, {"train.max_steps": 40})
+    evaluator.score([3])
+    assert cluster.wait(run)["best"]["step"] == 20
+
+
+def test_a_diverged_run_leaves_a_ruined_checkpoint_behind(cluster):
+    cluster.start_all()
+    ruinous = {"optimizer": {"kind": "sgd", "learning_rate": 1e30}, "checkpoints.every": "1 step"}
+    status = cluster.train(ruinous | {"train.max_steps": 30}, code=1)
+    assert (status["stop_reason"], status["stop_step"]) == ("diverged", 2)
+    cluster.resume(status["id"], {"optimizer.learning_rate": 0.1})
+    assert cluster.wait(status["id"])["stop_step"] == 30
+
+
+def test_a_run_whose_checkpoints_are_all_gone_trains_again(cluster, reference):
+    cluster.start_all()
+    status = cluster.train({"train.max_steps": 40})
+    shutil.rmtree(Path(status["best"]["path"]).parent)
+    cluster.resume(status["id"], {"train.max_steps": 10_000})
+    assert cluster.result(status["id"]) == reference

@@ -56,16 +56,13 @@ TEST_F(CheckpointTest, AFlippedBitOrAMissingFileIsCorruption) {
   }
 }
 
-TEST_F(CheckpointTest, AnUnmountedDirectoryOrANewerFormatIsNot) {
+TEST_F(CheckpointTest, ANewerFormatIsNot) {
   Write();
   const std::string manifest = R"({"format_version": 2, "novelty": true})";
   dir_.Write("step/manifest.json", manifest);
   ref_.set_checksum(static_cast<uint32_t>(absl::ComputeCrc32c(manifest)));
   EXPECT_THAT(ReadCheckpoint(ref_, Parts::kAll),
               FailsWith(absl::StatusCode::kFailedPrecondition, "upgrade runctl"));
-  ref_.set_path(dir_ / "unmounted/step");
-  EXPECT_THAT(ReadCheckpoint(ref_, Parts::kAll),
-              FailsWith(absl::StatusCode::kNotFound, "every daemon"));
 }
 
 TEST_F(CheckpointTest, EveryTruncationOfATensorFileIsRefused) {

@@ -35,7 +35,7 @@ Harness::Harness(std::string_view parent) : dir_(parent) { RestartServer(); }
 void Harness::RestartServer() {
   coordinator_.reset();
   coordinator_ = Must(server::Coordinator::Open({.database = dir_ / "db",
-                                                 .artifacts = dir_ / "artifacts",
+                                                 .default_artifacts = dir_ / "artifacts",
                                                  .lease = kLease,
                                                  .clock = &clock_}));
   Must(server::CheckLeases(*coordinator_));

@@ -131,7 +131,8 @@ TEST_F(AttemptsTest, OnlyATrainerThatCouldStepIsStalled) {
     }
     return status();
   };
-  EXPECT_THAT(idle(20).waiting_for(), HasSubstr("load its data"));
+  EXPECT_THAT(idle(25).waiting_for(), HasSubstr("the trainer to start"));
+  EXPECT_EQ(idle(100, "its data").waiting_for(), "its data");
   TrainTo(10);
   EXPECT_THAT(idle(20).waiting_for(), HasSubstr("the verdict on step 10, at the lag bound"));
   Score({1});
@@ -139,6 +140,15 @@ TEST_F(AttemptsTest, OnlyATrainerThatCouldStepIsStalled) {
   EXPECT_EQ(idle(5).state(), v1::RUN_STATE_RUNNING);
   EXPECT_EQ(idle(1).state(), v1::RUN_STATE_QUEUED);
   EXPECT_THAT(Events(run_, "queued").back().message(), HasSubstr("no step for 5s"));
+}
+
+TEST_F(AttemptsTest, ATrainerThatShowsNoSignOfLifeWhileStartingIsStalledToo) {
+  Begin({"stall_timeout=5s"});
+  for (int second = 0; second <= 30; ++second) {
+    Must(RenewAttempt(attempt_));
+    Pass(absl::Seconds(1));
+  }
+  EXPECT_THAT(Events(run_, "queued").back().message(), HasSubstr("stalled"));
 }
 
 TEST_F(AttemptsTest, UnreportedFoldersGoOnlyOnceTheirAttemptHasEnded) {

@@ -1,0 +1,27 @@
+#ifndef RUNCTL_SERVER_STORE_INSTANCE_H_
+#define RUNCTL_SERVER_STORE_INSTANCE_H_
+
+#include <string>
+#include <string_view>
+#include <tuple>
+
+#include "server/store/db.h"
+
+namespace runctl::store {
+
+// What the database knows about itself. Backups keep it.
+struct Instance {
+  // Random, from when the database was created.
+  std::string id;
+  // The artifacts directory; empty for the default.
+  std::string artifacts;
+
+  static auto Columns(auto& row) { return std::tie(row.id, row.artifacts); }
+};
+
+Instance LoadInstance(Db& db);
+void RememberArtifacts(Db& db, std::string_view path);
+
+}  // namespace runctl::store
+
+#endif  // RUNCTL_SERVER_STORE_INSTANCE_H_
