@@ -15,7 +15,10 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 include_directories(${PROJECT_SOURCE_DIR})
 
 if(RUNCTL_SANITIZE)
-  add_compile_options(-fsanitize=${RUNCTL_SANITIZE} -fno-sanitize-recover=all -O1 -g1
+  # Unoptimised code builds in half the time. NDEBUG_SANITIZER keeps abseil's hash tables laid out as
+  # in the prebuilt libraries.
+  add_compile_definitions(NDEBUG_SANITIZER)
+  add_compile_options(-U_FORTIFY_SOURCE -fsanitize=${RUNCTL_SANITIZE} -fno-sanitize-recover=all -O0 -g1
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${RUNCTL_SANITIZE})
 endif()

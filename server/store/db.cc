@@ -70,6 +70,8 @@ absl::StatusOr<std::unique_ptr<Db>> Db::Open(const std::string& path, Mode mode)
   const int code = sqlite3_open_v2(path.c_str(), &handle, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   std::unique_ptr<Db> db(new Db(handle, path));
   db->Check(code);
+  // Without this, SQLite plans a statement anew whenever a parameter such as its LIMIT is bound.
+  if (code == SQLITE_OK) sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr);
   // Only another program, such as the sqlite3 shell, can hold a lock for long.
   db->RunScript("PRAGMA busy_timeout = 10000");
   ABSL_RETURN_IF_ERROR(db->TakeStatus());

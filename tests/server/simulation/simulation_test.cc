@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/numbers.h"
 #include "common/home.h"
@@ -31,14 +32,13 @@ class Simulation {
     for (int event = 0; !AllEnded() && !testing::Test::HasFailure(); ++event) {
       ASSERT_LT(event, kStormyEvents + kCalmEventLimit) << "the runs do not converge";
       world_.calm = event >= kStormyEvents;
-      if (!Happen()) continue;
-      for (const std::string& run : runs_) CheckInvariants(run);
+      Happen();
+      for (const std::string& run : std::exchange(world_.touched, {})) CheckInvariants(run);
     }
     // What is still on its way must not change an ended run.
     for (SimulatedWorker& worker : workers_) worker.Die();
     world_.calm = true;
-    while (world_.DeliverOne()) {
-    }
+    while (world_.calls_in_flight() > 0) world_.DeliverOne();
     for (const std::string& run : runs_) {
       CheckInvariants(run);
       CheckResult(run);
@@ -48,24 +48,23 @@ class Simulation {
  private:
   bool AllEnded() const { return ended_.size() == runs_.size(); }
 
-  // Returns whether the event reached the coordinator.
-  bool Happen() {
+  void Happen() {
     Dice& dice = world_.dice;
     const std::string& run = runs_[dice.Below(runs_.size())];
     if (world_.Fault(3)) {
       InjectFault(run);
+      world_.touched.insert(runs_.begin(), runs_.end());
     } else if (dice.Percent(3)) {
       world_.server.Pass(absl::Seconds(1));
+      world_.touched.insert(runs_.begin(), runs_.end());
       if (world_.server.Status(run).state() == v1::RUN_STATE_PAUSED)
         Must(world_.server.Resume(run));
     } else if (dice.Percent(std::min(95, 20 * static_cast<int>(world_.calls_in_flight())))) {
-      return world_.DeliverOne();
+      world_.DeliverOne();
     } else {
       dice.Percent(50) ? workers_[dice.Below(workers_.size())].Act()
                        : evaluators_[dice.Below(evaluators_.size())].Act();
-      return false;
     }
-    return true;
   }
 
   void InjectFault(const std::string& run) {

@@ -13,20 +13,19 @@ namespace runctl::test {
 // In memory where possible, because thousands of seeds would mostly wait for fsync.
 World::World(uint64_t seed) : dice(seed), server(access("/dev/shm", W_OK) == 0 ? "/dev/shm" : "") {}
 
-bool World::DeliverOne() {
-  if (in_flight_.empty()) return false;
+void World::DeliverOne() {
+  if (in_flight_.empty()) return;
   const auto position = in_flight_.begin() + (Fault(50) ? dice.Below(in_flight_.size()) : 0);
   const Call call = *position;
   in_flight_.erase(position);
   if (Fault(10)) Post(call);
-  if (Fault(10)) return false;
+  if (Fault(10)) return;
   call(/*answered=*/!Fault(10));
-  return true;
 }
 
 void SimulatedWorker::Act() {
   if (attempt_ && attempt_->directive.command() == v1::TrainResponse::COMMAND_EXIT) {
-    world_.Post([this, id = attempt_->id](bool) { world_.server.ReportExit(id); });
+    PostExit();
     attempt_.reset();
   } else if (attempt_) {
     for (int i = world_.dice.Below(4); i > 0 && !attempt_->over; --i) Train(*attempt_);
@@ -34,6 +33,7 @@ void SimulatedWorker::Act() {
   } else {
     world_.Post([this, request_id = request_id_](bool answered) {
       const v1::AcquireRunResponse response = world_.server.AcquireRun(request_id);
+      if (response.has_attempt()) world_.touched.insert(response.attempt().run_id());
       if (answered && request_id == request_id_ && response.has_attempt())
         Begin(response.attempt());
     });
@@ -42,10 +42,17 @@ void SimulatedWorker::Act() {
 
 void SimulatedWorker::Die() {
   if (attempt_ && world_.dice.Percent(60)) {
-    world_.Post([this, id = attempt_->id](bool) { world_.server.ReportExit(id); });
+    PostExit();
   }
   attempt_.reset();
   request_id_ = UniqueId();
+}
+
+void SimulatedWorker::PostExit() {
+  world_.Post([this, id = attempt_->id](bool) {
+    world_.touched.insert(id.run_id());
+    world_.server.ReportExit(id);
+  });
 }
 
 void SimulatedWorker::Begin(const v1::AttemptId& id) {
@@ -102,6 +109,7 @@ void SimulatedWorker::Transmit(const std::shared_ptr<Attempt>& attempt) {
     } else {
       v1::Report report = attempt->reports[sequence - 1];
       report.set_sequence(sequence);
+      world_.touched.insert(attempt->id.run_id());
       const absl::Status status = server::StoreReport(coordinator, attempt->id, report);
       if (!absl::IsAborted(status) && !absl::IsFailedPrecondition(status)) Must(status);
     }
@@ -126,6 +134,7 @@ void SimulatedEvaluator::Act() {
     world_.Post([this, request_id = request_id_](bool answered) {
       const v1::AcquireJobResponse response = world_.server.AcquireJob(request_id);
       if (!response.has_job()) return;
+      world_.touched.insert(response.job().run_id());
       EXPECT_TRUE(Exists(response.job().checkpoint().path())) << "a job's checkpoint is deleted";
       if (!answered || request_id != request_id_) return;
       job_ = std::make_shared<v1::Job>(response.job());
@@ -135,6 +144,7 @@ void SimulatedEvaluator::Act() {
     world_.Post([this, job = job_](bool) { world_.server.RenewJob(job->id()).IgnoreError(); });
   } else {
     world_.Post([this, job = job_, outcome = Evaluate(*job_)](bool answered) {
+      world_.touched.insert(job->run_id());
       const absl::Status status = world_.server.ReportJob(job->id(), outcome);
       if (!absl::IsAborted(status)) Must(status);
       if (answered && job == job_) job_.reset();

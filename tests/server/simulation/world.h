@@ -25,7 +25,7 @@ class World {
 
   void Post(Call call) { in_flight_.push_back(std::move(call)); }
   // Takes any call in flight, and delivers it, drops it, or delivers it and keeps a copy for later.
-  bool DeliverOne();
+  void DeliverOne();
   size_t calls_in_flight() const { return in_flight_.size(); }
 
   Dice dice;
@@ -36,6 +36,8 @@ class World {
   // Enough to retry, and too few to fail a run.
   int evaluation_errors_left = 2;
   bool calm = false;
+  // The runs that events have reached since their invariants were last checked.
+  std::set<std::string> touched;
 
  private:
   std::vector<Call> in_flight_;
@@ -62,6 +64,7 @@ class SimulatedWorker {
     bool over = false;
   };
 
+  void PostExit();
   void Begin(const v1::AttemptId& id);
   void Train(Attempt& attempt);
   void Save(Attempt& attempt, bool evaluate);
