@@ -9,6 +9,7 @@ add_library(runctl_common STATIC
   process.cc
   proto_enum.cc
   publish.cc
+  run_state.cc
   signals.cc
   spec/defaults.cc
   spec/interval.cc
@@ -16,6 +17,7 @@ add_library(runctl_common STATIC
   spec/revisions.cc
   spec/validate.cc
   spec/yaml_reader.cc
+  spec/yaml_scalar.cc
   spec/yaml_writer.cc
   text.cc
   time.cc

@@ -4,7 +4,7 @@
 #include "client/api.h"
 #include "client/commands/commands.h"
 #include "client/output.h"
-#include "common/proto_enum.h"
+#include "common/run_state.h"
 #include "common/spec/load.h"
 #include "common/unique_id.h"
 
@@ -29,7 +29,7 @@ absl::Status Report(const Arguments& arguments, const v1::Run& run,
   } else if (run.state() == v1::RUN_STATE_RUNNING) {
     PrintLine(absl::StrCat(run.name(), " is ", if_running.empty() ? "running" : if_running));
   } else {
-    PrintLine(absl::StrCat(run.name(), " is ", Word(run.state()), ", at step ", run.step()));
+    PrintLine(absl::StrCat(run.name(), " ", StatePhrase(run.state()), ", at step ", run.step()));
   }
   return absl::OkStatus();
 }

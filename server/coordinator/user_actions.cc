@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/proto_enum.h"
+#include "common/run_state.h"
 #include "common/spec/interval.h"
 #include "common/spec/load.h"
 #include "common/spec/validate.h"
@@ -49,7 +50,8 @@ absl::Status CheckRequestId(const std::string& request_id) {
 }
 
 absl::Status WrongState(const store::RunRow& run, std::string_view rule) {
-  return absl::FailedPreconditionError(absl::StrCat(run.name, " is ", Word(run.state), "; ", rule));
+  return absl::FailedPreconditionError(
+      absl::StrCat(run.name, " ", StatePhrase(run.state), "; ", rule));
 }
 
 // The key whose value would end the run again before its next step, if there is one.

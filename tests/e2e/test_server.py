@@ -7,7 +7,12 @@ from pathlib import Path
 import grpc
 import pytest
 from google.protobuf import descriptor_pool
-from runctl.v1 import evaluator_service_pb2, trainer_service_pb2, user_service_pb2
+from runctl.v1 import (
+    evaluator_service_pb2,
+    trainer_service_pb2,
+    user_service_pb2,
+    user_service_pb2_grpc,
+)
 
 from cluster import PATIENCE, child_of, program
 from scripted import ScriptedEvaluator, authorization, channel_to
@@ -158,3 +163,19 @@ def test_a_run_over_tls(cluster, certificate):
     assert "--ca-file" in program("runctl", *remote, "status", code=1).stderr
     stranger = ("--ca-file", certificate("stranger")[0])
     assert "cannot set up TLS" in program("runctl", *remote, *stranger, "du", code=1).stderr
+
+
+def test_a_client_that_stops_reading_holds_up_nobody(cluster, reference):
+    cluster.start_all()
+    status = cluster.train({"train.max_steps": 10})
+    with open(Path(status["best"]["path"]).parents[1] / "logs" / "attempt-1.log", "ab") as log:
+        log.truncate(10**9)
+    request = user_service_pb2.ReadLogsRequest(run=status["id"])
+    with channel_to(cluster) as channel:
+        stub = user_service_pb2_grpc.UserServiceStub(channel)
+        # More of them than the server has database readers.
+        streams = [stub.ReadLogs(request, metadata=authorization(cluster)) for _ in range(12)]
+        assert all(next(stream).data for stream in streams)
+        assert cluster.result(cluster.submit()) == reference
+        cluster.runctl("gc")
+        assert all(stream.cancel() for stream in streams)
