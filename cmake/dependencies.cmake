@@ -1,5 +1,7 @@
 # Third-party libraries. environment.yml pins the versions.
 
+# A later package sets this, which would change every compile command on the second configure.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)

@@ -20,5 +20,9 @@ if(RUNCTL_SANITIZE)
   add_compile_definitions(NDEBUG_SANITIZER)
   add_compile_options(-U_FORTIFY_SOURCE -fsanitize=${RUNCTL_SANITIZE} -fno-sanitize-recover=all -O0 -g1
                       -fno-omit-frame-pointer)
+  if(RUNCTL_SANITIZE MATCHES undefined)
+    # With these, GCC rejects abseil's constant expressions. A null access still crashes the test.
+    add_compile_options(-fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
+  endif()
   add_link_options(-fsanitize=${RUNCTL_SANITIZE})
 endif()

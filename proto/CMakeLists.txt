@@ -40,4 +40,8 @@ target_link_libraries(runctl_services PUBLIC runctl_messages gRPC::grpc++)
 foreach(library runctl_messages runctl_services)
   add_dependencies(${library} generated_code)
   target_compile_options(${library} PRIVATE -w)
+  if(RUNCTL_SANITIZE)
+    # Generated code is not ours to fix, and is slow to compile with these checks.
+    target_compile_options(${library} PRIVATE -fno-sanitize=undefined)
+  endif()
 endforeach()
