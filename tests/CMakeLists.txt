@@ -14,6 +14,13 @@ function(runctl_test name library)
   add_dependencies(unit_tests ${name}_test)
 endfunction()
 
+if(RUNCTL_SANITIZE STREQUAL thread)
+  add_library(visible_mutex OBJECT support/visible_mutex.cc)
+  set_target_properties(visible_mutex PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  target_link_libraries(visible_mutex PUBLIC absl::synchronization)
+  link_libraries(visible_mutex)
+endif()
+
 runctl_test(common runctl_common
   common/process_test.cc
   common/publish_test.cc
