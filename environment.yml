@@ -36,10 +36,16 @@ dependencies:
   - pytest=9.1
   - pytest-xdist=3.8
   - openssl=3
+  - lightning=2.6.6
+  - git=2.56
+  # The Python package's wheel.
+  - python-build=1.6
+  - hatchling=1.32
   # Linters. clang-tidy takes its builtin headers from clang-22.
   - clang-tools=22.1.0
   - clang-22=22.1.0
   - buf=1.66.0
   - ruff=0.16.9
   - mypy=2.3.0
+  - types-protobuf=7.34
   - shellcheck=0.11.0

@@ -1,6 +1,5 @@
 #include "client/follow.h"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -43,9 +42,7 @@ class Display {
   // Without a terminal, it is printed now and then, ever less often, and only if it changed.
   void Status(const std::string& text) {
     if (redraws_) {
-      winsize size{};
-      ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-      const size_t width = size.ws_col > 0 ? size.ws_col : 80;
+      const size_t width = TerminalWidth(STDERR_FILENO);
       std::cerr << absl::StrCat("\r", Utf8Prefix(PrintableLine(text), width - 1), "\x1b[K");
       return;
     }
@@ -106,7 +103,8 @@ absl::StatusOr<v1::Run> FollowRun(Api& api, const std::string& reference,
   bool answered = true;
   for (absl::Duration pause = kFirstPoll;; pause = std::min(pause * 1.2, kSlowestPoll)) {
     absl::Status status = refresh();
-    if (status.ok() && run.has_ended_at()) return run;
+    const bool paused = options.until_paused && run.state() == v1::RUN_STATE_PAUSED;
+    if (status.ok() && (run.has_ended_at() || paused)) return run;
     if (status.ok()) {
       display.Status(StatusLine(run, options.verbose, display.redraws()));
     } else if (!absl::IsUnavailable(status) ||
@@ -128,6 +126,10 @@ absl::StatusOr<v1::Run> FollowRun(Api& api, const std::string& reference,
 
 absl::Status Outcome(const v1::Run& run) {
   if (run.state() == v1::RUN_STATE_SUCCEEDED) return absl::OkStatus();
+  if (run.state() == v1::RUN_STATE_PAUSED) {
+    return absl::AbortedError(
+        absl::StrCat(run.name(), " is paused; `runctl resume` hands it to a worker"));
+  }
   if (run.state() == v1::RUN_STATE_CANCELLED) {
     return absl::AbortedError(absl::StrCat(run.name(), " was cancelled"));
   }

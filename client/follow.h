@@ -14,6 +14,8 @@ struct FollowOptions {
   // Show events and progress on standard error: a bar on a terminal, plain lines otherwise.
   // Without it, only what the run waits for is shown, once that has lasted.
   bool verbose = false;
+  // Return for a paused run too.
+  bool until_paused = false;
 };
 
 // Waits until the run has ended, through any outage of the server, and returns it.

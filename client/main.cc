@@ -26,6 +26,7 @@ class CommandLine {
   }
 
   int Run(int argc, char** argv) {
+    arguments_.command_line.assign(argv, argv + argc);
     if (argc > 1 && argv[1][0] != '-' && !actions_.contains(argv[1])) {
       return ExitCode(app_, UnknownCommand(argv[1]));
     }
@@ -98,6 +99,15 @@ class CommandLine {
         ->excludes(dry_run);
     AddOutput(submit, {"yaml", "json"})->needs(dry_run);
 
+    CLI::App& rerun = AddForRun("rerun", Rerun, "Submit a run again, with the code that it had");
+    AddOverrides(rerun);
+    rerun.add_flag("--fresh-code", arguments_.fresh_code, "Take the code folder as it is now");
+    rerun
+        .add_flag("--local", arguments_.local,
+                  "Train here, in the foreground, where a debugger works")
+        ->excludes(
+            rerun.add_flag("-f,--follow", arguments_.follow, "Show progress until the run ends"));
+
     CLI::App& wait = AddForRun("wait", Wait, "Wait until a run ends; fail unless it succeeds");
     AddDurationFlag(wait, "--timeout", arguments_.timeout,
                     "Give up after this long, with exit code 3");
@@ -116,13 +126,18 @@ class CommandLine {
     status.add_option("RUN", arguments_.run, "The run")->check([](const std::string& run) {
       return run.empty() ? "the run's name or id is empty" : "";
     });
-    AddOutput(status);
+    AddOutput(status, {"table", "json", "spec"});
     CLI::App& metrics = AddForRun("metrics", Metrics, "Print a run's series");
     metrics.add_option("NAME", arguments_.series, "Series, such as valid/loss");
     AddOutput(metrics, {"table", "json", "csv"});
     AddOutput(AddForRun("checkpoints", Checkpoints, "List a run's checkpoints"));
     AddOutput(AddForRun("events", Events, "List what happened to a run"));
-    AddForRun("logs", Logs, "Print what a run's trainers wrote");
+    CLI::App& logs = AddForRun("logs", Logs, "Print what a run's trainers wrote");
+    logs.add_flag("-f,--follow", arguments_.follow, "Go on printing until the run ends");
+    logs.add_option("--attempt", arguments_.attempt, "Only this attempt, from 1")
+        ->check(CLI::PositiveNumber)
+        ->excludes(
+            logs.add_flag("--evaluator", arguments_.evaluator, "What evaluation.command wrote"));
   }
 
   void AddDiskCommands() {

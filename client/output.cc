@@ -1,5 +1,7 @@
 #include "client/output.h"
 
+#include <sys/ioctl.h>
+
 #include <algorithm>
 #include <iostream>
 
@@ -51,6 +53,12 @@ std::string CsvCell(std::string_view text) {
   if (cell.find_first_of("=+-@") == 0) cell.insert(0, "'");
   if (cell.find_first_of(",\"") == std::string::npos) return cell;
   return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
+}
+
+size_t TerminalWidth(int fd) {
+  winsize size{};
+  ioctl(fd, TIOCGWINSZ, &size);
+  return size.ws_col > 0 ? size.ws_col : 80;
 }
 
 std::string LocalTime(absl::Time time) {

@@ -30,6 +30,9 @@ void PrintJsonList(const google::protobuf::Message& message, const char* field);
 // Text for one CSV cell: quoted if need be, and never taken for a formula by a spreadsheet.
 std::string CsvCell(std::string_view text);
 
+// In columns; 80 if it is not known.
+size_t TerminalWidth(int fd);
+
 // In the local time zone, to the second.
 std::string LocalTime(absl::Time time);
 

@@ -1,21 +1,30 @@
 add_library(runctl_common STATIC
   address.cc
   checkpoint_name.cc
+  code/launch.cc
+  code/manifest.cc
+  code/snapshot.cc
   files.cc
   framing.cc
   home.cc
   json.cc
   log.cc
+  outbox.cc
+  output.cc
   process.cc
   proto_enum.cc
   publish.cc
+  run_log.cc
   run_state.cc
   signals.cc
   spec/defaults.cc
   spec/interval.cc
   spec/load.cc
+  spec/params.cc
+  spec/placeholders.cc
   spec/revisions.cc
   spec/validate.cc
+  spec/validate_commands.cc
   spec/yaml_reader.cc
   spec/yaml_scalar.cc
   spec/yaml_writer.cc
@@ -27,10 +36,10 @@ target_link_libraries(runctl_common
   PUBLIC runctl_messages absl::crc32c absl::flat_hash_map absl::flat_hash_set absl::status
          absl::status_macros absl::statusor absl::str_format absl::strings absl::synchronization
          absl::time nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE Iconv::Iconv ${UTF8PROC_LIBRARY} yaml-cpp::yaml-cpp)
+  PRIVATE Iconv::Iconv ${UTF8PROC_LIBRARY} yaml-cpp::yaml-cpp ZLIB::ZLIB)
 
 # What every program needs: its common flags and its way to the server.
-add_library(runctl_program STATIC connection.cc flags.cc node.cc)
+add_library(runctl_program STATIC attempt_stream.cc code/prepare.cc connection.cc flags.cc node.cc)
 target_compile_definitions(runctl_program PRIVATE RUNCTL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(runctl_program
   PUBLIC runctl_common runctl_services CLI11::CLI11

@@ -42,8 +42,10 @@ absl::Status WriteAll(int fd, std::string_view data, std::string_view name) {
 }
 
 absl::Status ReadInPieces(const std::string& path,
-                          absl::FunctionRef<absl::Status(std::string_view)> consume) {
+                          absl::FunctionRef<absl::Status(std::string_view)> consume,
+                          int64_t offset) {
   ABSL_ASSIGN_OR_RETURN(const Fd file, OpenFile(path, O_RDONLY));
+  if (offset > 0 && lseek(file.get(), offset, SEEK_SET) < 0) return FileError("read", path);
   std::string buffer(size_t{64} << 10, '\0');
   while (true) {
     const ssize_t size = TEMP_FAILURE_RETRY(read(file.get(), buffer.data(), buffer.size()));

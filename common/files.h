@@ -46,9 +46,11 @@ absl::StatusOr<Fd> OpenFile(const std::string& path, int flags, mode_t mode = 06
 // Writes all of `data`. `name` is for the error message.
 absl::Status WriteAll(int fd, std::string_view data, std::string_view name);
 
-// Passes the file to `consume` piece by piece, until its end or until `consume` fails.
+// Passes the file to `consume` piece by piece, from `offset` until its end or until `consume`
+// fails.
 absl::Status ReadInPieces(const std::string& path,
-                          absl::FunctionRef<absl::Status(std::string_view)> consume);
+                          absl::FunctionRef<absl::Status(std::string_view)> consume,
+                          int64_t offset = 0);
 
 // The whole file. OutOfRange as soon as more than `max_bytes` were read.
 absl::StatusOr<std::string> ReadFile(const std::string& path,

@@ -11,6 +11,8 @@
 
 namespace runctl {
 
+std::string Version() { return RUNCTL_VERSION; }
+
 CLI::Option* AddHomeFlag(CLI::App& app, std::string& home) {
   return app
       .add_option("--home", home,

@@ -21,6 +21,8 @@ inline constexpr int kExitFailure = 1;
 inline constexpr int kExitUsage = 2;
 inline constexpr int kExitTimeout = 3;
 
+std::string Version();
+
 CLI::Option* AddHomeFlag(CLI::App& app, std::string& home);
 
 // --home, or --server with --token-file and --ca-file.

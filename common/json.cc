@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "common/time.h"
 #include "nlohmann/json.hpp"
+#include "runctl/v1/spec.pb.h"
 
 namespace runctl {
 namespace {
@@ -58,12 +59,24 @@ Json RepeatedToJson(const Message& message, const FieldDescriptor* field, Unset 
   return sorted;
 }
 
+// A Value stands for what it holds.
+Json FreeFormToJson(const v1::Value& value) {
+  const FieldDescriptor* kind = v1::Value::GetReflection()->GetOneofFieldDescriptor(
+      value, v1::Value::descriptor()->oneof_decl(0));
+  if (value.has_list()) return ToJson(value.list()).at("items");
+  if (value.has_map()) return ToJson(value.map()).at("entries");
+  return kind == nullptr ? Json() : ValueToJson(value, kind, -1, Unset::kNull);
+}
+
 }  // namespace
 
 Json ToJson(const Message& message, Unset unset) {
   using google::protobuf::Timestamp;
   if (const auto* time = google::protobuf::DynamicCastMessage<Timestamp>(&message)) {
     return Rfc3339(FromProto(*time));
+  }
+  if (const auto* value = google::protobuf::DynamicCastMessage<v1::Value>(&message)) {
+    return FreeFormToJson(*value);
   }
   Json object = Json::object();
   for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {

@@ -21,6 +21,8 @@ namespace {
 constexpr absl::Duration kFirstPause = absl::Milliseconds(20);
 constexpr absl::Duration kLongestPause = absl::Milliseconds(330);
 
+}  // namespace
+
 v1::Node ThisNode() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
@@ -29,8 +31,6 @@ v1::Node ThisNode() {
   node.set_name(absl::StrCat(PrintableLine(host.data()), ":", getpid()));
   return node;
 }
-
-}  // namespace
 
 absl::Duration Backoff::Failed(const absl::Status& status) {
   if (pause_ == absl::ZeroDuration()) Log("waiting for the server: ", status.message());
@@ -59,18 +59,17 @@ absl::Status CheckSharedDir(const std::string& path) {
       path, " does not exist here; every daemon must see the server's artifacts directory"));
 }
 
-absl::Status RunNode(const ConnectionOptions& options, int slots,
-                     const std::function<absl::Status(Connection&, const v1::Node&)>& serve) {
+absl::Status RunNode(const ConnectionOptions& options, const std::vector<NodeLoop>& loops) {
   HandleShutdownSignals();
   ProgramPath();  // Remembered now, before an upgrade can replace the file.
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Connection> connection, Connection::Create(options));
   const v1::Node node = ThisNode();
-  std::vector<absl::Status> results(slots);
+  std::vector<absl::Status> results(loops.size());
   std::vector<std::jthread> threads;
-  threads.reserve(slots);
-  for (absl::Status& result : results) {
-    threads.emplace_back([&] {
-      result = serve(*connection, node);
+  threads.reserve(loops.size());
+  for (size_t i = 0; i < loops.size(); ++i) {
+    threads.emplace_back([&, i] {
+      results[i] = loops[i](*connection, node);
       RequestShutdown();
     });
   }

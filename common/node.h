@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -15,6 +16,9 @@
 namespace runctl {
 
 class Connection;
+
+// A new identity for this process.
+v1::Node ThisNode();
 
 // Paces the retries of a call that keeps failing, and logs an outage once rather than each time.
 // The longest pause is a third of the shortest lease that a server accepts.
@@ -35,10 +39,11 @@ absl::Status RetryUntilShutdown(absl::FunctionRef<absl::Status()> call);
 // hand its work back and exit, since the fault is not the run's.
 absl::Status CheckSharedDir(const std::string& path);
 
-// Runs `slots` copies of `serve`, each on its own thread, until a signal or the first error asks
+using NodeLoop = std::function<absl::Status(Connection&, const v1::Node&)>;
+
+// Runs each of `loops` on its own thread, until a signal or the first error asks
 // for a shutdown and all have returned. Long polls are interrupted on the way out.
-absl::Status RunNode(const ConnectionOptions& options, int slots,
-                     const std::function<absl::Status(Connection&, const v1::Node&)>& serve);
+absl::Status RunNode(const ConnectionOptions& options, const std::vector<NodeLoop>& loops);
 
 }  // namespace runctl
 

@@ -43,14 +43,16 @@ std::string SignalName(int signal) {
   return absl::StrCat(name->second, " (signal ", signal, ")");
 }
 
-std::vector<std::string> EnvironmentWith(const std::map<std::string, std::string>& changes) {
+std::vector<std::string> EnvironmentFor(const Process::Options& options) {
   std::vector<std::string> entries;
   for (char* const* entry = environ; *entry != nullptr; ++entry) {
-    if (!changes.contains(std::string(*entry, std::strcspn(*entry, "=")))) {
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    if (!options.environment.contains(name) && !options.without.contains(name)) {
       entries.emplace_back(*entry);
     }
   }
-  for (const auto& [name, value] : changes) entries.push_back(absl::StrCat(name, "=", value));
+  for (const auto& [name, value] : options.environment)
+    entries.push_back(absl::StrCat(name, "=", value));
   return entries;
 }
 
@@ -62,16 +64,20 @@ std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
 
 // Runs between fork and exec, where only async-signal-safe calls are allowed. A failure goes to the
 // parent as an errno on `failures`.
-[[noreturn]] void BecomeChild(const Process::Options& options, pid_t parent, char** arguments,
-                              char** environment, int failures) {
-  setpgid(0, 0);
+[[noreturn]] void BecomeChild(const Process::Options& options, pid_t parent, pid_t group_id,
+                              char** arguments, char** environment, int failures) {
+  if (group_id >= 0) setpgid(0, group_id);
   prctl(PR_SET_PDEATHSIG, options.parent_death_signal);
   if (getppid() != parent) _exit(127);
   for (const int signal : {SIGTERM, SIGINT, SIGPIPE}) std::signal(signal, SIG_DFL);
-  dup2(options.input >= 0 ? options.input : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  if (group_id >= 0)
+    dup2(options.input >= 0 ? options.input : open("/dev/null", O_RDONLY | O_CLOEXEC),
+         STDIN_FILENO);
   if (options.output >= 0) dup2(options.output, STDOUT_FILENO);
   if (options.error >= 0) dup2(options.error, STDERR_FILENO);
-  execve(arguments[0], arguments, environment);
+  if (options.shared >= 0) fcntl(options.shared, F_SETFD, 0);
+  if (options.folder.empty() || chdir(options.folder.c_str()) == 0)
+    execve(arguments[0], arguments, environment);
   const int error = errno;
   [[maybe_unused]] const ssize_t written = write(failures, &error, sizeof error);
   _exit(127);
@@ -86,8 +92,25 @@ std::string ExitStatus::ToString() const {
 }
 
 absl::StatusOr<std::unique_ptr<Process>> Process::Start(const Options& options) {
+  if (options.group != Group::kGuarded)
+    return StartIn(options.group == Group::kOwn ? 0 : -1, options);
+  // The parent-death signal reaches only the child, not what the child starts.
+  ABSL_ASSIGN_OR_RETURN((auto [lifeline_in_guard, lifeline]), Pipe());
+  ABSL_ASSIGN_OR_RETURN(
+      std::unique_ptr<Process> guard,
+      StartIn(0,
+              {.arguments = {"/bin/sh", "-c", "trap '' HUP INT TERM; read -r line; kill -s KILL 0"},
+               .input = lifeline_in_guard.get(),
+               .parent_death_signal = 0}));
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Process> child, StartIn(guard->pid(), options));
+  child->guard_ = std::move(guard);
+  child->lifeline_ = std::move(lifeline);
+  return child;
+}
+
+absl::StatusOr<std::unique_ptr<Process>> Process::StartIn(pid_t group_id, const Options& options) {
   std::vector<std::string> arguments = options.arguments;
-  std::vector<std::string> environment = EnvironmentWith(options.environment);
+  std::vector<std::string> environment = EnvironmentFor(options);
   std::vector<char*> argument_pointers = NullTerminated(arguments);
   std::vector<char*> environment_pointers = NullTerminated(environment);
   ABSL_ASSIGN_OR_RETURN((auto [failures, failures_in_child]), Pipe());
@@ -96,10 +119,10 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Start(const Options& options) 
   const pid_t pid = fork();
   if (pid < 0) return FileError("start", arguments[0]);
   if (pid == 0) {
-    BecomeChild(options, parent, argument_pointers.data(), environment_pointers.data(),
+    BecomeChild(options, parent, group_id, argument_pointers.data(), environment_pointers.data(),
                 failures_in_child.get());
   }
-  std::unique_ptr<Process> child(new Process(pid));
+  std::unique_ptr<Process> child(new Process(pid, options.group));
   failures_in_child = Fd();
   int error = 0;
   if (TEMP_FAILURE_RETRY(read(failures.get(), &error, sizeof error)) > 0) {
@@ -108,12 +131,20 @@ absl::StatusOr<std::unique_ptr<Process>> Process::Start(const Options& options) 
   return child;
 }
 
-Process::Process(pid_t pid) : pid_(pid), oom_kills_(OutOfMemoryKills()) {}
+Process::Process(pid_t pid, Group group)
+    : pid_(pid), group_(group), oom_kills_(OutOfMemoryKills()) {}
 
 Process::~Process() { WaitOrKill(absl::ZeroDuration()); }
 
 void Process::Signal(int signal) {
-  if (!exit_) kill(-pid_, signal);
+  if (guard_) guard_->Signal(signal);
+  // A child may have left its guarded group.
+  const bool reached = guard_ && getpgid(pid_) == guard_->pid();
+  if (!exit_ && !reached) kill(group_ == Group::kOwn ? -pid_ : pid_, signal);
+}
+
+bool Process::SignalMember(pid_t pid, int signal) {
+  return guard_ && pid > 0 && getpgid(pid) == guard_->pid() && kill(pid, signal) == 0;
 }
 
 void Process::Reap() {
@@ -122,7 +153,7 @@ void Process::Reap() {
   if (exit_ || waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == 0) {
     return;
   }
-  Signal(SIGKILL);
+  if (group_ == Group::kOwn) Signal(SIGKILL);
   waitpid(pid_, nullptr, 0);
   if (info.si_code == CLD_EXITED) {
     exit_ = ExitStatus{.code = info.si_status};

@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -30,48 +31,74 @@ struct ExitStatus {
   std::string ToString() const;
 };
 
-// A child in a process group of its own. Not thread-safe.
+// A child and its process group. Not thread-safe.
 class Process {
  public:
+  enum class Group : uint8_t {
+    // A new group, which ends when the child does.
+    kOwn,
+    // A new group, which lasts until the Process is destroyed or this process dies, however it
+    // dies.
+    kGuarded,
+    // This process's group and standard input, so that the child can use the terminal.
+    kForeground,
+  };
+
   struct Options {
     // The program's path and its arguments.
     std::vector<std::string> arguments;
-    // Set on top of this process's environment.
+    // Set on top of this process's environment, from which those in `without` are removed first.
     std::map<std::string, std::string> environment;
+    std::set<std::string> without;
+    // The working directory; empty for this process's.
+    std::string folder;
     // Standard input, output and error. With -1, input is empty and the others are inherited.
     int input = -1;
     int output = -1;
     int error = -1;
+    // One more descriptor for the child to keep, under the same number.
+    int shared = -1;
     // What the child gets when the thread that started it ends.
     int parent_death_signal = SIGKILL;
+    Group group = Group::kOwn;
   };
 
   static absl::StatusOr<std::unique_ptr<Process>> Start(const Options& options);
 
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
-  // Kills the child if it is still running.
+  // Kills the child if it is still running, and a group that was made for it.
   ~Process();
 
   pid_t pid() const { return pid_; }
 
-  // Signals the child's process group. No effect once the child has ended.
+  // Signals the group that was made for the child, or else the child. No effect once they have
+  // ended.
   void Signal(int signal);
 
-  // How the child ended, or nothing if it is still running after `timeout`. When it ends, what is
-  // left of its process group is killed.
+  // Signals the process `pid` alone. False, with no effect, unless it is in a guarded group.
+  bool SignalMember(pid_t pid, int signal);
+
+  // How the child ended, or nothing if it is still running after `timeout`.
   std::optional<ExitStatus> Wait(absl::Duration timeout = absl::ZeroDuration());
 
   // Gives the child `grace` to end by itself, then kills it.
   ExitStatus WaitOrKill(absl::Duration grace);
 
  private:
-  explicit Process(pid_t pid);
+  Process(pid_t pid, Group group);
+
+  // Starts the child in the group `group_id`; 0 means a new one, and -1 this process's.
+  static absl::StatusOr<std::unique_ptr<Process>> StartIn(pid_t group_id, const Options& options);
 
   // Collects the child if it has ended.
   void Reap();
 
   pid_t pid_;
+  Group group_;
+  // With kGuarded: the group's leader, which kills the group when `lifeline_` closes.
+  std::unique_ptr<Process> guard_;
+  Fd lifeline_;
   // The system's count of out-of-memory kills when the child started.
   int64_t oom_kills_;
   std::optional<ExitStatus> exit_;

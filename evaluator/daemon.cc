@@ -1,5 +1,8 @@
 #include "evaluator/daemon.h"
 
+#include <algorithm>
+#include <list>
+
 #include "absl/status/status_macros.h"
 #include "common/connection.h"
 #include "common/log.h"
@@ -7,9 +10,11 @@
 #include "common/proto_enum.h"
 #include "common/renewal.h"
 #include "common/signals.h"
-#include "common/text.h"
+#include "common/spec/kind.h"
 #include "common/unique_id.h"
+#include "evaluator/command_scorer.h"
 #include "evaluator/scorer_process.h"
+#include "evaluator/watch/watches.h"
 #include "runctl/v1/evaluator_service.grpc.pb.h"
 
 namespace runctl::evaluator {
@@ -18,13 +23,52 @@ namespace {
 using Stub = v1::EvaluatorService::Stub;
 
 std::string Summary(const v1::JobOutcome& outcome) {
-  if (outcome.has_scores())
-    return absl::StrCat("scored ", Count(outcome.scores().examples(), "example"));
+  if (outcome.has_scores()) return "scored";
+  if (outcome.has_bad_input()) return outcome.bad_input();
   if (outcome.has_released()) return "handed back";
   return outcome.has_error() ? outcome.error() : outcome.corrupt_checkpoint();
 }
 
-absl::Status Work(Connection& connection, const v1::Node& node, ScorerProcess& scorer,
+// The built-in scorer, and the commands of the runs that were served last.
+class Scorers {
+ public:
+  absl::Status WarmUp() { return builtin_.Start(); }
+
+  v1::JobOutcome Evaluate(Connection& connection, const v1::Job& job,
+                          absl::FunctionRef<bool()> still_wanted) {
+    if (!HasEvaluationCommand(job.spec())) return builtin_.Evaluate(job, still_wanted);
+    if (const auto found = std::ranges::find(commands_, job.run_id(), &Entry::first);
+        found != commands_.end()) {
+      commands_.splice(commands_.begin(), commands_, found);
+    } else {
+      if (commands_.size() == kWarmCommands) commands_.pop_back();
+      commands_.emplace_front(job.run_id(), CommandScorer());
+    }
+    v1::JobOutcome outcome = commands_.front().second.Evaluate(connection, job, still_wanted);
+    if (!commands_.front().second.warm()) commands_.pop_front();
+    return outcome;
+  }
+
+  void ListWarmRuns(v1::AcquireJobRequest& request) const {
+    for (const Entry& entry : commands_) request.add_warm_runs(entry.first);
+  }
+
+  void EndIdle(const v1::AcquireJobResponse& response) {
+    std::erase_if(commands_, [&](const Entry& entry) {
+      return std::ranges::count(response.idle_runs(), entry.first) > 0;
+    });
+  }
+
+ private:
+  using Entry = std::pair<std::string, CommandScorer>;
+  static constexpr size_t kWarmCommands = 4;
+
+  ScorerProcess builtin_;
+  // By run, the most recently used first.
+  std::list<Entry> commands_;
+};
+
+absl::Status Work(Connection& connection, const v1::Node& node, Scorers& scorers,
                   const v1::AcquireJobResponse& lease) {
   const v1::Job& job = lease.job();
   Renewal renewal(FromProto(lease.renew_every()));
@@ -36,7 +80,7 @@ absl::Status Work(Connection& connection, const v1::Node& node, ScorerProcess& s
   v1::ReportJobRequest report;
   *report.mutable_job() = job.id();
   *report.mutable_outcome() =
-      scorer.Evaluate(job, [&] { return !ShutdownRequested() && still_held(); });
+      scorers.Evaluate(connection, job, [&] { return !ShutdownRequested() && still_held(); });
   const absl::Status shared = CheckSharedDir(lease.shared_dir());
   if (!shared.ok()) report.mutable_outcome()->set_released(true);
   const absl::Status status = RetryUntilShutdown([&] {
@@ -49,20 +93,22 @@ absl::Status Work(Connection& connection, const v1::Node& node, ScorerProcess& s
 }
 
 absl::Status Serve(Connection& connection, const v1::Node& node) {
-  ScorerProcess scorer;
+  Scorers scorers;
   while (!ShutdownRequested()) {
-    ABSL_RETURN_IF_ERROR(scorer.Start());  // Now, so that a job need not wait for it.
+    ABSL_RETURN_IF_ERROR(scorers.WarmUp());  // Now, so that a job need not wait for it.
     v1::AcquireJobRequest request;
     *request.mutable_node() = node;
     request.set_request_id(UniqueId());
+    scorers.ListWarmRuns(request);
     absl::StatusOr<v1::AcquireJobResponse> lease;
     const absl::Status status = RetryUntilShutdown([&] {
       lease = connection.Call(&Stub::AcquireJob, request, {.interruptible = true});
       return lease.status();
     });
     if (!status.ok()) return ShutdownRequested() ? absl::OkStatus() : status;
+    scorers.EndIdle(*lease);
     if (lease->has_job()) {
-      ABSL_RETURN_IF_ERROR(Work(connection, node, scorer, *lease));
+      ABSL_RETURN_IF_ERROR(Work(connection, node, scorers, *lease));
     }
   }
   return absl::OkStatus();
@@ -71,7 +117,9 @@ absl::Status Serve(Connection& connection, const v1::Node& node) {
 }  // namespace
 
 absl::Status RunEvaluator(const ConnectionOptions& options) {
-  return RunNode(options, /*slots=*/1, Serve);
+  return RunNode(options, {Serve, [&](Connection& connection, const v1::Node& node) {
+                             return ServeWatches(options, connection, node);
+                           }});
 }
 
 }  // namespace runctl::evaluator

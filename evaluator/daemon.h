@@ -6,8 +6,8 @@
 
 namespace runctl::evaluator {
 
-// Takes jobs one at a time and reports their outcomes, until a signal asks for a shutdown. A job in
-// progress is then handed back.
+// Takes jobs one at a time and reports their outcomes, and beside that watches folders, until a
+// signal asks for a shutdown. Work in progress is then handed back.
 absl::Status RunEvaluator(const ConnectionOptions& options);
 
 }  // namespace runctl::evaluator

@@ -1,12 +1,11 @@
 # Messages and services are separate libraries, so that code without gRPC does not link it.
 
 set(out ${PROJECT_BINARY_DIR}/generated)
-file(MAKE_DIRECTORY ${out}/python)
+file(MAKE_DIRECTORY ${out})
 
-foreach(name spec run checkpoint user_service trainer_service evaluator_service)
+foreach(name spec code run checkpoint user_service trainer_service evaluator_service)
   list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/runctl/v1/${name}.proto)
   list(APPEND message_files ${out}/runctl/v1/${name}.pb.cc ${out}/runctl/v1/${name}.pb.h)
-  list(APPEND python_files ${out}/python/runctl/v1/${name}_pb2.py)
   if(name MATCHES _service$)
     list(APPEND service_files ${out}/runctl/v1/${name}.grpc.pb.cc
                               ${out}/runctl/v1/${name}.grpc.pb.h)
@@ -20,15 +19,6 @@ add_custom_command(
   DEPENDS ${protos}
   COMMENT "Generating C++ from the protos")
 add_custom_target(generated_code DEPENDS ${message_files} ${service_files})
-
-add_custom_command(
-  OUTPUT ${python_files}
-  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --python_out=${out}/python
-          --grpc_out=${out}/python
-          --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_python_plugin> ${protos}
-  DEPENDS ${protos}
-  COMMENT "Generating Python from the protos")
-add_custom_target(python_stubs DEPENDS ${python_files})
 
 add_library(runctl_messages STATIC ${message_files})
 target_include_directories(runctl_messages SYSTEM PUBLIC ${out})

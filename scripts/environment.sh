@@ -1,9 +1,10 @@
 # shellcheck shell=bash
 # Installs and activates the pinned conda-forge environment. Sourced by ./run.
 #
-# The environment and ccache live in the user's cache directory, keyed by the hash of
-# environment.yml, so that every clone shares them.
+# Environments and ccache live in the user's cache directory, the former keyed by the hash of their
+# file, so that every clone shares them.
 
+shopt -s inherit_errexit
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/runctl
 
 fail() {
@@ -36,7 +37,7 @@ install_environment() {
   local file=$1 prefix=$2 installer
   [[ -e $prefix/.complete ]] && return
   installer=$(find_installer) || exit 1
-  echo "run: installing the environment into $prefix (once; about 4 GB)" >&2
+  echo "run: installing $file into $prefix (once)" >&2
   rm -rf "$prefix"
   if [[ $installer == */micromamba ]]; then
     MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} \
@@ -47,21 +48,30 @@ install_environment() {
   touch "$prefix/.complete"
 }
 
-# enter_environment CHECKOUT
-enter_environment() {
-  local checkout=$1 prefix script
-  [[ $(uname -sm) == "Linux x86_64" ]] || fail "runctl builds on x86-64 Linux; this is $(uname -sm)."
-  prefix=$cache/env-$(sha256sum <"$checkout/environment.yml" | cut -c1-12)
+# environment_for FILE: installs it if need be, and prints where it is.
+environment_for() {
+  local prefix
+  prefix=$cache/env-$(sha256sum <"$1" | cut -c1-12)
   mkdir -p "$cache"
   (
     flock 9
-    install_environment "$checkout/environment.yml" "$prefix"
+    install_environment "$1" "$prefix"
   ) 9>"$prefix.lock"
+  echo "$prefix"
+}
 
+# enter_environment CHECKOUT
+enter_environment() {
+  local checkout=$1 prefix script outside
+  [[ $(uname -sm) == "Linux x86_64" ]] || fail "runctl builds on x86-64 Linux; this is $(uname -sm)."
+  prefix=$(environment_for "$checkout/environment.yml")
+
+  outside=$(export -p)
   export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$checkout CCACHE_NOHASHDIR=1
+  export PYTHONPATH=$checkout/client/python/src
   [[ ${RUNCTL_ENVIRONMENT:-} == "$prefix" ]] && return
   export RUNCTL_ENVIRONMENT=$prefix CONDA_PREFIX=$prefix PATH=$prefix/bin:$PATH
-  unset PYTHONHOME PYTHONPATH CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CMAKE_ARGS
+  unset PYTHONHOME CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CMAKE_ARGS
   export PYTHONNOUSERSITE=1
   set +eu # The packages' activation scripts are not written for these options.
   for script in "$prefix"/etc/conda/activate.d/*.sh; do
@@ -69,4 +79,8 @@ enter_environment() {
     source "$script" >/dev/null
   done
   set -eu
+  # Daemons that start in here keep these variables from users' commands.
+  RUNCTL_ENVIRONMENT_VARIABLES=$(export -p | grep -vxFf <(echo "$outside") |
+    sed -n 's/^declare -x \([A-Za-z0-9_]*\)=.*/\1/p' | tr '\n' ' ')
+  export RUNCTL_ENVIRONMENT_VARIABLES
 }

@@ -9,7 +9,9 @@ buf lint || status=1
 buf format --diff --exit-code || status=1
 ruff check --quiet || status=1
 ruff format --check --quiet || status=1
-mypy --strict bench scripts || status=1
+scripts/python_protos.sh --check || status=1
+mypy bench scripts client/python/src || status=1
+for example in examples/*/; do mypy "$example" || status=1; done
 shellcheck --external-sources run .ci/run scripts/*.sh tests/formats/*.sh tests/server/simulation/*.sh || status=1
 python scripts/tidy.py "$@" || status=1
 exit "$status"

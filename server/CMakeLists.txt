@@ -4,17 +4,22 @@ add_library(runctl_coordinator STATIC
   coordinator/changes.cc
   coordinator/coordinator.cc
   coordinator/disk.cc
+  coordinator/exits.cc
   coordinator/jobs.cc
   coordinator/leases.cc
   coordinator/liveness.cc
   coordinator/queries.cc
   coordinator/reports.cc
   coordinator/reserve.cc
+  coordinator/resume.cc
   coordinator/run_change.cc
   coordinator/run_view.cc
+  coordinator/scores.cc
   coordinator/settle.cc
+  coordinator/submissions.cc
   coordinator/training.cc
   coordinator/user_actions.cc
+  coordinator/watches.cc
   policy/lifecycle.cc
   policy/retention.cc
   policy/scheduling.cc
@@ -30,7 +35,8 @@ add_library(runctl_coordinator STATIC
   store/point_codec.cc
   store/runs.cc
   store/series.cc
-  store/store.cc)
+  store/store.cc
+  store/submissions.cc)
 target_link_libraries(runctl_coordinator
   PUBLIC runctl_common absl::clock_interface
   PRIVATE SQLite3::SQLite3)

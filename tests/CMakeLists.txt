@@ -22,6 +22,8 @@ if(RUNCTL_SANITIZE STREQUAL thread)
 endif()
 
 runctl_test(common runctl_common
+  common/buffers_test.cc
+  common/commands_test.cc
   common/process_test.cc
   common/publish_test.cc
   common/spec_test.cc
@@ -37,8 +39,9 @@ runctl_test(server runctl_coordinator
   server/simulation/world.cc
   server/store/store_test.cc)
 
-runctl_test(training runctl_worker
+runctl_test(evaluator runctl_evaluator evaluator/evaluator_test.cc)
+
+runctl_test(ml runctl_ml
   ml/checkpoint_test.cc
   ml/dataset_test.cc
-  ml/table_test.cc
-  worker/worker_test.cc)
+  ml/table_test.cc)

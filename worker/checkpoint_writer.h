@@ -8,8 +8,8 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
+#include "common/attempt_stream.h"
 #include "ml/checkpoint/checkpoint.h"
-#include "worker/attempt_stream.h"
 
 namespace runctl::worker {
 

@@ -33,7 +33,7 @@ Learner::Learner(const v1::RunSpec& spec, ml::Dataset data, std::unique_ptr<ml::
 
 Learner::~Learner() = default;
 
-Learner::Measurement Learner::Update(const v1::RunSpec& spec) {
+Learner::Measurement Learner::Update(const v1::RunSpec& spec, double learning_rate) {
   const std::span<const int64_t> batch = order_.Batch(examples_seen_, spec.train().batch_size());
   examples_seen_ += std::ssize(batch);
   ml::SeedStep(spec.seed(), ++step_);
@@ -51,7 +51,7 @@ Learner::Measurement Learner::Update(const v1::RunSpec& spec) {
   const v1::OptimizerSpec& settings = spec.optimizer();
   const double grad_norm =
       ml::ClipGradients(gradients, settings.has_clip_norm() ? settings.clip_norm() : INFINITY);
-  optimizer_->Update(step_, settings.learning_rate(), gradients);
+  optimizer_->Update(step_, learning_rate, gradients);
   return {.loss = loss.item<double>(), .grad_norm = grad_norm};
 }
 

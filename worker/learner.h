@@ -32,8 +32,8 @@ class Learner {
   static absl::StatusOr<std::unique_ptr<Learner>> Create(const v1::RunSpec& spec, ml::Dataset data);
   ~Learner();
 
-  // Makes one update, with the batch size and optimizer settings of `spec`.
-  Measurement Update(const v1::RunSpec& spec);
+  // Makes one update, with the batch size and clipping of `spec`.
+  Measurement Update(const v1::RunSpec& spec, double learning_rate);
 
   ml::Checkpoint Save() const;
   absl::Status Restore(const ml::Checkpoint& checkpoint);

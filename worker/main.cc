@@ -1,4 +1,5 @@
 #include "CLI/CLI.hpp"
+#include "common/code/launch.h"
 #include "common/flags.h"
 #include "worker/daemon.h"
 #include "worker/trainer.h"
@@ -15,7 +16,7 @@ int Main(int argc, char** argv) {
   runctl::AddDurationFlag(app, "--grace", options.grace,
                           "How long trainers get to save after SIGTERM (default: 25s)");
   bool trainer = false;
-  app.add_flag(runctl::worker::kTrainerFlag, trainer)->group("");
+  app.add_flag(runctl::kTrainerFlag, trainer)->group("");
   if (const auto code = runctl::ParseFlags(app, argc, argv)) return *code;
   return runctl::ExitCode(
       app, trainer ? runctl::worker::RunTrainer() : runctl::worker::RunWorker(options));

@@ -7,6 +7,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "common/code/launch.h"
 #include "common/connection.h"
 #include "common/log.h"
 #include "common/node.h"

@@ -8,8 +8,8 @@
 
 #include "absl/status/status_macros.h"
 #include "common/signals.h"
-#include "common/spec/defaults.h"
 #include "common/spec/interval.h"
+#include "common/spec/kind.h"
 #include "common/spec/revisions.h"
 
 namespace runctl::worker {
@@ -36,6 +36,7 @@ class Loop {
         stream_(stream),
         writer_(writer),
         undecided_(assignment.pending_steps().begin(), assignment.pending_steps().end()),
+        evaluations_(assignment.evaluations()),
         seconds_(assignment.trained_seconds()),
         saved_step_(learner.step()) {}
 
@@ -59,7 +60,7 @@ class Loop {
         end.set_diverged(true);
         break;
       }
-      const bool evaluate = HasValidation(spec_) && evaluation_grid_.Crossed(before, progress());
+      const bool evaluate = HasEvaluator(spec_) && evaluation_grid_.Crossed(before, progress());
       if (evaluate || checkpoint_grid_.Crossed(before, progress())) Save(evaluate);
     }
     if (!end.diverged()) Save(/*evaluate=*/false);
@@ -88,7 +89,7 @@ class Loop {
 
   // Waits at the lag bound, unless there is something else to do.
   Response::Command AwaitTurn() {
-    while (std::cmp_greater(undecided_.size(), spec_.evaluation().max_lag())) {
+    while (std::cmp_greater(undecided_.size(), LagBound(spec_))) {
       if (undecided_.front() <= stream_.decided_step()) {
         undecided_.pop_front();
       } else if (stream_.command() != Response::COMMAND_CONTINUE || ShutdownRequested() ||
@@ -104,12 +105,14 @@ class Loop {
   // Returns the loss. Only this counts as training time: waits and saves do not.
   double TakeStep() {
     const v1::RunSpec& spec = SpecAt(revisions_, learner_.step());
+    const double rate = spec.optimizer().learning_rate() *
+                        std::pow(spec.plateau().factor(), stream_.CutsAfter(evaluations_));
     const auto start = std::chrono::steady_clock::now();
-    const Learner::Measurement measured = learner_.Update(spec);
+    const Learner::Measurement measured = learner_.Update(spec, rate);
     seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     stream_.Record({.step = learner_.step(),
                     .loss = measured.loss,
-                    .learning_rate = spec.optimizer().learning_rate(),
+                    .learning_rate = rate,
                     .grad_norm = measured.grad_norm,
                     .trained_seconds = seconds_});
     return measured.loss;
@@ -117,7 +120,10 @@ class Loop {
 
   void Save(bool evaluate) {
     if (std::exchange(saved_step_, learner_.step()) == learner_.step()) return;
-    if (evaluate) undecided_.push_back(learner_.step());
+    if (evaluate) {
+      undecided_.push_back(learner_.step());
+      ++evaluations_;
+    }
     writer_.Submit(learner_.Save(), evaluate);
   }
 
@@ -135,6 +141,7 @@ class Loop {
 
   // Evaluation points that are not known to have a verdict.
   std::deque<int64_t> undecided_;
+  int64_t evaluations_;
   double seconds_;
   int64_t saved_step_;
 };

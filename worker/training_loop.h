@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
+#include "common/attempt_stream.h"
 #include "runctl/v1/trainer_service.pb.h"
-#include "worker/attempt_stream.h"
 #include "worker/checkpoint_writer.h"
 #include "worker/learner.h"
 

@@ -18,15 +18,20 @@ namespace runctl::client {
 // The arguments of all commands. Each command has flags for just the ones that it reads.
 struct Arguments {
   ConnectionOptions connection;
+  std::vector<std::string> command_line;
   std::string run;
   // A spec, or the file for a backup.
   std::string file;
-  // "table", "json" or "csv".
+  // Such as "table", "json" or "csv".
   std::string output = "table";
   std::vector<std::string> overrides;
   std::vector<std::string> series;
   bool follow = false;
   bool dry_run = false;
+  bool fresh_code = false;
+  bool local = false;
+  int attempt = 0;
+  bool evaluator = false;
   absl::Duration timeout = absl::InfiniteDuration();
 
   ClusterOptions cluster;
@@ -45,12 +50,15 @@ absl::Status Down(const Arguments& arguments);
 
 // submit.cc
 absl::Status Submit(const Arguments& arguments);
+absl::Status Rerun(const Arguments& arguments);
 absl::Status Wait(const Arguments& arguments);
 
 // inspect.cc
 absl::Status Status(const Arguments& arguments);
 absl::Status Checkpoints(const Arguments& arguments);
 absl::Status Events(const Arguments& arguments);
+
+// logs.cc
 absl::Status Logs(const Arguments& arguments);
 
 // metrics.cc

@@ -25,10 +25,10 @@ absl::Status DiskUsage(const Arguments& arguments) {
     PrintJson(usage);
     return absl::OkStatus();
   }
-  std::vector<Row> rows = {{"ID", "NAME", "STATE", "CHECKPOINTS", "LOGS"}};
+  std::vector<Row> rows = {{"ID", "NAME", "STATE", "CHECKPOINTS", "LOGS", "WORKSPACE"}};
   for (const auto& run : usage.runs()) {
     rows.push_back({run.id(), run.name(), Word(run.state()), ShortBytes(run.checkpoint_bytes()),
-                    ShortBytes(run.log_bytes())});
+                    ShortBytes(run.log_bytes()), ShortBytes(run.workspace_bytes())});
   }
   PrintTable(rows);
   PrintLine(absl::StrCat("\ndatabase ", ShortBytes(usage.database_bytes()), "; artifacts ",

@@ -1,3 +1,4 @@
+#include <iostream>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,7 @@
 #include "client/commands/commands.h"
 #include "client/describe.h"
 #include "common/proto_enum.h"
+#include "common/spec/yaml_writer.h"
 #include "common/text.h"
 #include "common/time.h"
 #include "common/unicode.h"
@@ -21,9 +23,10 @@ constexpr size_t kNoteBytes = 100;
 std::string Note(const v1::Run& run) {
   if (run.has_waiting_for()) return absl::StrCat("waiting for ", run.waiting_for());
   if (!run.has_error()) return run.has_stop_reason() ? Word(run.stop_reason()) : "";
-  const std::string_view start =
-      Utf8Prefix(run.error(), std::min(kNoteBytes, run.error().find('\n')));
-  return absl::StrCat(start, start.size() < run.error().size() ? "..." : "");
+  // The last line of a crash's output says the most.
+  const std::string_view line = std::string_view(run.error()).substr(run.error().rfind('\n') + 1);
+  const std::string_view start = Utf8Prefix(line, kNoteBytes);
+  return absl::StrCat(start, start.size() < line.size() ? "..." : "");
 }
 
 absl::Status PrintRunsAsJson(Api& api) {
@@ -59,8 +62,14 @@ absl::Status PrintRunsAsTable(Api& api) {
 
 absl::Status Status(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  const bool spec = arguments.output == "spec";
+  if (spec && arguments.run.empty()) return absl::InvalidArgumentError("-o spec needs a RUN");
   if (arguments.run.empty()) return arguments.json() ? PrintRunsAsJson(api) : PrintRunsAsTable(api);
   ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse response, api.GetRun(arguments.run));
+  if (spec) {
+    std::cout << SpecToYaml(response.spec());
+    return absl::OkStatus();
+  }
   arguments.json() ? PrintJson(response.run()) : PrintTable(DescribeRun(response.run()));
   return absl::OkStatus();
 }
@@ -108,32 +117,6 @@ absl::Status Events(const Arguments& arguments) {
   }
   PrintTable(rows);
   return absl::OkStatus();
-}
-
-absl::Status Logs(const Arguments& arguments) {
-  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-  v1::ReadLogsRequest request;
-  request.set_run(arguments.run);
-  int attempt = 0;
-  std::string unfinished;  // A piece may end inside a line, or a character.
-  const auto finish_line = [&] {
-    if (!unfinished.empty()) PrintLine(std::exchange(unfinished, ""));
-  };
-  const absl::Status status = api.Stream(request, [&](const v1::ReadLogsResponse& piece) {
-    if (std::exchange(attempt, piece.attempt()) != piece.attempt()) {
-      finish_line();
-      PrintLine(absl::StrCat("--- attempt ", attempt, " ---"));
-    }
-    const std::string_view data = piece.data();
-    const size_t last_break = data.rfind('\n');
-    if (last_break != std::string_view::npos) {
-      PrintLine(absl::StrCat(std::exchange(unfinished, ""), data.substr(0, last_break)));
-    }
-    unfinished += data.substr(last_break + 1);
-    return absl::OkStatus();
-  });
-  finish_line();
-  return status;
 }
 
 }  // namespace runctl::client

@@ -1,4 +1,5 @@
 #include <iostream>
+#include <string>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
@@ -6,12 +7,84 @@
 #include "client/commands/commands.h"
 #include "client/describe.h"
 #include "client/follow.h"
+#include "client/git.h"
+#include "client/local.h"
+#include "client/output.h"
+#include "client/pack.h"
+#include "common/flags.h"
+#include "common/home.h"
 #include "common/json.h"
+#include "common/node.h"
+#include "common/spec/kind.h"
 #include "common/spec/load.h"
 #include "common/spec/yaml_writer.h"
+#include "common/unicode.h"
 #include "common/unique_id.h"
+#include "google/protobuf/util/message_differencer.h"
 
 namespace runctl::client {
+namespace {
+
+// With these, "python" means on a worker what it means in the submitter's shell.
+constexpr const char* kInterpreterVariables[] = {"PATH",        "PYTHONPATH",   "PYTHONHOME",
+                                                 "VIRTUAL_ENV", "CONDA_PREFIX", "LD_LIBRARY_PATH"};
+
+// Adds the code as it is now, and what it depends on.
+absl::Status AddCode(v1::SubmitRunRequest& request) {
+  const v1::RunSpec& spec = request.spec();
+  if (!HasCommands(spec)) return absl::OkStatus();
+  v1::Submission& submission = *request.mutable_submission();
+  for (const char* name : kInterpreterVariables) {
+    const std::string value = GetEnv(name);
+    if (!value.empty() && Printable(value) == value)
+      (*submission.mutable_environment())[name] = value;
+  }
+  if (const std::optional<Revision> revision = RevisionOf(spec.code().root())) {
+    submission.set_git_commit(revision->commit);
+    submission.set_git_dirty(revision->dirty);
+  }
+  if (!spec.code().snapshot()) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(*request.mutable_code(), PackCode(spec));
+  return absl::OkStatus();
+}
+
+absl::Status ReuseCode(const v1::GetRunResponse& original, v1::SubmitRunRequest& request) {
+  if (!google::protobuf::util::MessageDifferencer::Equals(original.spec().code(),
+                                                          request.spec().code())) {
+    return absl::InvalidArgumentError("a change to code needs --fresh-code");
+  }
+  if (!original.spec().code().snapshot()) return AddCode(request);
+  request.set_code_of(original.run().id());
+  *request.mutable_submission() = original.run().submission();
+  return absl::OkStatus();
+}
+
+absl::Status Send(const Arguments& arguments, Api& api, v1::SubmitRunRequest& request) {
+  v1::Submission& submission = *request.mutable_submission();
+  submission.clear_command_line();
+  for (const std::string& word : arguments.command_line)
+    submission.add_command_line(Printable(word));
+  submission.clear_versions();
+  (*submission.mutable_versions())["runctl"] = Version();
+  request.set_request_id(UniqueId());
+  if (arguments.local) *request.mutable_local() = ThisNode();
+  ABSL_ASSIGN_OR_RETURN(const v1::SubmitRunResponse response, api.Call(request));
+  PrintLine(response.run().id());
+  std::cout.flush();
+  PrintNote(absl::StrCat("submitted ", response.run().name()));
+  if (arguments.local) {
+    ABSL_RETURN_IF_ERROR(TrainHere(arguments.connection, request.local(), response.lease()));
+  } else if (!arguments.follow) {
+    return absl::OkStatus();
+  }
+  ABSL_ASSIGN_OR_RETURN(const v1::Run run,
+                        FollowRun(api, response.run().id(),
+                                  {.verbose = arguments.follow, .until_paused = arguments.local}));
+  if (run.state() == v1::RUN_STATE_SUCCEEDED) std::cerr << "\n" << FormatTable(DescribeRun(run));
+  return Outcome(run);
+}
+
+}  // namespace
 
 absl::Status Submit(const Arguments& arguments) {
   v1::SubmitRunRequest request;
@@ -21,22 +94,28 @@ absl::Status Submit(const Arguments& arguments) {
                                    : SpecToYaml(request.spec()));
     return absl::OkStatus();
   }
-  request.set_request_id(UniqueId());
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-  ABSL_ASSIGN_OR_RETURN(const v1::SubmitRunResponse response, api.Call(request));
-  PrintLine(response.run().id());
-  std::cout.flush();
-  PrintNote(absl::StrCat("submitted ", response.run().name()));
-  if (!arguments.follow) return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(AddCode(request));
+  return Send(arguments, api, request);
+}
 
-  ABSL_ASSIGN_OR_RETURN(const v1::Run run, FollowRun(api, response.run().id(), {.verbose = true}));
-  if (run.state() == v1::RUN_STATE_SUCCEEDED) std::cerr << "\n" << FormatTable(DescribeRun(run));
-  return Outcome(run);
+absl::Status Rerun(const Arguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse original, api.GetRun(arguments.run));
+  v1::SubmitRunRequest request;
+  ABSL_ASSIGN_OR_RETURN(*request.mutable_spec(),
+                        OverrideSpec(original.spec(), arguments.overrides));
+  if (arguments.fresh_code && !HasCommands(request.spec())) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--fresh-code: ", original.run().name(), " has no code folder"));
+  }
+  ABSL_RETURN_IF_ERROR(arguments.fresh_code ? AddCode(request) : ReuseCode(original, request));
+  request.mutable_submission()->set_rerun_of(original.run().id());
+  return Send(arguments, api, request);
 }
 
 absl::Status Wait(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-
   ABSL_ASSIGN_OR_RETURN(const v1::Run run,
                         FollowRun(api, arguments.run, {.timeout = arguments.timeout}));
   arguments.json() ? PrintJson(run) : PrintTable(DescribeRun(run));

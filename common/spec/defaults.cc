@@ -1,6 +1,8 @@
 #include "common/spec/defaults.h"
 
 #include "common/spec/builtin_metrics.h"
+#include "common/spec/kind.h"
+#include "common/spec/placeholders.h"
 
 namespace runctl {
 namespace {
@@ -41,21 +43,60 @@ void FillTrain(v1::TrainSpec& train, bool stops_early) {
   }
 }
 
-void FillEvaluation(v1::EvaluationSpec& evaluation) {
-  if (!evaluation.has_every()) evaluation.set_every("1 epoch");
-  if (!evaluation.has_metric()) evaluation.set_metric("loss");
-  if (evaluation.metrics().empty()) {
-    evaluation.add_metrics("accuracy");
-    evaluation.add_metrics("macro_f1");
+void FillBuiltin(v1::RunSpec& spec) {
+  if (!spec.has_stall_timeout()) spec.set_stall_timeout("30m");
+  if (!spec.evaluation().has_every()) spec.mutable_evaluation()->set_every("1 epoch");
+  FillModel(*spec.mutable_model());
+  FillOptimizer(*spec.mutable_optimizer());
+  FillTrain(*spec.mutable_train(), spec.has_early_stopping());
+  if (HasEvaluationCommand(spec)) return;
+  if (spec.data().valid().empty() && !spec.data().has_valid_fraction()) {
+    spec.mutable_data()->set_valid_fraction(0.1);
   }
+  if (spec.evaluation().metrics().empty()) {
+    spec.mutable_evaluation()->add_metrics("accuracy");
+    spec.mutable_evaluation()->add_metrics("macro_f1");
+  }
+}
+
+void FillCommands(v1::RunSpec& spec) {
+  if (!spec.code().has_snapshot()) spec.mutable_code()->set_snapshot(true);
+  if (KindOf(spec) == RunKind::kCommand && !spec.train().has_exit_timeout()) {
+    spec.mutable_train()->set_exit_timeout("1m");
+  }
+  if (HasEvaluationCommand(spec) && !spec.evaluation().has_test()) {
+    const bool test = HasTest(spec) || Mentions(spec.evaluation().command(), "split");
+    spec.mutable_evaluation()->set_test(test);
+  }
+}
+
+void FillWatch(v1::WatchSpec& watch) {
+  if (!watch.has_settle()) watch.set_settle("10s");
+  if (!watch.has_stop_file()) watch.set_stop_file(watch.folder() + "/STOP");
+}
+
+void FillEvaluation(v1::RunSpec& spec) {
+  v1::EvaluationSpec& evaluation = *spec.mutable_evaluation();
+  if (!evaluation.has_metric()) evaluation.set_metric("loss");
   const BuiltinMetric* metric = FindBuiltinMetric(evaluation.metric());
   if (!evaluation.has_mode() && metric != nullptr) {
     evaluation.set_mode(metric->higher_is_better ? v1::EvaluationSpec::MODE_MAX
                                                  : v1::EvaluationSpec::MODE_MIN);
   }
   if (!evaluation.has_prefer()) evaluation.set_prefer(v1::EvaluationSpec::PREFER_EARLIER);
-  if (!evaluation.has_max_lag()) evaluation.set_max_lag(4);
-  if (!evaluation.has_on_error()) evaluation.set_on_error(v1::EvaluationSpec::ON_ERROR_FAIL);
+  if (!evaluation.has_max_lag() && !spec.has_watch()) {
+    evaluation.set_max_lag(ValidatesInLine(spec) ? 0 : 4);
+  }
+  if (!evaluation.has_on_error() && !ValidatesInLine(spec)) {
+    evaluation.set_on_error(v1::EvaluationSpec::ON_ERROR_FAIL);
+  }
+}
+
+void FillPlateau(v1::PlateauSpec& plateau) {
+  if (!plateau.has_factor()) plateau.set_factor(0.1);
+  if (!plateau.has_patience()) plateau.set_patience(2);
+  if (!plateau.has_min_delta()) plateau.set_min_delta(0);
+  if (!plateau.has_delay()) plateau.set_delay(1);
 }
 
 void FillEarlyStopping(v1::EarlyStoppingSpec& stopping) {
@@ -63,8 +104,8 @@ void FillEarlyStopping(v1::EarlyStoppingSpec& stopping) {
   if (!stopping.has_min_delta()) stopping.set_min_delta(0);
 }
 
-void FillCheckpoints(v1::CheckpointsSpec& checkpoints) {
-  if (!checkpoints.has_every()) checkpoints.set_every("10m");
+void FillCheckpoints(v1::CheckpointsSpec& checkpoints, RunKind kind) {
+  if (!checkpoints.has_every() && kind != RunKind::kWatched) checkpoints.set_every("10m");
   if (!checkpoints.has_keep_last()) checkpoints.set_keep_last(3);
   if (!checkpoints.has_keep_best()) checkpoints.set_keep_best(3);
 }
@@ -74,18 +115,16 @@ void FillCheckpoints(v1::CheckpointsSpec& checkpoints) {
 void FillDefaults(v1::RunSpec& spec) {
   if (!spec.has_name()) spec.set_name("run");
   if (!spec.has_experiment()) spec.set_experiment("default");
+  const RunKind kind = KindOf(spec);
   if (!spec.has_seed()) spec.set_seed(0);
-  if (!spec.has_max_restarts()) spec.set_max_restarts(5);
-  if (!spec.has_stall_timeout()) spec.set_stall_timeout("30m");
-  if (spec.data().valid().empty() && !spec.data().has_valid_fraction()) {
-    spec.mutable_data()->set_valid_fraction(0.1);
-  }
-  FillModel(*spec.mutable_model());
-  FillOptimizer(*spec.mutable_optimizer());
-  FillTrain(*spec.mutable_train(), spec.has_early_stopping());
-  FillEvaluation(*spec.mutable_evaluation());
+  if (!spec.has_max_restarts() && kind != RunKind::kAttached) spec.set_max_restarts(5);
+  if (kind == RunKind::kBuiltin) FillBuiltin(spec);
+  if (HasCommands(spec)) FillCommands(spec);
+  if (spec.has_watch()) FillWatch(*spec.mutable_watch());
+  FillEvaluation(spec);
   if (spec.has_early_stopping()) FillEarlyStopping(*spec.mutable_early_stopping());
-  FillCheckpoints(*spec.mutable_checkpoints());
+  if (spec.has_plateau()) FillPlateau(*spec.mutable_plateau());
+  FillCheckpoints(*spec.mutable_checkpoints(), kind);
 }
 
 }  // namespace runctl

@@ -9,14 +9,6 @@ namespace runctl {
 // does not change them. Idempotent.
 void FillDefaults(v1::RunSpec& spec);
 
-inline bool HasValidation(const v1::RunSpec& spec) {
-  return !spec.data().valid().empty() || spec.data().valid_fraction() > 0;
-}
-
-inline bool HasTest(const v1::RunSpec& spec) {
-  return !spec.data().test().empty() || spec.data().test_fraction() > 0;
-}
-
 }  // namespace runctl
 
 #endif  // RUNCTL_COMMON_SPEC_DEFAULTS_H_

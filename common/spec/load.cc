@@ -10,6 +10,7 @@
 #include "common/files.h"
 #include "common/home.h"
 #include "common/spec/defaults.h"
+#include "common/spec/kind.h"
 #include "common/spec/validate.h"
 #include "common/spec/yaml_reader.h"
 #include "common/unicode.h"
@@ -27,9 +28,9 @@ std::string OriginOf(const Origins& origins, std::string_view key, const std::st
   }
 }
 
-std::string Resolve(std::string path, std::string base) {
+std::string Resolve(std::string path, std::string base, const std::string& user_home) {
   if (path.empty()) return path;
-  if (const std::string user_home = GetEnv("HOME"); path.starts_with("~/") && !user_home.empty()) {
+  if (path.starts_with("~/") && !user_home.empty()) {
     base = user_home;
     path.erase(0, 2);
   }
@@ -40,11 +41,30 @@ std::string Resolve(std::string path, std::string base) {
       path, absl::StrReplaceAll(AbsolutePath(base), {{"[", "[[]"}, {"*", "[*]"}, {"?", "[?]"}}));
 }
 
-void ResolvePaths(const Origins& origins, const std::string& spec_folder, v1::DataSpec& data) {
+void ResolvePaths(const Origins& origins, const SpecSource& source, v1::RunSpec& spec) {
   const auto base_for = [&](std::string_view key) {
-    return OriginOf(origins, key, "").starts_with("--set ") ? "" : spec_folder;
+    const bool in_file = !source.file.empty() && !OriginOf(origins, key, "").starts_with("--set ");
+    return in_file ? ParentPath(source.file) : source.working_dir;
   };
-  const std::string root = Resolve(data.root(), base_for("data.root"));
+  // These are never patterns.
+  const auto resolve = [&](std::string& path, const std::string& base) {
+    path = path.starts_with("~/") ? AbsolutePath(path.substr(2), source.user_home)
+                                  : AbsolutePath(path, base);
+  };
+  if (HasCommands(spec)) {
+    const std::string base = spec.code().has_root() || source.file.empty()
+                                 ? base_for("code.root")
+                                 : ParentPath(source.file);
+    resolve(*spec.mutable_code()->mutable_root(), base);
+  }
+  if (spec.watch().has_folder())
+    resolve(*spec.mutable_watch()->mutable_folder(), base_for("watch.folder"));
+  if (spec.watch().has_stop_file())
+    resolve(*spec.mutable_watch()->mutable_stop_file(), base_for("watch.stop_file"));
+  if (!spec.has_data()) return;
+
+  v1::DataSpec& data = *spec.mutable_data();
+  const std::string root = Resolve(data.root(), base_for("data.root"), source.user_home);
   data.clear_root();
   for (const auto& [key, paths] : {std::pair{"data.train", data.mutable_train()},
                                    {"data.train_labels", data.mutable_train_labels()},
@@ -52,7 +72,8 @@ void ResolvePaths(const Origins& origins, const std::string& spec_folder, v1::Da
                                    {"data.valid_labels", data.mutable_valid_labels()},
                                    {"data.test", data.mutable_test()},
                                    {"data.test_labels", data.mutable_test_labels()}}) {
-    for (std::string& path : *paths) path = Resolve(path, root.empty() ? base_for(key) : root);
+    for (std::string& path : *paths)
+      path = Resolve(path, root.empty() ? base_for(key) : root, source.user_home);
   }
 }
 
@@ -66,34 +87,45 @@ absl::StatusOr<v1::RunSpec> Complete(v1::RunSpec spec, const Origins& origins,
       absl::StrCat(origin, origin.empty() ? "" : ": ", problem->key, ": ", problem->message));
 }
 
-absl::StatusOr<v1::RunSpec> Override(v1::RunSpec spec, std::span<const std::string> overrides,
-                                     Origins origins, const std::string& file) {
-  for (const std::string& assignment : overrides) {
+absl::StatusOr<v1::RunSpec> Override(v1::RunSpec spec, Origins origins, const SpecSource& source) {
+  for (const std::string& assignment : source.overrides) {
     ABSL_RETURN_IF_ERROR(ApplyOverride(assignment, origins, spec));
   }
-  ResolvePaths(origins, file.empty() ? "" : ParentPath(file), *spec.mutable_data());
-  return Complete(std::move(spec), origins, file);
+  ResolvePaths(origins, source, spec);
+  return Complete(std::move(spec), origins, source.file);
 }
 
 }  // namespace
+
+absl::StatusOr<v1::RunSpec> ParseSpec(const SpecSource& source) {
+  const absl::StatusOr<std::string> text = DecodeText(source.bytes);
+  if (!text.ok()) {
+    return absl::InvalidArgumentError(absl::StrCat(source.file, ": ", text.status().message()));
+  }
+  v1::RunSpec spec;
+  Origins origins;
+  ABSL_RETURN_IF_ERROR(MergeYaml(*text, source.file, origins, spec));
+  if (!spec.has_name() && !source.file.empty()) {
+    spec.set_name(PrintableLine(std::filesystem::path(source.file).stem().string()));
+  }
+  return Override(std::move(spec), std::move(origins), source);
+}
 
 absl::StatusOr<v1::RunSpec> LoadSpec(const std::string& path,
                                      std::span<const std::string> overrides) {
   absl::StatusOr<std::string> bytes = ReadFile(path, kMaxSpecBytes);
   if (!bytes.ok()) return absl::InvalidArgumentError(bytes.status().message());
-  const absl::StatusOr<std::string> text = DecodeText(*std::move(bytes));
-  if (!text.ok()) {
-    return absl::InvalidArgumentError(absl::StrCat(path, ": ", text.status().message()));
-  }
-  v1::RunSpec spec;
-  Origins origins;
-  ABSL_RETURN_IF_ERROR(MergeYaml(*text, path, origins, spec));
-  if (!spec.has_name()) spec.set_name(PrintableLine(std::filesystem::path(path).stem().string()));
-  return Override(std::move(spec), overrides, std::move(origins), path);
+  return ParseSpec({.bytes = *std::move(bytes),
+                    .file = path,
+                    .overrides = overrides,
+                    .user_home = GetEnv("HOME")});
 }
 
 absl::StatusOr<v1::RunSpec> OverrideSpec(v1::RunSpec spec, std::span<const std::string> overrides) {
-  return Override(std::move(spec), overrides, {}, "");
+  // This default follows the folder.
+  if (spec.watch().stop_file() == spec.watch().folder() + "/STOP")
+    spec.mutable_watch()->clear_stop_file();
+  return Override(std::move(spec), {}, {.overrides = overrides, .user_home = GetEnv("HOME")});
 }
 
 absl::StatusOr<v1::RunSpec> CompleteSpec(v1::RunSpec spec) {

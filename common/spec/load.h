@@ -12,9 +12,23 @@
 
 namespace runctl {
 
-// Reads a YAML or JSON file and applies `overrides` ("a.b=value"). Paths become absolute: those in
-// the file from its folder, those in overrides from the working directory, and both from data.root
-// if that is set. The name defaults to the file's.
+struct SpecSource {
+  // YAML or JSON, and the file that it is from, if any.
+  std::string bytes;
+  std::string file;
+  // Each is "a.b=value".
+  std::span<const std::string> overrides;
+  // Empty means this process's own.
+  std::string working_dir;
+  // What "~/" stands for.
+  std::string user_home;
+};
+
+// Paths become absolute: those in the file from its folder, those in overrides from the working
+// directory, and data's from data.root if that is set. The name defaults to the file's.
+absl::StatusOr<v1::RunSpec> ParseSpec(const SpecSource& source);
+
+// ParseSpec for a file on this machine.
 absl::StatusOr<v1::RunSpec> LoadSpec(const std::string& path,
                                      std::span<const std::string> overrides);
 

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/spec/kind.h"
 #include "google/protobuf/util/message_differencer.h"
 
 namespace runctl {
@@ -30,6 +31,15 @@ constexpr auto kRevisable = std::to_array<std::string_view>({
     "checkpoints",
     "max_restarts",
     "stall_timeout",
+    "params",
+    "env",
+    "train.command",
+    "train.exit_timeout",
+    "evaluation.command",
+    "watch.settle",
+    "watch.stop_file",
+    "watch.last_step",
+    "watch.idle_timeout",
 });
 
 void CollectDifferences(const Message& a, const Message& b, const std::string& prefix,
@@ -37,12 +47,14 @@ void CollectDifferences(const Message& a, const Message& b, const std::string& p
   const google::protobuf::Reflection& reflection = *a.GetReflection();
   for (int i = 0; i < a.GetDescriptor()->field_count(); ++i) {
     const FieldDescriptor* field = a.GetDescriptor()->field(i);
-    if (google::protobuf::util::MessageDifferencer().CompareWithFields(a, b, {field}, {field})) {
-      continue;
-    }
+    google::protobuf::util::DefaultFieldComparator comparator;
+    comparator.set_treat_nan_as_equal(true);
+    google::protobuf::util::MessageDifferencer differencer;
+    differencer.set_field_comparator(&comparator);
+    if (differencer.CompareWithFields(a, b, {field}, {field})) continue;
     const std::string key = absl::StrCat(prefix, field->name());
     if (field->message_type() != nullptr && !field->is_repeated() &&
-        reflection.HasField(a, field) && reflection.HasField(b, field)) {
+        (key == "train" || (reflection.HasField(a, field) && reflection.HasField(b, field)))) {
       CollectDifferences(reflection.GetMessage(a, field), reflection.GetMessage(b, field),
                          key + ".", keys);
     } else {
@@ -67,6 +79,10 @@ const v1::RunSpec& LatestSpec(const Revisions& revisions) {
 
 absl::StatusOr<std::vector<std::string>> RevisedKeys(const v1::RunSpec& before,
                                                      const v1::RunSpec& after) {
+  if (KindOf(before) != KindOf(after) ||
+      HasEvaluationCommand(before) != HasEvaluationCommand(after)) {
+    return absl::InvalidArgumentError("a run cannot gain or lose a command once it is submitted");
+  }
   std::vector<std::string> keys;
   CollectDifferences(before, after, "", keys);
   for (const std::string& key : keys) {

@@ -12,8 +12,10 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "common/spec/builtin_metrics.h"
-#include "common/spec/defaults.h"
+#include "common/spec/checker.h"
 #include "common/spec/interval.h"
+#include "common/spec/kind.h"
+#include "common/spec/validate_commands.h"
 #include "common/text.h"
 #include "common/unicode.h"
 
@@ -23,80 +25,18 @@ namespace {
 using Paths = google::protobuf::RepeatedPtrField<std::string>;
 using Sizes = google::protobuf::RepeatedField<int32_t>;
 
-constexpr int64_t kMaxSteps = 1'000'000'000'000;
 constexpr int kMaxCount = 1'000'000;
-
-// Remembers the first requirement that is not met.
-class Checker {
- public:
-  std::optional<SpecProblem> problem() const { return problem_; }
-
-  void Require(bool holds, std::string_view key, std::string_view message) {
-    if (!holds && !problem_) problem_ = {.key = std::string(key), .message = std::string(message)};
-  }
-
-  void Between(std::string_view key, int64_t value, int64_t low, int64_t high) {
-    Require(value >= low && value <= high, key,
-            absl::StrCat("must be from ", low, " to ", high, ", not ", value));
-  }
-
-  void Positive(std::string_view key, double value) {
-    Require(std::isfinite(value) && value > 0, key,
-            absl::StrCat("must be greater than 0, not ", ExactNumber(value)));
-  }
-
-  void NotNegative(std::string_view key, double value) {
-    Require(std::isfinite(value) && value >= 0, key,
-            absl::StrCat("must be 0 or more, not ", ExactNumber(value)));
-  }
-
-  void Fraction(std::string_view key, double value) {
-    Require(value >= 0 && value < 1, key,
-            absl::StrCat("must be at least 0 and less than 1, not ", ExactNumber(value)));
-  }
-
-  void Name(std::string_view key, std::string_view name) {
-    Require(!name.empty() && name.size() <= kMaxNameBytes, key,
-            absl::StrCat("must be 1 to ", kMaxNameBytes, " bytes long"));
-    Require(PrintableLine(name) == name, key, "must not hold control characters");
-    Require(absl::StripAsciiWhitespace(name) == name && !name.starts_with('-'), key,
-            "must not start with a space or a dash, or end with a space");
-  }
-
-  void IsInterval(std::string_view key, std::string_view text) {
-    const absl::Status status = Interval::Parse(text).status();
-    Require(status.ok(), key, status.message());
-  }
-
-  void IsDuration(std::string_view key, std::string_view text) {
-    const absl::StatusOr<absl::Duration> duration = ParseDuration(text);
-    Require(duration.ok(), key, duration.status().message());
-    Require(!duration.ok() || *duration > absl::ZeroDuration(), key, "must be longer than 0");
-  }
-
-  template <typename Enum>
-  void IsKnown(std::string_view key, Enum value) {
-    const bool known = google::protobuf::GetEnumDescriptor<Enum>()->FindValueByNumber(value);
-    Require(known && value != 0, key, "is not one of its values");
-  }
-
- private:
-  std::optional<SpecProblem> problem_;
-};
 
 bool LooksLikeTable(std::string_view path) {
   path = absl::StripSuffix(path, ".gz");
   return absl::EndsWithIgnoreCase(path, ".csv") || absl::EndsWithIgnoreCase(path, ".tsv");
 }
 
-void CheckPaths(Checker& check, const std::string& key, const Paths& paths) {
-  for (const std::string& path : paths) {
-    check.Require(path.starts_with('/') && path.find('\0') == std::string::npos, key,
-                  absl::StrCat(Quote(path), " is not an absolute path"));
-  }
+void CheckPaths(SpecChecker& check, const std::string& key, const Paths& paths) {
+  for (const std::string& path : paths) check.IsPath(key, path);
 }
 
-void CheckSplit(Checker& check, const std::string& key, const Paths& files, const Paths& labels,
+void CheckSplit(SpecChecker& check, const std::string& key, const Paths& files, const Paths& labels,
                 bool tables) {
   const std::string labels_key = key + "_labels";
   CheckPaths(check, key, files);
@@ -108,8 +48,9 @@ void CheckSplit(Checker& check, const std::string& key, const Paths& files, cons
                 absl::StrCat("is needed: the IDX file with the labels of ", key));
 }
 
-void CheckData(Checker& check, const v1::DataSpec& data) {
-  check.Require(!data.train().empty(), "data.train", "is required");
+void CheckData(SpecChecker& check, const v1::DataSpec& data) {
+  check.Require(!data.train().empty(), "data.train",
+                "is required, unless train.command or watch names your own trainer");
   check.Require(!data.has_root(), "data.root", "must be folded into the paths by the client");
   const bool labelled = data.has_label() || !data.train_labels().empty();
   check.Require(labelled || std::ranges::none_of(data.train(), LooksLikeTable), "data.label",
@@ -130,19 +71,19 @@ void CheckData(Checker& check, const v1::DataSpec& data) {
                 "together with data.valid_fraction leaves nothing to train on");
 }
 
-void CheckLayers(Checker& check, const std::string& key, const Sizes& sizes) {
+void CheckLayers(SpecChecker& check, const std::string& key, const Sizes& sizes) {
   check.Require(sizes.size() <= 1000, key, "must have at most 1000 entries");
   for (const int32_t size : sizes) check.Between(key, size, 1, kMaxCount);
 }
 
-void CheckHead(Checker& check, const std::string& key, const Sizes& hidden, double dropout) {
+void CheckHead(SpecChecker& check, const std::string& key, const Sizes& hidden, double dropout) {
   CheckLayers(check, key + ".hidden", hidden);
   check.Fraction(key + ".dropout", dropout);
   check.Require(dropout == 0 || !hidden.empty(), key + ".dropout",
                 absl::StrCat("follows hidden layers, so it needs ", key, ".hidden"));
 }
 
-void CheckModel(Checker& check, const v1::RunSpec& spec) {
+void CheckModel(SpecChecker& check, const v1::RunSpec& spec) {
   const v1::ModelSpec& model = spec.model();
   if (model.has_mlp()) CheckHead(check, "model.mlp", model.mlp().hidden(), model.mlp().dropout());
   if (model.has_cnn()) {
@@ -152,7 +93,7 @@ void CheckModel(Checker& check, const v1::RunSpec& spec) {
   }
 }
 
-void CheckOptimizer(Checker& check, const v1::OptimizerSpec& optimizer) {
+void CheckOptimizer(SpecChecker& check, const v1::OptimizerSpec& optimizer) {
   check.IsKnown("optimizer.kind", optimizer.kind());
   check.NotNegative("optimizer.learning_rate", optimizer.learning_rate());
   check.NotNegative("optimizer.weight_decay", optimizer.weight_decay());
@@ -170,16 +111,14 @@ void CheckOptimizer(Checker& check, const v1::OptimizerSpec& optimizer) {
   }
 }
 
-void CheckTrain(Checker& check, const v1::TrainSpec& train) {
-  check.Between("train.batch_size", train.batch_size(), 1, std::numeric_limits<int32_t>::max());
-  check.Between("train.threads", train.threads(), 1, 1024);
-  if (train.has_max_steps()) check.Between("train.max_steps", train.max_steps(), 1, kMaxSteps);
+void CheckLimits(SpecChecker& check, const v1::TrainSpec& train) {
+  if (train.has_max_steps()) check.Between("train.max_steps", train.max_steps(), 1, kMaxSpecSteps);
   if (train.has_max_epochs())
     check.Between("train.max_epochs", train.max_epochs(), 1, 1'000'000'000);
   if (train.has_max_time()) check.IsDuration("train.max_time", train.max_time());
 }
 
-void CheckMetric(Checker& check, std::string_view key, std::string_view name) {
+void CheckMetric(SpecChecker& check, std::string_view key, std::string_view name) {
   if (FindBuiltinMetric(name) != nullptr) return;
   std::vector<std::string> names;
   names.reserve(kBuiltinMetrics.size());
@@ -190,15 +129,48 @@ void CheckMetric(Checker& check, std::string_view key, std::string_view name) {
                    "? The metrics are ", absl::StrJoin(names, ", ")));
 }
 
-void CheckEvaluation(Checker& check, const v1::EvaluationSpec& evaluation) {
-  check.IsInterval("evaluation.every", evaluation.every());
-  CheckMetric(check, "evaluation.metric", evaluation.metric());
-  for (const std::string& name : evaluation.metrics()) {
+void CheckBuiltin(SpecChecker& check, const v1::RunSpec& spec) {
+  CheckData(check, spec.data());
+  CheckModel(check, spec);
+  CheckOptimizer(check, spec.optimizer());
+  check.Between("train.batch_size", spec.train().batch_size(), 1,
+                std::numeric_limits<int32_t>::max());
+  check.Between("train.threads", spec.train().threads(), 1, 1024);
+  if (HasEvaluationCommand(spec)) return;
+  CheckMetric(check, "evaluation.metric", spec.evaluation().metric());
+  for (const std::string& name : spec.evaluation().metrics()) {
     CheckMetric(check, "evaluation.metrics", name);
   }
+}
+
+void CheckRules(SpecChecker& check, const v1::RunSpec& spec) {
+  const bool validates = HasEvaluator(spec) || ValidatesInLine(spec);
+  constexpr char kNeedsData[] =
+      "needs validation data: set data.valid, or data.valid_fraction above 0";
+  if (spec.has_early_stopping()) {
+    check.Require(validates, "early_stopping", kNeedsData);
+    check.Between("early_stopping.patience", spec.early_stopping().patience(), 1, kMaxCount);
+    check.NotNegative("early_stopping.min_delta", spec.early_stopping().min_delta());
+  }
+  if (spec.has_plateau()) {
+    check.Require(validates, "plateau", kNeedsData);
+    check.Positive("plateau.factor", spec.plateau().factor());
+    check.Fraction("plateau.factor", spec.plateau().factor());
+    check.Between("plateau.patience", spec.plateau().patience(), 1, kMaxCount);
+    check.NotNegative("plateau.min_delta", spec.plateau().min_delta());
+    check.Between("plateau.delay", spec.plateau().delay(), 0, kMaxCount);
+  }
+}
+
+void CheckEvaluation(SpecChecker& check, const v1::EvaluationSpec& evaluation) {
+  if (evaluation.has_every()) check.IsInterval("evaluation.every", evaluation.every());
+  check.Name("evaluation.metric", evaluation.metric());
+  check.Require(evaluation.has_mode(), "evaluation.mode",
+                absl::StrCat("is needed for your own metric ", Quote(evaluation.metric()),
+                             ": min if lower is better, max if higher is"));
   check.IsKnown("evaluation.mode", evaluation.mode());
   check.IsKnown("evaluation.prefer", evaluation.prefer());
-  check.IsKnown("evaluation.on_error", evaluation.on_error());
+  if (evaluation.has_on_error()) check.IsKnown("evaluation.on_error", evaluation.on_error());
   check.Between("evaluation.max_lag", evaluation.max_lag(), 0, kMaxCount);
   if (evaluation.has_timeout()) check.IsDuration("evaluation.timeout", evaluation.timeout());
 }
@@ -206,27 +178,22 @@ void CheckEvaluation(Checker& check, const v1::EvaluationSpec& evaluation) {
 }  // namespace
 
 std::optional<SpecProblem> FindProblem(const v1::RunSpec& spec) {
-  Checker check;
+  SpecChecker check;
   check.Require(spec.ByteSizeLong() <= kMaxSpecBytes, "spec",
                 absl::StrCat("is larger than the limit of ", ShortBytes(kMaxSpecBytes)));
   check.Name("name", spec.name());
   check.Name("experiment", spec.experiment());
-  CheckData(check, spec.data());
-  CheckModel(check, spec);
-  CheckOptimizer(check, spec.optimizer());
-  CheckTrain(check, spec.train());
+  CheckCommands(check, spec);
+  if (KindOf(spec) == RunKind::kBuiltin) CheckBuiltin(check, spec);
+  CheckLimits(check, spec.train());
   CheckEvaluation(check, spec.evaluation());
-  if (spec.has_early_stopping()) {
-    check.Require(HasValidation(spec), "early_stopping",
-                  "needs validation data: set data.valid, or data.valid_fraction above 0");
-    check.Between("early_stopping.patience", spec.early_stopping().patience(), 1, kMaxCount);
-    check.NotNegative("early_stopping.min_delta", spec.early_stopping().min_delta());
-  }
-  check.IsInterval("checkpoints.every", spec.checkpoints().every());
+  CheckRules(check, spec);
+  if (spec.checkpoints().has_every())
+    check.IsInterval("checkpoints.every", spec.checkpoints().every());
   check.Between("checkpoints.keep_last", spec.checkpoints().keep_last(), 0, kMaxCount);
   check.Between("checkpoints.keep_best", spec.checkpoints().keep_best(), 0, kMaxCount);
   check.Between("max_restarts", spec.max_restarts(), 0, kMaxCount);
-  check.IsDuration("stall_timeout", spec.stall_timeout());
+  if (spec.has_stall_timeout()) check.IsDuration("stall_timeout", spec.stall_timeout());
   return check.problem();
 }
 

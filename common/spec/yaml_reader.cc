@@ -1,6 +1,7 @@
 #include "common/spec/yaml_reader.h"
 
 #include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -10,8 +11,10 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "common/spec/params.h"
 #include "common/spec/yaml_scalar.h"
 #include "common/text.h"
+#include "common/unicode.h"
 #include "yaml-cpp/depthguard.h"
 #include "yaml-cpp/yaml.h"
 
@@ -26,6 +29,8 @@ using google::protobuf::Message;
 constexpr int kMaxValues = 100'000;
 constexpr size_t kMaxTextBytes = 1'000'000;
 constexpr int kMaxDepth = 32;
+// Each level is three messages deep, and protobuf parses a hundred.
+constexpr int kMaxParamDepth = 16;
 
 std::string Join(std::string_view parent, std::string_view name) {
   return absl::StrCat(parent, parent.empty() ? "" : ".", name);
@@ -38,7 +43,8 @@ void FindKeysNamed(const Descriptor& type, const std::string& parent, std::strin
     const FieldDescriptor& field = *type.field(i);
     const std::string key = Join(parent, field.name());
     if (field.name() == name) keys.push_back(key);
-    if (field.message_type() != nullptr) FindKeysNamed(*field.message_type(), key, name, keys);
+    if (field.message_type() != nullptr && !field.is_map())
+      FindKeysNamed(*field.message_type(), key, name, keys);
   }
 }
 
@@ -76,8 +82,8 @@ std::string_view InvisibleCause(std::string_view text) {
 class Reader {
  public:
   // With `numbered`, locations are `source` and a line; without, `source` alone.
-  Reader(std::string source, bool numbered, const Descriptor& root, Origins& origins)
-      : source_(std::move(source)), numbered_(numbered), root_(root), origins_(origins) {}
+  Reader(std::string source, bool numbered, v1::RunSpec& spec, Origins& origins)
+      : source_(std::move(source)), numbered_(numbered), spec_(spec), origins_(origins) {}
 
   std::string Location(const YAML::Mark& mark) const {
     return numbered_ && !mark.is_null() ? absl::StrCat(source_, ":", mark.line + 1) : source_;
@@ -111,9 +117,10 @@ class Reader {
                                                    const std::string& name) const {
     if (const FieldDescriptor* field = type.FindFieldByName(name)) return field;
     std::vector<std::string> keys;
-    FindKeysNamed(root_, "", name, keys);
-    if (keys.size() != 1) {
-      keys.clear();
+    FindKeysNamed(*v1::RunSpec::descriptor(), "", name, keys);
+    if (!keys.empty()) {
+      keys.resize(1);
+    } else {
       for (int i = 0; i < type.field_count(); ++i)
         keys.push_back(Join(parent, type.field(i)->name()));
     }
@@ -162,6 +169,10 @@ class Reader {
     // A bare "cnn:" still chooses the kind of model.
     const bool chooses = field->real_containing_oneof() != nullptr;
     if (node.IsNull() && !chooses) return absl::OkStatus();
+    if (field->is_map()) {
+      return key == "env" ? ReadEntries(node, key, depth, *spec_.mutable_env())
+                          : ReadEntries(node, key, depth, *spec_.mutable_params());
+    }
     if (field->message_type() != nullptr) {
       Message& section = *message.GetReflection()->MutableMessage(&message, field);
       return node.IsNull() ? absl::OkStatus() : ReadSection(node, key, depth + 1, section);
@@ -173,7 +184,94 @@ class Reader {
     return absl::OkStatus();
   }
 
+  // Sets the entry of `params` or `env` that `path` leads to.
+  absl::Status ReadEntry(const YAML::Node& node, std::string key,
+                         std::span<const std::string> path) {
+    const YAML::Mark nowhere = YAML::Mark::null_mark();
+    if (key == "env") {
+      key = Join(key, path[0]);
+      if (path.size() > 1) return Error(nowhere, key, "has no keys below it");
+      origins_[key] = source_;
+      spec_.mutable_env()->erase(path[0]);
+      return node.IsNull() ? absl::OkStatus()
+                           : ReadValue(node, key, 0, (*spec_.mutable_env())[path[0]]);
+    }
+    if (path.size() > kMaxParamDepth) return Error(nowhere, key, "nested too deeply");
+    auto* entries = spec_.mutable_params();
+    for (const std::string& name : path.first(path.size() - 1)) {
+      key = Join(key, name);
+      v1::Value& parent = (*entries)[name];
+      if (parent.kind_case() != v1::Value::KIND_NOT_SET && !parent.has_map()) {
+        return Error(nowhere, key, "has no keys below it");
+      }
+      entries = parent.mutable_map()->mutable_entries();
+    }
+    return ReadValue(node, Join(key, path.back()), static_cast<int>(path.size()),
+                     (*entries)[path.back()]);
+  }
+
  private:
+  template <typename Map>
+  absl::Status ReadEntries(const YAML::Node& node, const std::string& key, int depth,
+                           Map& entries) {
+    if (depth > kMaxParamDepth) return Error(node.Mark(), key, "nested too deeply");
+    if (!node.IsMap()) return Error(node.Mark(), key, "expected keys and values");
+    for (const auto& entry : node) {
+      ABSL_RETURN_IF_ERROR(Spend(entry.first, key));
+      if (entry.first.Scalar() != "<<") continue;
+      ABSL_RETURN_IF_ERROR(ReadEntries(entry.second, key, depth + 1, entries));
+    }
+    std::set<std::string> seen;
+    for (const auto& entry : node) {
+      if (entry.first.Scalar() == "<<") continue;
+      std::string name;
+      ABSL_RETURN_IF_ERROR(ReadValue(entry.first, key, depth, name));
+      const std::string entry_key = Join(key, name);
+      if (!seen.insert(name).second) return Error(entry.first.Mark(), entry_key, "is set twice");
+      if (depth == 0) origins_[entry_key] = Location(entry.first.Mark());
+      ABSL_RETURN_IF_ERROR(ReadValue(entry.second, entry_key, depth + 1, entries[name]));
+    }
+    return absl::OkStatus();
+  }
+
+  // Text for the user's own code, which may hold line breaks.
+  absl::Status ReadValue(const YAML::Node& node, const std::string& key, int /*depth*/,
+                         std::string& text) {
+    if (!node.IsScalar()) return Error(node.Mark(), key, "expected a single value here");
+    text = node.Scalar();
+    if (Printable(text) == text) return Spend(node, key);
+    return Error(node.Mark(), key,
+                 absl::StrCat(Quote(text), " holds a control character or is not UTF-8"));
+  }
+
+  absl::Status ReadValue(const YAML::Node& node, const std::string& key, int depth,
+                         v1::Value& value) {
+    value.Clear();
+    if (depth > kMaxParamDepth) return Error(node.Mark(), key, "nested too deeply");
+    if (node.IsMap()) return ReadEntries(node, key, depth, *value.mutable_map()->mutable_entries());
+    if (node.IsScalar()) {
+      ABSL_RETURN_IF_ERROR(ReadValue(node, key, depth, *value.mutable_text()));
+      if (node.Tag() == "?") value = PlainValue(node.Scalar());
+      return absl::OkStatus();
+    }
+    if (node.IsSequence()) {
+      v1::Value::List& list = *value.mutable_list();
+      for (const YAML::Node& item : node) {
+        ABSL_RETURN_IF_ERROR(ReadValue(item, key, depth + 1, *list.add_items()));
+      }
+    }
+    return Spend(node, key);
+  }
+
+  absl::Status ReadArgument(const YAML::Node& node, const std::string& key, std::string& argument) {
+    // Without quotes, YAML takes {params.lr} for a map.
+    if (!node.IsMap() || node.size() != 1 || !node.begin()->second.IsNull())
+      return ReadValue(node, key, 0, argument);
+    ABSL_RETURN_IF_ERROR(ReadValue(node.begin()->first, key, 0, argument));
+    argument = absl::StrCat("{", argument, "}");
+    return absl::OkStatus();
+  }
+
   absl::Status Spend(const YAML::Node& node, const std::string& key) {
     text_bytes_ += node.Scalar().size();
     if (++values_ <= kMaxValues && text_bytes_ <= kMaxTextBytes) return absl::OkStatus();
@@ -184,6 +282,12 @@ class Reader {
 
   absl::Status ReadScalar(const YAML::Node& node, const std::string& key,
                           const FieldDescriptor* field, Message& message) {
+    if (field->name() == "command") {
+      std::string argument;
+      ABSL_RETURN_IF_ERROR(ReadArgument(node, key, argument));
+      message.GetReflection()->AddString(&message, field, argument);
+      return absl::OkStatus();
+    }
     if (!node.IsScalar()) return Error(node.Mark(), key, "expected a single value here");
     ABSL_RETURN_IF_ERROR(Spend(node, key));
     const absl::Status status = StoreScalar(node, field, &message);
@@ -192,7 +296,7 @@ class Reader {
 
   const std::string source_;
   const bool numbered_;
-  const Descriptor& root_;
+  v1::RunSpec& spec_;
   Origins& origins_;
   int values_ = 0;
   size_t text_bytes_ = 0;
@@ -201,15 +305,14 @@ class Reader {
 }  // namespace
 
 absl::Status MergeYaml(const std::string& text, const std::string& file, Origins& origins,
-                       Message& message) {
-  Reader reader(file, /*numbered=*/true, *message.GetDescriptor(), origins);
+                       v1::RunSpec& spec) {
+  Reader reader(file, /*numbered=*/true, spec, origins);
   ABSL_ASSIGN_OR_RETURN(const YAML::Node document, reader.Parse(text));
-  return document.IsNull() ? absl::OkStatus() : reader.ReadSection(document, "", 0, message);
+  return document.IsNull() ? absl::OkStatus() : reader.ReadSection(document, "", 0, spec);
 }
 
-absl::Status ApplyOverride(std::string_view assignment, Origins& origins, Message& message) {
-  Reader reader(absl::StrCat("--set ", Quote(assignment)), /*numbered=*/false,
-                *message.GetDescriptor(), origins);
+absl::Status ApplyOverride(std::string_view assignment, Origins& origins, v1::RunSpec& spec) {
+  Reader reader(absl::StrCat("--set ", Quote(assignment)), /*numbered=*/false, spec, origins);
   const YAML::Mark nowhere = YAML::Mark::null_mark();
   const size_t equals = assignment.find('=');
   if (equals == std::string_view::npos || equals + 1 == assignment.size()) {
@@ -218,17 +321,23 @@ absl::Status ApplyOverride(std::string_view assignment, Origins& origins, Messag
   ABSL_ASSIGN_OR_RETURN(const YAML::Node value,
                         reader.Parse(std::string(assignment.substr(equals + 1))));
 
-  Message* section = &message;
+  Message* section = &spec;
   const FieldDescriptor* field = nullptr;
   std::string key;
-  for (const std::string_view name : absl::StrSplit(assignment.substr(0, equals), '.')) {
+  std::vector<std::string> path = absl::StrSplit(assignment.substr(0, equals), '.');
+  for (std::string& name : path) {
+    absl::StripAsciiWhitespace(&name);
+    if (name.empty() || PrintableLine(name) != name)
+      return reader.Error(nowhere, "", "expected a key such as a.b");
+  }
+  for (const std::string& name : path) {
     if (field != nullptr) {
+      if (field->is_map()) return reader.ReadEntry(value, key, std::span(path).subspan(1));
       if (field->message_type() == nullptr)
         return reader.Error(nowhere, key, "has no keys below it");
       section = section->GetReflection()->MutableMessage(section, field);
     }
-    ABSL_ASSIGN_OR_RETURN(field, reader.FindField(*section->GetDescriptor(), nowhere, key,
-                                                  std::string(absl::StripAsciiWhitespace(name))));
+    ABSL_ASSIGN_OR_RETURN(field, reader.FindField(*section->GetDescriptor(), nowhere, key, name));
     key = Join(key, field->name());
   }
   return reader.ReadField(value, nowhere, key, 0, field, *section);

@@ -1,4 +1,4 @@
-// Reads YAML, and so JSON, into any message, by reflection.
+// Reads YAML, and so JSON, into a spec, by reflection.
 
 #ifndef RUNCTL_COMMON_SPEC_YAML_READER_H_
 #define RUNCTL_COMMON_SPEC_YAML_READER_H_
@@ -8,21 +8,20 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "google/protobuf/message.h"
+#include "runctl/v1/spec.pb.h"
 
 namespace runctl {
 
 // Where each key was set, such as "train.batch_size" to "spec.yaml:7".
 using Origins = std::map<std::string, std::string, std::less<>>;
 
-// Merges the document `text` into `message`. Errors are InvalidArgument and read
+// Merges the document `text` into `spec`. Errors are InvalidArgument and read
 // "FILE:LINE: KEY: PROBLEM". A single value stands for a list of one, and null unsets a key.
 absl::Status MergeYaml(const std::string& text, const std::string& file, Origins& origins,
-                       google::protobuf::Message& message);
+                       v1::RunSpec& spec);
 
 // Applies one "a.b=value", where the value is YAML and replaces what the key held.
-absl::Status ApplyOverride(std::string_view assignment, Origins& origins,
-                           google::protobuf::Message& message);
+absl::Status ApplyOverride(std::string_view assignment, Origins& origins, v1::RunSpec& spec);
 
 }  // namespace runctl
 

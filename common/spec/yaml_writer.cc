@@ -1,6 +1,9 @@
 #include "common/spec/yaml_writer.h"
 
+#include <cmath>
+
 #include "common/json.h"
+#include "common/spec/params.h"
 #include "nlohmann/json.hpp"
 #include "yaml-cpp/emitter.h"
 
@@ -19,8 +22,17 @@ void Emit(const Json& json, YAML::Emitter& out) {
     out << YAML::Flow << YAML::BeginSeq;
     for (const Json& element : json) Emit(element, out);
     out << YAML::EndSeq;
+  } else if (json.is_string()) {
+    // Text that would read back as something else needs quotes. JSON has no other way to write the
+    // numbers that are not finite.
+    const std::string text = json.get<std::string>();
+    const v1::Value plain = PlainValue(text);
+    if (!plain.has_text() && std::isfinite(plain.number())) out << YAML::DoubleQuoted;
+    out << text;
+  } else if (json.is_null()) {
+    out << YAML::Null;
   } else {
-    out << (json.is_string() ? json.get<std::string>() : json.dump());
+    out << json.dump();
   }
 }
 

@@ -2,8 +2,10 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "common/checkpoint_name.h"
 #include "common/files.h"
+#include "common/proto_enum.h"
 
 namespace runctl::server {
 
@@ -53,6 +55,20 @@ std::string Artifacts::Logs(std::string_view run_id) const {
 
 std::string Artifacts::Log(std::string_view run_id, int attempt) const {
   return absl::StrCat(Logs(run_id), "/attempt-", attempt, ".log");
+}
+
+std::string Artifacts::EvaluatorLogs(std::string_view run_id) const {
+  return absl::StrCat(Logs(run_id), "/evaluator");
+}
+
+std::string Artifacts::EvaluatorLog(std::string_view run_id,
+                                    const store::EvaluationRow& job) const {
+  return absl::StrFormat("%s/%012d.%03d-%s-step-%d.log", EvaluatorLogs(run_id), job.id, job.lease,
+                         Word(job.split), job.step);
+}
+
+std::string Artifacts::Workspace(std::string_view run_id) const {
+  return absl::StrCat(Run(run_id), "/workspace");
 }
 
 v1::CheckpointRef Artifacts::Locate(std::string_view run_id,

@@ -9,6 +9,7 @@
 #include "common/files.h"
 #include "runctl/v1/checkpoint.pb.h"
 #include "server/store/checkpoints.h"
+#include "server/store/evaluations.h"
 
 namespace runctl::server {
 
@@ -27,6 +28,11 @@ class Artifacts {
   std::string Checkpoints(std::string_view run_id) const;
   std::string Logs(std::string_view run_id) const;
   std::string Log(std::string_view run_id, int attempt) const;
+  std::string EvaluatorLogs(std::string_view run_id) const;
+  // The name sorts by age, and after its first dash says what was scored.
+  std::string EvaluatorLog(std::string_view run_id, const store::EvaluationRow& job) const;
+  // Where the run's snapshot is unpacked.
+  std::string Workspace(std::string_view run_id) const;
   v1::CheckpointRef Locate(std::string_view run_id, const store::CheckpointRow& checkpoint) const;
 
  private:

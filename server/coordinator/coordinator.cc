@@ -5,6 +5,8 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "common/run_state.h"
+#include "common/spec/validate.h"
 #include "common/unicode.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/settle.h"
@@ -99,6 +101,17 @@ absl::Status CheckCaller(const v1::Node& node, std::string_view request_id) {
     }
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckRequestId(const std::string& request_id) {
+  if (request_id.size() <= kMaxNameBytes) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("request_id is longer than ", kMaxNameBytes, " bytes"));
+}
+
+absl::Status WrongState(const store::RunRow& run, std::string_view rule) {
+  return absl::FailedPreconditionError(
+      absl::StrCat(run.name, " ", StatePhrase(run.state), "; ", rule));
 }
 
 }  // namespace runctl::server

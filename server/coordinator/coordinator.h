@@ -78,6 +78,12 @@ std::string ClipText(std::string_view text);
 // InvalidArgument unless a daemon's node and request id are present and short.
 absl::Status CheckCaller(const v1::Node& node, std::string_view request_id = "-");
 
+// The same for a user's request id, which may be absent.
+absl::Status CheckRequestId(const std::string& request_id);
+
+// FailedPrecondition, saying what state the run is in and which `rule` that breaks.
+absl::Status WrongState(const store::RunRow& run, std::string_view rule);
+
 }  // namespace runctl::server
 
 #endif  // RUNCTL_SERVER_COORDINATOR_COORDINATOR_H_

@@ -15,7 +15,7 @@
 #include "common/unique_id.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/settle.h"
-#include "server/coordinator/user_actions.h"
+#include "server/coordinator/submissions.h"
 #include "server/store/checkpoints.h"
 
 namespace runctl::server {
@@ -36,7 +36,7 @@ absl::StatusOr<std::vector<std::string>> FindGarbage(Coordinator& coordinator,
       garbage.push_back(coordinator.artifacts().Run(run_id));
       return absl::OkStatus();
     }
-    const int64_t newest = store::ResumeStep(db, run->key);
+    const int64_t newest = store::SavedStep(db, run->key);
     for (const std::string& entry : entries) {
       const std::optional<CheckpointName> name = CheckpointName::Parse(entry);
       if (!name) continue;
@@ -150,9 +150,10 @@ absl::StatusOr<v1::GetDiskUsageResponse> GetDiskUsage(Coordinator& coordinator,
     usage.set_state(run.state);
     usage.set_checkpoint_bytes(TreeBytes(coordinator.artifacts().Checkpoints(run.id)));
     usage.set_log_bytes(TreeBytes(coordinator.artifacts().Logs(run.id)));
+    usage.set_workspace_bytes(TreeBytes(coordinator.artifacts().Workspace(run.id)));
   }
   std::ranges::stable_sort(usages, std::greater(), [](const Usage& usage) {
-    return usage.checkpoint_bytes() + usage.log_bytes();
+    return usage.checkpoint_bytes() + usage.log_bytes() + usage.workspace_bytes();
   });
   usages.resize(std::min(usages.size(), kRunsInUsage));
 

@@ -8,6 +8,8 @@
 #include "common/time.h"
 #include "server/coordinator/reports.h"
 #include "server/coordinator/run_change.h"
+#include "server/coordinator/run_view.h"
+#include "server/coordinator/scores.h"
 #include "server/store/checkpoints.h"
 #include "server/store/evaluations.h"
 
@@ -18,7 +20,6 @@ constexpr int kTriesPerJob = 3;
 // More corrupt checkpoints than this, with no verdict between them, point to the evaluator or the
 // storage rather than to bad luck, and training them yet again would not help.
 constexpr int kMaxRollbacks = 5;
-constexpr size_t kMaxMetrics = 1000;
 
 // The fence: the job, or Aborted unless `id` holds it.
 absl::StatusOr<store::EvaluationRow> HeldJob(store::Db& db, const v1::JobId& id) {
@@ -64,12 +65,20 @@ v1::Job DescribeJob(const Artifacts& artifacts, RunChange& change,
                                    .value_or(store::CheckpointRow{.step = row.step}));
   job.set_split(row.split);
   *job.mutable_fingerprint() = store::LoadFingerprint(change.db(), run.key);
+  if (HasEvaluationCommand(job.spec())) {
+    *job.mutable_workspace() = ViewWorkspace(artifacts, change.db(), run, job.spec());
+    job.set_log_path(artifacts.EvaluatorLog(run.id, row));
+  }
   return job;
 }
 
+std::string Title(const store::EvaluationRow& job) {
+  return absl::StrCat(job.split == v1::SPLIT_TEST ? "the test" : "the evaluation", " of step ",
+                      job.step);
+}
+
 void NoteFailure(RunChange& change, store::EvaluationRow& job, const std::string& cause) {
-  const std::string what = absl::StrCat(job.split == v1::SPLIT_TEST ? "the test" : "the evaluation",
-                                        " of step ", job.step);
+  const std::string what = Title(job);
   if (++job.failures < kTriesPerJob) {
     job.state = store::JobState::kFree;
     job.not_before = change.now() + policy::RetryDelay(job.failures);
@@ -82,30 +91,20 @@ void NoteFailure(RunChange& change, store::EvaluationRow& job, const std::string
   change.Record(skip ? "evaluation_skipped" : "evaluation_failed", job.step, job.error);
 }
 
-absl::Status NoteScores(RunChange& change, store::EvaluationRow& job, const v1::Scores& scores) {
-  if (scores.metrics().size() > kMaxMetrics) {
-    return absl::InvalidArgumentError(absl::StrCat("more than ", kMaxMetrics, " metrics"));
-  }
-  for (const auto& [name, value] : scores.metrics()) {
-    ABSL_RETURN_IF_ERROR(CheckSeriesName(name));
-  }
-  const std::string& metric = change.spec().evaluation().metric();
-  if (const auto found = scores.metrics().find(metric); found != scores.metrics().end()) {
-    job.value = found->second;
-  } else if (job.split == v1::SPLIT_VALID) {
-    NoteFailure(change, job, absl::StrCat("the result lacks the metric ", Quote(metric)));
-    return absl::OkStatus();
-  }
-  job.state = store::JobState::kScored;
-  job.scores = {scores.SerializeAsString()};
-  return absl::OkStatus();
-}
-
 absl::Status NoteOutcome(RunChange& change, store::EvaluationRow& job,
                          const v1::JobOutcome& outcome) {
   switch (outcome.kind_case()) {
     case v1::JobOutcome::kScores:
-      return NoteScores(change, job, outcome.scores());
+      // The scores may come from the user's code, and must not bring the evaluator down.
+      if (const absl::Status noted = NoteScores(change, job, outcome.scores()); !noted.ok()) {
+        NoteFailure(change, job, std::string(noted.message()));
+      }
+      return absl::OkStatus();
+    case v1::JobOutcome::kBadInput:
+      job.state = store::JobState::kFailed;
+      job.error = absl::StrCat(Title(job), " failed: ", ClipText(outcome.bad_input()));
+      change.Record("evaluation_failed", job.step, job.error);
+      return absl::OkStatus();
     case v1::JobOutcome::kError:
       NoteFailure(change, job, ClipText(outcome.error()));
       return absl::OkStatus();
@@ -157,6 +156,15 @@ absl::StatusOr<v1::AcquireJobResponse> AcquireJob(Coordinator& coordinator,
         return absl::OkStatus();
       });
   if (!status.ok() && !absl::IsNotFound(status)) return status;
+  if (request.warm_runs().empty()) return response;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    for (const std::string& id : request.warm_runs()) {
+      const std::optional<store::RunRow> run = store::RunById(db, id);
+      const bool idle = !run || run->ended_at || run->state == v1::RUN_STATE_PAUSED;
+      if (idle && id != response.job().run_id()) response.add_idle_runs(id);
+    }
+    return absl::OkStatus();
+  }));
   return response;
 }
 

@@ -6,6 +6,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/spec/interval.h"
+#include "server/coordinator/exits.h"
 #include "server/coordinator/jobs.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/run_view.h"
@@ -43,8 +44,9 @@ absl::Status CheckAttempt(Coordinator& coordinator, const store::AttemptRow& att
     id.set_run_id(run.id);
     stall_timeout = LatestSpec(revisions).stall_timeout();
     starting_up = run.step == attempt.start_step;
-    // A verdict may take any time, and a silent machine is left to its lease.
-    excused = AtLagBound(db, run, LatestSpec(revisions)) || IsOverdue(coordinator, health);
+    // A debugger or a verdict may take any time, and a silent machine is left to its lease.
+    excused = run.foreground || AtLagBound(db, run, LatestSpec(revisions)) ||
+              IsOverdue(coordinator, health);
     return absl::OkStatus();
   }));
   if (excused) coordinator.liveness().NoteProgress(LeaseOf(attempt));
@@ -55,8 +57,8 @@ absl::Status CheckAttempt(Coordinator& coordinator, const store::AttemptRow& att
       [&](store::Db& db) { return RunOfLiveAttempt(db, id); },
       [&](RunChange& change) {
         if (lost) {
-          change.Restart(
-              absl::StrCat("the worker ", attempt.worker, " was lost: its lease expired"));
+          change.Restart(absl::StrCat(change.run().foreground ? "the process " : "the worker ",
+                                      attempt.worker, " was lost: its lease expired"));
         } else {
           change.Crash(absl::StrCat("the trainer stalled: it made no step for ", stall_timeout,
                                     " (stall_timeout)"));
@@ -75,14 +77,31 @@ absl::Status CheckJob(Coordinator& coordinator, const store::EvaluationRow& job)
   return ExpireJob(coordinator, id);
 }
 
+absl::Status CheckExit(Coordinator& coordinator, const store::RunRow& stopped) {
+  if (coordinator.Now() < stopped.not_before) return absl::OkStatus();
+  return coordinator.ChangeRun(
+      [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
+        const auto run = store::RunByKey(db, stopped.key);
+        if (run && run->awaiting == store::Awaiting::kExit && run->attempt == stopped.attempt)
+          return *run;
+        return absl::AbortedError("the command has exited");
+      },
+      [](RunChange& change) {
+        NoteLateExit(change, "the command did not exit within train.exit_timeout, and is ended");
+        return absl::OkStatus();
+      });
+}
+
 }  // namespace
 
 absl::Status CheckLeases(Coordinator& coordinator) {
   std::vector<store::AttemptRow> attempts;
   std::vector<store::EvaluationRow> jobs;
+  std::vector<store::RunRow> stopped;
   ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
     attempts = store::LiveAttempts(db);
     jobs = store::HeldJobs(db);
+    stopped = store::RunsAwaiting(db, store::Awaiting::kExit);
     return absl::OkStatus();
   }));
   std::set<LeaseId> held;
@@ -97,6 +116,7 @@ absl::Status CheckLeases(Coordinator& coordinator) {
   };
   for (const store::AttemptRow& attempt : attempts) note(CheckAttempt(coordinator, attempt));
   for (const store::EvaluationRow& job : jobs) note(CheckJob(coordinator, job));
+  for (const store::RunRow& run : stopped) note(CheckExit(coordinator, run));
   return result;
 }
 

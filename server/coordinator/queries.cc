@@ -7,9 +7,12 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "common/files.h"
 #include "common/text.h"
 #include "common/time.h"
+#include "common/unicode.h"
 #include "server/coordinator/run_view.h"
 #include "server/store/checkpoints.h"
 #include "server/store/evaluations.h"
@@ -47,6 +50,32 @@ absl::Status SendSeries(Coordinator& coordinator, const store::SeriesKey& key, b
     if (points.size() < kPointsPerMessage) return absl::OkStatus();
     after = points.back().step;
   }
+}
+
+struct LogFile {
+  std::string path;
+  std::string title;
+};
+
+// Oldest first.
+std::vector<LogFile> ListLogs(const Artifacts& artifacts, const store::RunRow& run,
+                              const v1::ReadLogsRequest& request) {
+  std::vector<LogFile> logs;
+  if (request.evaluator()) {
+    const std::string folder = artifacts.EvaluatorLogs(run.id);
+    for (const std::string& name : ListFolder(folder)) {
+      const std::string_view what = absl::StripSuffix(name, ".log").substr(name.find('-') + 1);
+      logs.push_back({.path = absl::StrCat(folder, "/", name),
+                      .title = PrintableLine(absl::StrReplaceAll(what, {{"-", " "}}))});
+    }
+    return logs;
+  }
+  for (int attempt = 1; attempt <= run.attempt; ++attempt) {
+    if (request.attempt() != 0 && request.attempt() != attempt) continue;
+    logs.push_back(
+        {.path = artifacts.Log(run.id, attempt), .title = absl::StrCat("attempt ", attempt)});
+  }
+  return logs;
 }
 
 }  // namespace
@@ -166,18 +195,26 @@ absl::Status ReadLogs(Coordinator& coordinator, const v1::ReadLogsRequest& reque
         run = row;
         return absl::OkStatus();
       }));
-  for (int attempt = 1; attempt <= run.attempt; ++attempt) {
-    const absl::Status status =
-        ReadInPieces(coordinator.artifacts().Log(run.id, attempt), [&](std::string_view piece) {
-          v1::ReadLogsResponse response;
-          response.set_attempt(attempt);
+  if (request.attempt() < 0 || request.attempt() > run.attempt) {
+    return absl::NotFoundError(absl::StrCat(run.name, " has no attempt ", request.attempt(),
+                                            "; it has had ", run.attempt));
+  }
+  for (const LogFile& log : ListLogs(coordinator.artifacts(), run, request)) {
+    v1::ReadLogsResponse response;
+    response.set_name(log.path.substr(log.path.rfind('/') + 1));
+    response.set_title(log.title);
+    const auto known = request.offsets().find(response.name());
+    const int64_t offset =
+        known == request.offsets().end() ? 0 : std::max<int64_t>(known->second, 0);
+    // A process that printed nothing has no file.
+    if (TreeBytes(log.path) <= offset) continue;
+    ABSL_RETURN_IF_ERROR(ReadInPieces(
+        log.path,
+        [&](std::string_view piece) {
           response.set_data(piece);
           return sink(response);
-        });
-    // An attempt that printed nothing has no file.
-    if (!absl::IsNotFound(status)) {
-      ABSL_RETURN_IF_ERROR(status);
-    }
+        },
+        offset));
   }
   return absl::OkStatus();
 }

@@ -7,20 +7,25 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "common/spec/defaults.h"
+#include "common/spec/kind.h"
 #include "common/text.h"
 #include "common/unicode.h"
+#include "server/coordinator/exits.h"
 #include "server/coordinator/run_change.h"
+#include "server/coordinator/scores.h"
 #include "server/coordinator/training.h"
+#include "server/coordinator/watches.h"
 #include "server/store/attempts.h"
 #include "server/store/checkpoints.h"
 #include "server/store/series.h"
+#include "server/store/submissions.h"
 
 namespace runctl::server {
 namespace {
 
 // The time constant, in seconds of training, of the average that throughput is.
 constexpr double kSpeedMemory = 5;
+constexpr size_t kMaxVersions = 50;
 
 void CompareWithSuperseded(RunChange& change, std::span<const store::Point> replayed) {
   const store::RunRow& run = change.run();
@@ -65,11 +70,17 @@ absl::StatusOr<std::vector<store::Point>> Unpack(const v1::Points& series) {
 
 absl::Status StoreStats(RunChange& change, const v1::Report::Stats& stats) {
   store::RunRow& run = change.run();
+  const int64_t start_step = change.attempt().start_step;
   std::optional<int64_t> series_count;  // Counted only once a new series appears.
   for (const v1::Points& series : stats.series()) {
-    ABSL_ASSIGN_OR_RETURN(const std::vector<store::Point> points, Unpack(series));
-    if (points.empty()) continue;
+    ABSL_ASSIGN_OR_RETURN(std::vector<store::Point> points, Unpack(series));
     const store::SeriesKey key = {.run = run.key, .name = series.name()};
+    // A script that counts from 0 logs the step that it resumed from a second time.
+    if (!points.empty() && points.front().step == start_step) {
+      const std::optional<store::Point> last = store::LastPoint(change.db(), key);
+      if (last && last->step == start_step) points.erase(points.begin());
+    }
+    if (points.empty()) continue;
     if (!store::SeriesExists(change.db(), key)) {
       series_count = (series_count ? *series_count : store::CountSeries(change.db(), run.key)) + 1;
       if (*series_count > kMaxSeriesPerRun) {
@@ -88,9 +99,30 @@ absl::Status StoreStats(RunChange& change, const v1::Report::Stats& stats) {
   return absl::OkStatus();
 }
 
+absl::Status StoreResult(RunChange& change, int64_t step, const v1::Scores& scores) {
+  store::RunRow& run = change.run();
+  if (!ValidatesInLine(change.spec())) {
+    return absl::InvalidArgumentError("the results of this run come from its evaluators");
+  }
+  // The script may validate the checkpoint that it resumed from once more.
+  if (step == run.decided_step && step == change.attempt().start_step) return absl::OkStatus();
+  if (step <= run.decided_step || step > store::kMaxStep) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "a result for step ", step, " cannot follow the one for step ", run.decided_step));
+  }
+  store::AddJob(change.db(), run.key, v1::SPLIT_VALID, step, /*on_grid=*/true);
+  store::EvaluationRow result = store::FindEvaluation(change.db(), run.key, v1::SPLIT_VALID, step)
+                                    .value_or(store::EvaluationRow());
+  ABSL_RETURN_IF_ERROR(NoteScores(change, result, scores));
+  store::UpdateEvaluation(change.db(), result);
+  run.step = std::max(run.step, step);
+  change.Unsettle();
+  return absl::OkStatus();
+}
+
 absl::Status StoreCheckpoint(RunChange& change, const v1::Report::Saved& saved) {
   store::RunRow& run = change.run();
-  const int64_t newest = store::ResumeStep(change.db(), run.key);
+  const int64_t newest = store::SavedStep(change.db(), run.key);
   if (saved.step() <= newest || saved.step() > store::kMaxStep) {
     return absl::InvalidArgumentError(absl::StrCat("a checkpoint of step ", saved.step(),
                                                    " cannot follow the one of step ", newest));
@@ -101,58 +133,43 @@ absl::Status StoreCheckpoint(RunChange& change, const v1::Report::Saved& saved) 
                            .bytes = saved.bytes(),
                            .checksum = saved.checksum(),
                            .created_at = change.now()});
-  if (saved.evaluate() && HasValidation(change.spec())) {
+  if (saved.evaluate() && HasEvaluator(change.spec())) {
     change.AddJob(v1::SPLIT_VALID, saved.step(), /*on_grid=*/true);
   }
   run.step = std::max(run.step, saved.step());
   run.crashes = 0;
   change.Unsettle();
-  return absl::OkStatus();
+  return saved.has_scores() ? StoreResult(change, saved.step(), saved.scores()) : absl::OkStatus();
 }
 
-absl::Status StoreEnd(RunChange& change, const v1::Report::End& end) {
-  const store::RunRow& run = change.run();
-  const int64_t newest = store::ResumeStep(change.db(), run.key);
-  switch (end.outcome_case()) {
-    case v1::Report::End::kFinished:
-      if (end.finished() < v1::STOP_REASON_MAX_STEPS || end.finished() > v1::STOP_REASON_USER ||
-          end.step() != newest || newest == 0) {
-        return absl::InvalidArgumentError(
-            "a trainer finishes at its newest checkpoint, for a limit or a user's stop");
-      }
-      change.ProposeEnding({.step = end.step(), .reason = end.finished()});
-      return absl::OkStatus();
-    case v1::Report::End::kYielded:
-      change.Restart(absl::StrCat(run.request == store::UserRequest::kPause
-                                      ? "paused on request"
-                                      : "handed back by its worker",
-                                  " at step ", newest));
-      return absl::OkStatus();
-    case v1::Report::End::kDiverged:
-      change.ProposeEnding(
-          {.step = run.step,
-           .reason = v1::STOP_REASON_DIVERGED,
-           .error = absl::StrCat("the training loss is not finite at step ", run.step,
-                                 "; try a lower learning rate, or clip_norm")});
-      return absl::OkStatus();
-    case v1::Report::End::kBadInput:
-      change.ProposeEnding({.step = run.step, .error = ClipText(end.bad_input())});
-      return absl::OkStatus();
-    case v1::Report::End::kCorruptCheckpoint:
-      change.RollBack(newest, ClipText(end.corrupt_checkpoint()));
-      return absl::OkStatus();
-    default:
-      return absl::InvalidArgumentError("the end of an attempt needs an outcome");
+void StoreStart(RunChange& change, const v1::Report::Start& start) {
+  store::RunRow& run = change.run();
+  store::SaveFingerprint(change.db(), run.key, start.fingerprint());
+  run.total_steps.reset();
+  if (start.has_total_steps()) run.total_steps = start.total_steps();
+  if (!IsScript(run.kind)) return;
+
+  store::AttemptRow attempt = change.attempt();
+  attempt.pid = start.pid();
+  attempt.intent = {};
+  store::UpdateAttempt(change.db(), attempt);
+  v1::Submission submission = store::LoadSubmission(change.db(), run.key);
+  for (const auto& [name, version] : start.versions()) {
+    if (submission.versions().size() < kMaxVersions)
+      (*submission.mutable_versions())[ClipText(name)] = ClipText(version);
   }
+  store::SaveSubmission(change.db(), run.key, submission);
 }
 
 absl::Status Apply(RunChange& change, const v1::Report& report) {
-  store::RunRow& run = change.run();
   switch (report.kind_case()) {
     case v1::Report::kStart:
-      store::SaveFingerprint(change.db(), run.key, report.start().fingerprint());
-      run.total_steps.reset();
-      if (report.start().has_total_steps()) run.total_steps = report.start().total_steps();
+      StoreStart(change, report.start());
+      return absl::OkStatus();
+    case v1::Report::kValidated:
+      return StoreResult(change, report.validated().step(), report.validated().scores());
+    case v1::Report::kSkipped:
+      change.Record(kSkippedEvent, report.skipped().step(), ClipText(report.skipped().why()));
       return absl::OkStatus();
     case v1::Report::kStats:
       return StoreStats(change, report.stats());
@@ -187,9 +204,7 @@ absl::Status StoreReport(Coordinator& coordinator, const v1::AttemptId& attempt,
       [&](store::Db& db) { return RunOfLiveAttempt(db, attempt); },
       [&](RunChange& change) -> absl::Status {
         store::RunRow& run = change.run();
-        const int64_t stored = store::FindAttempt(change.db(), run.key, run.attempt)
-                                   .value_or(store::AttemptRow())
-                                   .sequence;
+        const int64_t stored = change.attempt().sequence;
         if (report.sequence() <= stored) return absl::OkStatus();
         if (report.sequence() != stored + 1) {
           return absl::FailedPreconditionError(

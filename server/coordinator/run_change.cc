@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/proto_enum.h"
-#include "common/spec/defaults.h"
+#include "common/spec/kind.h"
 #include "common/text.h"
 #include "server/coordinator/changes.h"
 #include "server/policy/scheduling.h"
@@ -57,14 +57,32 @@ void RunChange::MoveTo(v1::RunState state, std::string_view why) {
     run_.request = store::UserRequest::kNone;
   }
   run_.state = state;
+  if (state != v1::RUN_STATE_FINISHING) run_.awaiting = store::Awaiting::kNothing;
   run_.ended_at = policy::HasEnded(state) ? std::optional(now_) : std::nullopt;
   Record(Word(state), run_.step, why);
   if (state == v1::RUN_STATE_QUEUED) Wake(Changes::kQueue);
   Unsettle();
 }
 
+void RunChange::BeginAttempt(const v1::Node& node, const std::string& request_id, bool foreground) {
+  Rewind();
+  store::InsertAttempt(db_, {.run = run_.key,
+                             .number = ++run_.attempt,
+                             .request = request_id,
+                             .worker = node.name(),
+                             .start_step = run_.step,
+                             .started_at = now_});
+  run_.foreground = foreground;
+  MoveTo(v1::RUN_STATE_RUNNING,
+         absl::StrCat("attempt ", run_.attempt, " on ", node.name(), ", from step ", run_.step));
+}
+
+store::AttemptRow RunChange::attempt() {
+  return store::FindAttempt(db_, run_.key, run_.attempt).value_or(store::AttemptRow());
+}
+
 void RunChange::Restart(std::string_view why) {
-  if (run_.request == store::UserRequest::kPause) {
+  if (run_.request == store::UserRequest::kPause || run_.foreground) {
     MoveTo(v1::RUN_STATE_PAUSED, why);
     return;
   }
@@ -73,6 +91,10 @@ void RunChange::Restart(std::string_view why) {
 }
 
 void RunChange::Crash(const std::string& why) {
+  if (run_.foreground) {
+    ProposeEnding({.step = run_.step, .error = why});
+    return;
+  }
   if (++run_.crashes > spec().max_restarts()) {
     ProposeEnding({.step = run_.step,
                    .error = absl::StrCat("after ", Count(run_.crashes - 1, "restart"),
@@ -92,8 +114,10 @@ void RunChange::Cancel(std::string_view why) {
 
 void RunChange::ProposeEnding(const policy::Ending& ending) {
   SetEnding(ending, /*decided=*/false);
-  if (!ending.failed() && HasValidation(spec())) {
-    AddJob(v1::SPLIT_VALID, ending.step, /*on_grid=*/false);
+  // A script may end on a step that it has not saved.
+  const int64_t saved = store::SavedStep(db_, run_.key);
+  if (!ending.failed() && HasEvaluator(spec()) && saved >= 0) {
+    AddJob(v1::SPLIT_VALID, saved, /*on_grid=*/false);
   }
   MoveTo(v1::RUN_STATE_FINISHING, Describe(ending));
 }
@@ -126,7 +150,7 @@ void RunChange::DropAfter(int64_t step) {
   store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_VALID, step);
   store::DeleteCheckpointsAfter(db_, run_.key, step);
   ScheduleSweep();
-  run_.step = step;
+  run_.step = std::max<int64_t>(step, 0);
   run_.decided_step = std::min(run_.decided_step, step);
   const auto last = store::LastPoint(db_, {.run = run_.key, .name = store::kLossSeries});
   run_.loss = last ? std::optional(last->value) : std::nullopt;
@@ -134,7 +158,7 @@ void RunChange::DropAfter(int64_t step) {
 }
 
 void RunChange::Rewind() {
-  const int64_t step = store::ResumeStep(db_, run_.key);
+  const int64_t step = store::SavedStep(db_, run_.key);
   store::SeriesKey losses = {.run = run_.key, .name = store::kLossSeries};
   const std::vector<store::Point> superseded =
       store::PointsAfter(db_, losses, step, kComparedLosses);
@@ -186,6 +210,8 @@ std::string Describe(const policy::Ending& ending) {
       return absl::StrCat("stopped early at step ", ending.step);
     case v1::STOP_REASON_USER:
       return absl::StrCat("stopped on request at step ", ending.step);
+    case v1::STOP_REASON_UNSPECIFIED:
+      return absl::StrCat("the trainer had no more to do after step ", ending.step);
     default:
       return absl::StrCat("reached ", Word(ending.reason), " at step ", ending.step);
   }

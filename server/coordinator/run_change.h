@@ -11,6 +11,7 @@
 #include "common/spec/revisions.h"
 #include "runctl/v1/evaluator_service.pb.h"
 #include "server/policy/lifecycle.h"
+#include "server/store/attempts.h"
 #include "server/store/db.h"
 #include "server/store/runs.h"
 
@@ -36,9 +37,15 @@ class RunChange {
   // outcome. A transition that the lifecycle forbids fails the transaction.
   void MoveTo(v1::RunState state, std::string_view why);
 
-  // Ends the attempt of a run that has more to do: it is queued again, or paused if a user asked.
+  // Takes a queued run to `running`, from its newest checkpoint.
+  void BeginAttempt(const v1::Node& node, const std::string& request_id, bool foreground);
+  // The latest attempt.
+  store::AttemptRow attempt();
+  // Ends the attempt of a run that has more to do: it is queued again, or paused if a user asked or
+  // had started the attempt.
   void Restart(std::string_view why);
-  // Like Restart, with a backoff; past max_restarts it proposes to fail the run instead.
+  // Like Restart, with a backoff; past max_restarts, or in the foreground, it proposes to fail the
+  // run instead.
   void Crash(const std::string& why);
   void Cancel(std::string_view why);
 

@@ -9,6 +9,7 @@
 #include "server/store/attempts.h"
 #include "server/store/checkpoints.h"
 #include "server/store/evaluations.h"
+#include "server/store/submissions.h"
 
 namespace runctl::server {
 namespace {
@@ -17,10 +18,13 @@ policy::Situation Observe(Coordinator& coordinator, store::Db& db, const store::
                           const v1::RunSpec& spec) {
   policy::Situation situation = {
       .state = run.state,
+      .kind = run.kind,
       .workers = coordinator.liveness().CountNodes(Role::kWorker),
       .evaluators = coordinator.liveness().CountNodes(Role::kEvaluator),
       .storage_error = std::string(coordinator.store().WriteHealth().message()),
-      .retry_in = run.not_before - coordinator.Now()};
+      .retry_in = run.not_before - coordinator.Now(),
+      .awaits_exit = run.awaiting == store::Awaiting::kExit,
+      .awaits_stop_file = run.awaiting == store::Awaiting::kStopFile};
   if (run.state != v1::RUN_STATE_RUNNING) return situation;
 
   const Liveness::Health health = coordinator.liveness().Check(
@@ -31,6 +35,9 @@ policy::Situation Observe(Coordinator& coordinator, store::Db& db, const store::
   if (IsOverdue(coordinator, health)) situation.silent_for = health.silent_for;
   situation.since_last_step = health.without_progress;
   situation.trainer_note = health.note;
+  situation.connected = attempt && attempt->pid != 0;
+  situation.asked_to_leave = run.request != store::UserRequest::kNone;
+  situation.restarts_on_stall = spec.has_stall_timeout() && !run.foreground;
   return situation;
 }
 
@@ -56,8 +63,10 @@ void AddProgress(Coordinator& coordinator, store::Db& db, const store::RunRow& r
 void AddResults(const Artifacts& artifacts, store::Db& db, const store::RunRow& run,
                 v1::Run& view) {
   if (const auto best = store::FindCheckpoint(db, run.key, run.best_step.value_or(-1))) {
-    view.mutable_best()->set_step(best->step);
     view.mutable_best()->set_path(artifacts.Locate(run.id, *best).path());
+  }
+  if (run.best_step && (view.has_best() || IsScript(run.kind))) {
+    view.mutable_best()->set_step(*run.best_step);
     if (run.best_value) view.mutable_best()->set_value(*run.best_value);
   }
   if (!run.ending_decided || !run.ending_step) return;
@@ -84,14 +93,26 @@ v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& ru
   view.set_metric(spec.evaluation().metric());
   *view.mutable_submitted_at() = ToProto(run.submitted_at);
   if (run.ended_at) *view.mutable_ended_at() = ToProto(*run.ended_at);
+  *view.mutable_submission() = store::LoadSubmission(db, run.key);
+  if (HasCommands(spec))
+    view.set_workspace(ViewWorkspace(coordinator.artifacts(), db, run, spec).folder());
   AddProgress(coordinator, db, run, spec, view);
   AddResults(coordinator.artifacts(), db, run, view);
   return view;
 }
 
+v1::Workspace ViewWorkspace(const Artifacts& artifacts, store::Db& db, const store::RunRow& run,
+                            const v1::RunSpec& spec) {
+  v1::Workspace workspace;
+  workspace.set_folder(spec.code().snapshot() ? artifacts.Workspace(run.id) : spec.code().root());
+  *workspace.mutable_environment() = store::LoadSubmission(db, run.key).environment();
+  return workspace;
+}
+
 bool AtLagBound(store::Db& db, const store::RunRow& run, const v1::RunSpec& spec) {
-  return std::cmp_greater(store::EvaluationStepsAfter(db, run.key, run.decided_step).size(),
-                          spec.evaluation().max_lag());
+  return run.kind != RunKind::kWatched &&
+         std::cmp_greater(store::EvaluationStepsAfter(db, run.key, run.decided_step).size(),
+                          LagBound(spec));
 }
 
 bool IsOverdue(const Coordinator& coordinator, const Liveness::Health& health) {

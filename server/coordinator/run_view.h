@@ -9,6 +9,10 @@ namespace runctl::server {
 // The run as users see it.
 v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& run);
 
+// For a run that has commands.
+v1::Workspace ViewWorkspace(const Artifacts& artifacts, store::Db& db, const store::RunRow& run,
+                            const v1::RunSpec& spec);
+
 // Whether the run's trainer has to wait for a verdict.
 bool AtLagBound(store::Db& db, const store::RunRow& run, const v1::RunSpec& spec);
 

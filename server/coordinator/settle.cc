@@ -6,8 +6,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "common/spec/defaults.h"
+#include "common/spec/interval.h"
+#include "common/spec/kind.h"
 #include "common/text.h"
+#include "server/coordinator/changes.h"
 #include "server/policy/retention.h"
 #include "server/policy/verdicts.h"
 #include "server/store/checkpoints.h"
@@ -30,6 +32,7 @@ std::string Publish(RunChange& change, const store::EvaluationRow& evaluation,
         change.db(), {.run = change.run().key, .name = absl::StrCat(prefix, metric)}, {&point, 1}));
     parts.push_back(absl::StrCat(metric, " ", ShortNumber(value)));
   }
+  if (scores.examples() <= 0) return absl::StrJoin(parts, ", ");
   return absl::StrCat(absl::StrJoin(parts, ", "), " on ", Count(scores.examples(), "example"));
 }
 
@@ -38,13 +41,14 @@ void StopIdleRun(RunChange& change) {
   const store::RunRow& run = change.run();
   const bool idle = run.state == v1::RUN_STATE_QUEUED || run.state == v1::RUN_STATE_PAUSED;
   if (!idle || run.request != store::UserRequest::kStop) return;
-  const int64_t newest = store::ResumeStep(change.db(), run.key);
-  if (newest < run.replay_until) {
+  const int64_t newest = store::SavedStep(change.db(), run.key);
+  const bool can_replay = run.kind == RunKind::kBuiltin || run.kind == RunKind::kCommand;
+  if (can_replay && std::max<int64_t>(newest, 0) < run.replay_until) {
     if (run.state == v1::RUN_STATE_PAUSED) {
       change.MoveTo(v1::RUN_STATE_QUEUED,
                     absl::StrCat("to stop, it first trains back to step ", run.replay_until));
     }
-  } else if (newest > 0) {
+  } else if (newest >= 0) {
     change.ProposeEnding({.step = newest, .reason = v1::STOP_REASON_USER});
   } else {
     change.Cancel("stopped on request before its first checkpoint");
@@ -66,8 +70,30 @@ void ApplyVerdict(RunChange& change, const policy::Verdict& verdict) {
     }
     change.Record("verdict", verdict.step, message);
   }
+  if (verdict.cut_after) {
+    store::RecordCut(change.db(), run.key, verdict.step, *verdict.cut_after);
+    change.Record("plateau", verdict.step,
+                  absl::StrCat("the learning rate is multiplied by ",
+                               ShortNumber(change.spec().plateau().factor()),
+                               " after evaluation point ", *verdict.cut_after));
+  }
   run.decided_step = verdict.step;
   run.rollbacks = 0;
+}
+
+// A trainer that runctl does not control has yet to hear of an ending that it did not choose.
+void AwaitTrainer(RunChange& change, const policy::Ending& ending) {
+  store::RunRow& run = change.run();
+  if (run.kind == RunKind::kCommand && run.state == v1::RUN_STATE_RUNNING && !ending.failed()) {
+    run.awaiting = store::Awaiting::kExit;
+    run.not_before = change.now() + DurationOrInfinite(change.spec().train().exit_timeout());
+  }
+  const bool stopped =
+      ending.reason == v1::STOP_REASON_EARLY_STOP || ending.reason == v1::STOP_REASON_USER;
+  if (run.kind == RunKind::kWatched && stopped) {
+    run.awaiting = store::Awaiting::kStopFile;
+    change.Wake(Changes::kQueue);
+  }
 }
 
 void Decide(RunChange& change, const policy::Ending& ending) {
@@ -75,7 +101,9 @@ void Decide(RunChange& change, const policy::Ending& ending) {
   change.DropAfter(ending.step);
   change.ForgetSupersededLosses();
   // A replay that merely broke off goes on when the run is resumed.
-  if (ending.reason != v1::STOP_REASON_UNSPECIFIED) change.run().replay_until = 0;
+  if (!ending.failed() || ending.reason != v1::STOP_REASON_UNSPECIFIED)
+    change.run().replay_until = 0;
+  AwaitTrainer(change, ending);
   change.SetEnding(ending, /*decided=*/true);
   if (change.run().state != v1::RUN_STATE_FINISHING) {
     change.MoveTo(v1::RUN_STATE_FINISHING, Describe(ending));
@@ -93,16 +121,18 @@ policy::Holdings ChooseBest(RunChange& change, const policy::Standing& standing)
   }
   run.best_step.reset();
   run.best_value.reset();
+  const bool in_line = ValidatesInLine(change.spec());
   for (const policy::Verdict& verdict :
        policy::Rank(standing.verdicts, change.spec().evaluation())) {
-    if (!std::ranges::binary_search(holdings.stored, verdict.step)) continue;
-    if (holdings.ranked.empty()) {
+    const bool stored = std::ranges::binary_search(holdings.stored, verdict.step);
+    // A script need not save the steps that it reports on.
+    if (!run.best_step && (stored || in_line)) {
       run.best_step = verdict.step;
       run.best_value = verdict.value;
     }
-    holdings.ranked.push_back(verdict.step);
+    if (stored) holdings.ranked.push_back(verdict.step);
   }
-  if (!HasValidation(change.spec()) && !holdings.stored.empty()) {
+  if (!HasEvaluator(change.spec()) && standing.verdicts.empty() && !holdings.stored.empty()) {
     run.best_step = holdings.stored.back();
   }
   const auto last = store::FindEvaluation(change.db(), run.key, v1::SPLIT_VALID, run.decided_step);
@@ -113,18 +143,24 @@ policy::Holdings ChooseBest(RunChange& change, const policy::Standing& standing)
 // Takes a run whose ending is decided through its test to its last state.
 void Finish(RunChange& change, policy::Ending ending) {
   const store::RunRow& run = change.run();
+  std::optional<store::EvaluationRow> test;
   if (!ending.failed() && HasTest(change.spec()) && run.best_step) {
-    const auto test = store::FindTest(change.db(), run.key);
+    test = store::FindTest(change.db(), run.key);
     if (!test) change.AddJob(v1::SPLIT_TEST, *run.best_step, /*on_grid=*/false);
-    if (!test || test->state == store::JobState::kFree || test->state == store::JobState::kHeld) {
+    if (!test || test->state == store::JobState::kFree || test->state == store::JobState::kHeld)
       return;
-    }
-    if (test->state == store::JobState::kScored) {
-      change.Record("test", test->step, Publish(change, *test, store::kTestPrefix));
-    } else if (test->state == store::JobState::kFailed) {
-      ending.error = test->error;
-      change.SetEnding(ending, /*decided=*/true);
-    }
+  }
+  if (run.awaiting != store::Awaiting::kNothing) return;
+  if (test && test->state == store::JobState::kScored) {
+    change.Record("test", test->step, Publish(change, *test, store::kTestPrefix));
+  } else if (test && test->state == store::JobState::kFailed) {
+    ending.error = test->error;
+    change.SetEnding(ending, /*decided=*/true);
+  }
+  const bool expects_results = HasEvaluator(change.spec()) || change.spec().has_early_stopping();
+  if (!ending.failed() && expects_results && run.decided_step < 0) {
+    change.Record("not_validated", run.step,
+                  "the script gave no checkpoint or result to judge the run by");
   }
   change.MoveTo(ending.failed() ? v1::RUN_STATE_FAILED : v1::RUN_STATE_SUCCEEDED, Describe(ending));
 }

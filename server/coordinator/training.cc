@@ -4,10 +4,14 @@
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
 #include "common/time.h"
+#include "server/coordinator/exits.h"
 #include "server/coordinator/run_change.h"
+#include "server/coordinator/run_view.h"
+#include "server/coordinator/watches.h"
 #include "server/store/attempts.h"
 #include "server/store/checkpoints.h"
 #include "server/store/evaluations.h"
+#include "server/store/events.h"
 
 namespace runctl::server {
 namespace {
@@ -16,24 +20,32 @@ bool IsLive(const store::RunRow& run, const v1::AttemptId& attempt) {
   return run.state == v1::RUN_STATE_RUNNING && run.attempt == attempt.number();
 }
 
-void BeginAttempt(RunChange& change, const v1::AcquireRunRequest& request) {
-  store::RunRow& run = change.run();
-  change.Rewind();
-  store::InsertAttempt(change.db(), {.run = run.key,
-                                     .number = ++run.attempt,
-                                     .request = request.request_id(),
-                                     .worker = request.node().name(),
-                                     .start_step = run.step,
-                                     .started_at = change.now()});
-  change.MoveTo(v1::RUN_STATE_RUNNING,
-                absl::StrCat("attempt ", run.attempt, " on ", request.node().name(), ", from step ",
-                             run.step));
-}
-
 v1::TrainResponse::Command CommandFor(const store::RunRow& run) {
   if (run.request == store::UserRequest::kPause) return v1::TrainResponse::COMMAND_PAUSE;
   const bool stop = run.request == store::UserRequest::kStop && run.step >= run.replay_until;
   return stop ? v1::TrainResponse::COMMAND_STOP : v1::TrainResponse::COMMAND_CONTINUE;
+}
+
+v1::TrainResponse LiveDirective(store::Db& db, const store::RunRow& run) {
+  v1::TrainResponse response;
+  response.set_acknowledged(
+      store::FindAttempt(db, run.key, run.attempt).value_or(store::AttemptRow()).sequence);
+  response.set_decided_step(run.decided_step);
+  response.set_command(CommandFor(run));
+  for (const int64_t cut : store::ListCuts(db, run.key)) response.add_cuts(cut);
+  return response;
+}
+
+void AddEvaluations(store::Db& db, const store::RunRow& run, v1::Assignment& assignment) {
+  const std::vector<int64_t> steps = store::EvaluationStepsAfter(db, run.key, -1);
+  assignment.set_evaluations(std::ssize(steps));
+  if (!steps.empty()) assignment.set_last_evaluation_step(steps.back());
+  assignment.mutable_pending_steps()->Add(std::ranges::upper_bound(steps, run.decided_step),
+                                          steps.end());
+  if (run.kind != RunKind::kWatched) return;
+  assignment.mutable_known_steps()->Add(steps.begin(), steps.end());
+  for (const int64_t step : store::EventSteps(db, run.key, kSkippedEvent))
+    assignment.add_known_steps(step);
 }
 
 }  // namespace
@@ -58,60 +70,75 @@ absl::StatusOr<LeaseId> RenewLease(Coordinator& coordinator, const v1::AttemptId
   return lease;
 }
 
-absl::StatusOr<v1::AcquireRunResponse> AcquireRun(Coordinator& coordinator,
-                                                  const v1::AcquireRunRequest& request) {
-  ABSL_RETURN_IF_ERROR(CheckCaller(request.node(), request.request_id()));
-  coordinator.liveness().SeeNode(Role::kWorker, request.node());
+v1::AcquireRunResponse DescribeLease(const Coordinator& coordinator, const store::RunRow& run) {
+  v1::AcquireRunResponse lease;
+  lease.mutable_attempt()->set_run_id(run.id);
+  lease.mutable_attempt()->set_number(run.attempt);
+  lease.set_log_path(coordinator.artifacts().Log(run.id, run.attempt));
+  lease.set_shared_dir(coordinator.artifacts().Runs());
+  *lease.mutable_renew_every() = ToProto(coordinator.renew_every());
+  lease.set_command(run.kind == RunKind::kCommand);
+  return lease;
+}
+
+absl::StatusOr<v1::AcquireRunResponse> TakeQueuedRun(Coordinator& coordinator, const v1::Node& node,
+                                                     const std::string& request_id, Role role) {
+  ABSL_RETURN_IF_ERROR(CheckCaller(node, request_id));
+  coordinator.liveness().SeeNode(role, node);
   v1::AcquireRunResponse response;
   absl::Status status = coordinator.ChangeRun(
       [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
-        const auto repeated = store::LiveAttemptByRequest(db, request.request_id());
+        const auto repeated = store::LiveAttemptByRequest(db, request_id);
         const auto run = repeated ? store::RunByKey(db, repeated->run)
-                                  : store::NextQueuedRun(db, coordinator.Now());
+                                  : store::NextQueuedRun(db, coordinator.Now(),
+                                                         /*watched=*/role == Role::kEvaluator);
         if (!run) return absl::NotFoundError("no run is ready");
         return *run;
       },
       [&](RunChange& change) {
-        const store::RunRow& run = change.run();
-        if (run.state == v1::RUN_STATE_QUEUED) BeginAttempt(change, request);
-        response.mutable_attempt()->set_run_id(run.id);
-        response.mutable_attempt()->set_number(run.attempt);
-        response.set_log_path(coordinator.artifacts().Log(run.id, run.attempt));
-        response.set_shared_dir(coordinator.artifacts().Runs());
-        *response.mutable_renew_every() = ToProto(coordinator.renew_every());
+        if (change.run().state == v1::RUN_STATE_QUEUED)
+          change.BeginAttempt(node, request_id, /*foreground=*/false);
+        response = DescribeLease(coordinator, change.run());
         return absl::OkStatus();
       });
   if (!status.ok() && !absl::IsNotFound(status)) return status;
   return response;
+}
+
+absl::StatusOr<v1::AcquireRunResponse> AcquireRun(Coordinator& coordinator,
+                                                  const v1::AcquireRunRequest& request) {
+  return TakeQueuedRun(coordinator, request.node(), request.request_id(), Role::kWorker);
 }
 
 absl::StatusOr<v1::RenewAttemptResponse> RenewAttempt(Coordinator& coordinator,
                                                       const v1::RenewAttemptRequest& request) {
   ABSL_RETURN_IF_ERROR(CheckCaller(request.node()));
-  coordinator.liveness().SeeNode(Role::kWorker, request.node());
-  ABSL_RETURN_IF_ERROR(RenewLease(coordinator, request.attempt()).status());
   v1::RenewAttemptResponse response;
   *response.mutable_renew_every() = ToProto(coordinator.renew_every());
-  return response;
-}
+  bool foreground = false;
+  const absl::Status status = coordinator.store().Read([&](store::Db& db) -> absl::Status {
+    const store::RunRow run =
+        store::RunById(db, request.attempt().run_id()).value_or(store::RunRow());
+    foreground = run.foreground && run.attempt == request.attempt().number();
+    if (run.awaiting == store::Awaiting::kExit && run.attempt == request.attempt().number())
+      return absl::OkStatus();
+    ABSL_RETURN_IF_ERROR(RunOfLiveAttempt(db, request.attempt()).status());
+    const LeaseId lease = {.role = Role::kWorker, .subject = run.key, .number = run.attempt};
+    coordinator.liveness().Renew(lease);
+    if (run.kind != RunKind::kCommand) return absl::OkStatus();
 
-absl::StatusOr<v1::ReportExitResponse> ReportExit(Coordinator& coordinator,
-                                                  const v1::ReportExitRequest& request) {
-  absl::Status status = coordinator.ChangeRun(
-      [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
-        if (auto run = store::RunById(db, request.attempt().run_id())) return *run;
-        return absl::NotFoundError("the run was deleted");
-      },
-      [&](RunChange& change) {
-        // Even a stale trainer may have left files, and only now is it sure to write no more.
-        change.ScheduleSweep();
-        if (!IsLive(change.run(), request.attempt())) return absl::OkStatus();
-        const std::string why = ClipText(request.description());
-        request.preempted() ? change.Restart(why) : change.Crash(why);
-        return absl::OkStatus();
-      });
-  if (!status.ok() && !absl::IsNotFound(status)) return status;
-  return v1::ReportExitResponse();
+    const auto attempt = store::FindAttempt(db, run.key, run.attempt).value_or(store::AttemptRow());
+    response.set_trainer_pid(attempt.pid);
+    if (attempt.pid != 0) return absl::OkStatus();
+    if (request.printed()) coordinator.liveness().NoteProgress(lease);
+    response.set_interrupt(CommandFor(run) != v1::TrainResponse::COMMAND_CONTINUE ||
+                           IsOutOfTime(run, attempt, LatestSpec(store::LoadRevisions(db, run.key)),
+                                       coordinator.Now()));
+    return absl::OkStatus();
+  });
+  if (!foreground) coordinator.liveness().SeeNode(Role::kWorker, request.node());
+  if (!status.ok()) return status;
+  return response;
 }
 
 absl::StatusOr<v1::GetAssignmentResponse> GetAssignment(Coordinator& coordinator,
@@ -124,9 +151,13 @@ absl::StatusOr<v1::GetAssignmentResponse> GetAssignment(Coordinator& coordinator
     if (const auto newest = store::NewestCheckpoint(db, run.key)) {
       *assignment.mutable_resume_from() = coordinator.artifacts().Locate(run.id, *newest);
     }
-    for (const int64_t step : store::EvaluationStepsAfter(db, run.key, run.decided_step)) {
-      assignment.add_pending_steps(step);
+    AddEvaluations(db, run, assignment);
+    *assignment.mutable_directive() = LiveDirective(db, run);
+    if (const v1::RunSpec& spec = LatestSpec(assignment.revisions()); HasCommands(spec)) {
+      *assignment.mutable_workspace() = ViewWorkspace(coordinator.artifacts(), db, run, spec);
     }
+    assignment.set_run_name(run.name);
+    assignment.set_shared_dir(coordinator.artifacts().Runs());
     assignment.set_checkpoints_dir(coordinator.artifacts().Checkpoints(run.id));
     *assignment.mutable_fingerprint() = store::LoadFingerprint(db, run.key);
     assignment.set_replay_until(run.replay_until);
@@ -142,20 +173,19 @@ absl::StatusOr<v1::GetAssignmentResponse> GetAssignment(Coordinator& coordinator
 absl::StatusOr<v1::TrainResponse> Directive(Coordinator& coordinator,
                                             const v1::AttemptId& attempt) {
   v1::TrainResponse response;
-  absl::Status status = coordinator.store().Read([&](store::Db& db) -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(const store::RunRow run, RunOfLiveAttempt(db, attempt));
-    response.set_acknowledged(
-        store::FindAttempt(db, run.key, run.attempt).value_or(store::AttemptRow()).sequence);
-    response.set_decided_step(run.decided_step);
-    response.set_command(CommandFor(run));
-    return absl::OkStatus();
-  });
-  if (absl::IsAborted(status)) {
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    const absl::StatusOr<store::RunRow> live = RunOfLiveAttempt(db, attempt);
+    if (live.ok()) {
+      response = LiveDirective(db, *live);
+      return absl::OkStatus();
+    }
+    const store::RunRow run = store::RunById(db, attempt.run_id()).value_or(store::RunRow());
     response.set_command(v1::TrainResponse::COMMAND_EXIT);
-    response.set_reason(status.message());
-  } else if (!status.ok()) {
-    return status;
-  }
+    response.set_reason(live.status().message());
+    response.set_ended_well(run.attempt == attempt.number() && run.ending_step &&
+                            run.ending_error.empty());
+    return absl::OkStatus();
+  }));
   return response;
 }
 

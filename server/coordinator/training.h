@@ -1,4 +1,4 @@
-// Attempts: how they begin, stay alive and end. See TrainerService for the contracts.
+// Attempts: how they begin and stay alive. See TrainerService for the contracts.
 
 #ifndef RUNCTL_SERVER_COORDINATOR_TRAINING_H_
 #define RUNCTL_SERVER_COORDINATOR_TRAINING_H_
@@ -16,11 +16,15 @@ absl::StatusOr<v1::AcquireRunResponse> AcquireRun(Coordinator& coordinator,
 absl::StatusOr<v1::RenewAttemptResponse> RenewAttempt(Coordinator& coordinator,
                                                       const v1::RenewAttemptRequest& request);
 
-absl::StatusOr<v1::ReportExitResponse> ReportExit(Coordinator& coordinator,
-                                                  const v1::ReportExitRequest& request);
-
 absl::StatusOr<v1::GetAssignmentResponse> GetAssignment(Coordinator& coordinator,
                                                         const v1::GetAssignmentRequest& request);
+
+// AcquireRun for either kind of daemon: evaluators take the runs of watched folders.
+absl::StatusOr<v1::AcquireRunResponse> TakeQueuedRun(Coordinator& coordinator, const v1::Node& node,
+                                                     const std::string& request_id, Role role);
+
+// For the run's latest attempt.
+v1::AcquireRunResponse DescribeLease(const Coordinator& coordinator, const store::RunRow& run);
 
 // What the attempt's trainer should know now. For an attempt that has ended, COMMAND_EXIT.
 absl::StatusOr<v1::TrainResponse> Directive(Coordinator& coordinator, const v1::AttemptId& attempt);

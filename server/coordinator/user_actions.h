@@ -11,8 +11,6 @@
 
 namespace runctl::server {
 
-absl::StatusOr<v1::SubmitRunResponse> SubmitRun(Coordinator& coordinator,
-                                                const v1::SubmitRunRequest& request);
 absl::StatusOr<v1::StopRunResponse> StopRun(Coordinator& coordinator,
                                             const v1::StopRunRequest& request);
 absl::StatusOr<v1::CancelRunResponse> CancelRun(Coordinator& coordinator,
@@ -23,9 +21,6 @@ absl::StatusOr<v1::ResumeRunResponse> ResumeRun(Coordinator& coordinator,
                                                 const v1::ResumeRunRequest& request);
 absl::StatusOr<v1::DeleteRunResponse> DeleteRun(Coordinator& coordinator,
                                                 const v1::DeleteRunRequest& request);
-
-// Whether `text` has the form of the ids that SubmitRun gives out.
-bool IsRunId(std::string_view text);
 
 }  // namespace runctl::server
 

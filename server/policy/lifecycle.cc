@@ -9,12 +9,12 @@ bool MayTransition(v1::RunState from, v1::RunState to) {
       return from != v1::RUN_STATE_CANCELLED;
     case v1::RUN_STATE_RUNNING:
       return from == v1::RUN_STATE_QUEUED;
-    case v1::RUN_STATE_PAUSED:
     case v1::RUN_STATE_FINISHING:
       return MayStillTrain(from);
     case v1::RUN_STATE_SUCCEEDED:
     case v1::RUN_STATE_FAILED:
       return from == v1::RUN_STATE_FINISHING;
+    case v1::RUN_STATE_PAUSED:
     case v1::RUN_STATE_CANCELLED:
       return !HasEnded(from);
     default:

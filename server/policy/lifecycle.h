@@ -19,7 +19,7 @@ bool MayStillTrain(v1::RunState state);
 // One way in which a run may end, at a step.
 struct Ending {
   int64_t step = 0;
-  // Unspecified for failures other than divergence.
+  // Unspecified for failures other than divergence, and if the trainer just had no more to give.
   v1::StopReason reason = v1::STOP_REASON_UNSPECIFIED;
   // Not empty if the run fails.
   std::string error;

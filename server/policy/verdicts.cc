@@ -13,12 +13,29 @@ double Cost(double value, const v1::EvaluationSpec& spec) {
   return spec.mode() == v1::EvaluationSpec::MODE_MAX ? -value : value;
 }
 
+// Counts consecutive results that do not improve.
+class Patience {
+ public:
+  void See(double cost, double min_delta) {
+    const bool improved = std::isfinite(cost) && cost + min_delta < reference_;
+    if (improved) reference_ = cost;
+    misses_ = improved ? 0 : misses_ + 1;
+  }
+  int misses() const { return misses_; }
+  void Restart() { misses_ = 0; }
+
+ private:
+  // The cost of the last result that improved.
+  double reference_ = INFINITY;
+  int misses_ = 0;
+};
+
 }  // namespace
 
 Standing Fold(std::span<const Result> results, const Revisions& revisions) {
   Standing standing;
-  double reference = INFINITY;  // The cost of the last result that improved.
-  int misses = 0;
+  Patience stopping;
+  Patience plateau;
   for (const Result& result : results) {
     if (result.kind == Result::Kind::kPending) {
       standing.waiting_for = result.step;
@@ -29,17 +46,20 @@ Standing Fold(std::span<const Result> results, const Revisions& revisions) {
       break;
     }
     if (result.kind == Result::Kind::kSkipped) {
-      standing.verdicts.push_back({.step = result.step, .misses = misses});
+      standing.verdicts.push_back({.step = result.step, .misses = stopping.misses()});
       continue;
     }
     const v1::RunSpec& spec = SpecAt(revisions, result.step);
     const double cost = Cost(result.value, spec.evaluation());
-    const bool improved =
-        std::isfinite(cost) && cost + spec.early_stopping().min_delta() < reference;
-    if (improved) reference = cost;
-    misses = improved ? 0 : misses + 1;
-    standing.verdicts.push_back({.step = result.step, .value = result.value, .misses = misses});
-    if (spec.has_early_stopping() && misses >= spec.early_stopping().patience()) {
+    stopping.See(cost, spec.early_stopping().min_delta());
+    standing.verdicts.push_back(
+        {.step = result.step, .value = result.value, .misses = stopping.misses()});
+    plateau.See(cost, spec.plateau().min_delta());
+    if (spec.has_plateau() && plateau.misses() >= spec.plateau().patience()) {
+      standing.verdicts.back().cut_after = std::ssize(standing.verdicts) + spec.plateau().delay();
+      plateau.Restart();
+    }
+    if (spec.has_early_stopping() && stopping.misses() >= spec.early_stopping().patience()) {
       standing.ending = Ending{.step = result.step, .reason = v1::STOP_REASON_EARLY_STOP};
       break;
     }

@@ -33,6 +33,8 @@ struct Verdict {
   std::optional<double> value;
   // Consecutive results up to this one that did not improve.
   int misses = 0;
+  // Set if it cuts the learning rate: after how many evaluation points that takes effect.
+  std::optional<int64_t> cut_after;
 };
 
 struct Standing {

@@ -8,6 +8,7 @@ namespace runctl::policy {
 namespace {
 
 constexpr absl::Duration kNoticeablePause = absl::Seconds(10);
+constexpr char kNoEvaluator[] = ": no evaluator is connected; start runctl-evaluator";
 
 std::string ForEvaluator(const Situation& situation) {
   const std::string what = situation.first_pending
@@ -15,14 +16,19 @@ std::string ForEvaluator(const Situation& situation) {
                                : "the test of the best checkpoint";
   const char* bound = situation.at_lag_bound ? ", at the lag bound" : "";
   if (situation.evaluators == 0) {
-    return absl::StrCat(what, bound, ": no evaluator is connected; start runctl-evaluator");
+    return absl::StrCat(what, bound, kNoEvaluator);
   }
   return absl::StrCat(what, bound,
                       situation.at_lag_bound ? "; if this is common, add evaluators" : "");
 }
 
 std::string WhileQueued(const Situation& situation) {
-  if (situation.workers == 0) return "a worker: no worker is connected; start runctl-worker";
+  if (situation.kind == RunKind::kWatched && situation.retry_in <= absl::ZeroDuration()) {
+    return absl::StrCat("an evaluator to watch the folder",
+                        situation.evaluators == 0 ? kNoEvaluator : "");
+  }
+  if (situation.workers == 0 && situation.kind != RunKind::kWatched)
+    return "a worker: no worker is connected; start runctl-worker";
   if (situation.retry_in > absl::ZeroDuration()) {
     return absl::StrCat("a restart in ",
                         ShortDuration(absl::Ceil(situation.retry_in, absl::Seconds(1))),
@@ -32,18 +38,28 @@ std::string WhileQueued(const Situation& situation) {
 }
 
 std::optional<std::string> WhileRunning(const Situation& situation) {
+  if (situation.silent_for && situation.kind == RunKind::kAttached) {
+    return absl::StrCat("its script, silent for ", ShortDuration(*situation.silent_for),
+                        "; the run is paused when the lease expires");
+  }
   if (situation.silent_for) {
     return absl::StrCat("its worker, silent for ", ShortDuration(*situation.silent_for),
                         "; the run moves on when the lease expires");
   }
   if (!situation.trainer_note.empty()) return situation.trainer_note;
-  if (situation.at_lag_bound || (situation.first_pending && situation.evaluators == 0)) {
+  if (situation.at_lag_bound || (situation.first_pending && situation.evaluators == 0))
     return ForEvaluator(situation);
+  if (IsScript(situation.kind) && situation.asked_to_leave) {
+    return situation.connected ? "the script to heed should_stop(); `runctl cancel` ends it now"
+                               : "the command to exit on SIGTERM";
   }
+  // Nothing is known of a command that does not use the client.
+  if (situation.kind == RunKind::kCommand && !situation.connected) return std::nullopt;
   if (!situation.has_stepped) return "the trainer to start; see `runctl logs`";
   if (situation.since_last_step > kNoticeablePause) {
     return absl::StrCat("the trainer, with no step for ", ShortDuration(situation.since_last_step),
-                        "; it is restarted after stall_timeout");
+                        situation.restarts_on_stall ? "; it is restarted after stall_timeout"
+                                                    : "; see what it is doing in its output");
   }
   return std::nullopt;
 }
@@ -52,12 +68,19 @@ std::optional<std::string> WhileRunning(const Situation& situation) {
 
 std::optional<std::string> WaitingFor(const Situation& situation) {
   if (HasEnded(situation.state)) return std::nullopt;
-  if (situation.state == v1::RUN_STATE_PAUSED) return "`runctl resume`";
+  if (situation.state == v1::RUN_STATE_PAUSED)
+    return situation.kind == RunKind::kAttached ? "its script to be started again"
+                                                : "`runctl resume`";
   if (!situation.storage_error.empty()) {
     return absl::StrCat("the server's disk: ", situation.storage_error);
   }
   if (situation.state == v1::RUN_STATE_QUEUED) return WhileQueued(situation);
   if (situation.state == v1::RUN_STATE_RUNNING) return WhileRunning(situation);
+  if (situation.awaits_exit) return "the stopped command to exit, for at most train.exit_timeout";
+  if (situation.awaits_stop_file) {
+    return absl::StrCat("an evaluator to create the stop file",
+                        situation.evaluators == 0 ? kNoEvaluator : "");
+  }
   return ForEvaluator(situation);
 }
 

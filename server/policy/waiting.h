@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/time/time.h"
+#include "common/spec/kind.h"
 #include "runctl/v1/run.pb.h"
 
 namespace runctl::policy {
@@ -13,6 +14,7 @@ namespace runctl::policy {
 // What bears on whether a run is making progress.
 struct Situation {
   v1::RunState state = v1::RUN_STATE_UNSPECIFIED;
+  RunKind kind = RunKind::kBuiltin;
   int workers = 0;
   int evaluators = 0;
   // Why the server's last write failed, if it did.
@@ -32,6 +34,15 @@ struct Situation {
   absl::Duration since_last_step;
   // What the trainer says it waits for.
   std::string trainer_note;
+  // Whether a script has opened its stream.
+  bool connected = false;
+  // A user asked for a pause or a stop.
+  bool asked_to_leave = false;
+  bool restarts_on_stall = false;
+
+  // For a finishing run: what it needs beside verdicts and the test.
+  bool awaits_exit = false;
+  bool awaits_stop_file = false;
 };
 
 // What the run waits for and what to do about it; nothing if it is progressing or has ended.

@@ -1,5 +1,6 @@
 #include "runctl/v1/evaluator_service.grpc.pb.h"
 #include "server/coordinator/jobs.h"
+#include "server/coordinator/watches.h"
 #include "server/rpc/handler.h"
 #include "server/rpc/services.h"
 
@@ -23,6 +24,15 @@ class EvaluatorService final : public v1::EvaluatorService::Service {
   grpc::Status ReportJob(grpc::ServerContext* context, const v1::ReportJobRequest* request,
                          v1::ReportJobResponse* response) override {
     return handler_.Unary(context, Permission::kFull, server::ReportJob, request, response);
+  }
+  grpc::Status AcquireWatch(grpc::ServerContext* context, const v1::AcquireWatchRequest* request,
+                            v1::AcquireWatchResponse* response) override {
+    return handler_.LongPoll(context, Changes::kQueue, server::AcquireWatch, request, response);
+  }
+  grpc::Status ReportStopFile(grpc::ServerContext* context,
+                              const v1::ReportStopFileRequest* request,
+                              v1::ReportStopFileResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::ReportStopFile, request, response);
   }
 
  private:

@@ -4,7 +4,9 @@
 #include "absl/status/status_macros.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "runctl/v1/trainer_service.grpc.pb.h"
+#include "server/coordinator/exits.h"
 #include "server/coordinator/reports.h"
+#include "server/coordinator/submissions.h"
 #include "server/coordinator/training.h"
 #include "server/rpc/handler.h"
 #include "server/rpc/services.h"
@@ -31,21 +33,29 @@ void PushDirectives(const std::stop_token& stop, Coordinator& coordinator,
 }
 
 // Reads one message at a time, so a trainer that outruns the disk is held back by flow control.
-absl::Status ServeStream(Coordinator& coordinator, Stream& stream) {
-  v1::TrainRequest request;
-  if (!stream.Read(&request) || !request.has_open()) {
-    return absl::InvalidArgumentError("the stream's first message must be `open`");
-  }
-  const v1::AttemptId attempt = request.open();
+absl::Status ReadReports(Coordinator& coordinator, const v1::AttemptId& attempt, Stream& stream) {
   ABSL_RETURN_IF_ERROR(RenewLease(coordinator, attempt).status());
   const std::jthread pusher(
       [&](const std::stop_token& stop) { PushDirectives(stop, coordinator, attempt, stream); });
-  while (stream.Read(&request)) {
+  for (v1::TrainRequest request; stream.Read(&request);) {
     ABSL_RETURN_IF_ERROR(request.has_heartbeat()
                              ? NoteHeartbeat(coordinator, attempt, request.heartbeat())
                              : StoreReport(coordinator, attempt, request.report()));
   }
   return absl::OkStatus();
+}
+
+absl::Status ServeStream(Coordinator& coordinator, Stream& stream) {
+  v1::TrainRequest first;
+  if (!stream.Read(&first) || !first.has_open()) {
+    return absl::InvalidArgumentError("the stream's first message must be `open`");
+  }
+  absl::Status status = ReadReports(coordinator, first.open(), stream);
+  if (!absl::IsAborted(status)) return status;
+  // The status alone does not say whether the run ended well.
+  ABSL_ASSIGN_OR_RETURN(const v1::TrainResponse last, Directive(coordinator, first.open()));
+  stream.Write(last);
+  return status;
 }
 
 class TrainerService final : public v1::TrainerService::Service {
@@ -67,6 +77,10 @@ class TrainerService final : public v1::TrainerService::Service {
     return handler_.Unary(context, Permission::kFull, server::ReportExit, request, response);
   }
 
+  grpc::Status AttachRun(grpc::ServerContext* context, const v1::AttachRunRequest* request,
+                         v1::AttachRunResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::AttachRun, request, response);
+  }
   grpc::Status GetAssignment(grpc::ServerContext* context, const v1::GetAssignmentRequest* request,
                              v1::GetAssignmentResponse* response) override {
     return handler_.Unary(context, Permission::kFull, server::GetAssignment, request, response);

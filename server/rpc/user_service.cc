@@ -1,6 +1,7 @@
 #include "runctl/v1/user_service.grpc.pb.h"
 #include "server/coordinator/disk.h"
 #include "server/coordinator/queries.h"
+#include "server/coordinator/submissions.h"
 #include "server/coordinator/user_actions.h"
 #include "server/rpc/handler.h"
 #include "server/rpc/services.h"
@@ -12,6 +13,10 @@ class UserService final : public v1::UserService::Service {
  public:
   explicit UserService(Handler handler) : handler_(handler) {}
 
+  grpc::Status ParseSpec(grpc::ServerContext* context, const v1::ParseSpecRequest* request,
+                         v1::ParseSpecResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::ParseSpec, request, response);
+  }
   grpc::Status SubmitRun(grpc::ServerContext* context, const v1::SubmitRunRequest* request,
                          v1::SubmitRunResponse* response) override {
     return handler_.Unary(context, Permission::kFull, server::SubmitRun, request, response);
@@ -22,6 +27,10 @@ class UserService final : public v1::UserService::Service {
     return handler_.Unary(context, Permission::kRead, server::GetRun, request, response);
   }
 
+  grpc::Status GetCode(grpc::ServerContext* context, const v1::GetCodeRequest* request,
+                       v1::GetCodeResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::GetCode, request, response);
+  }
   grpc::Status ListRuns(grpc::ServerContext* context, const v1::ListRunsRequest* request,
                         v1::ListRunsResponse* response) override {
     return handler_.Unary(context, Permission::kRead, server::ListRuns, request, response);

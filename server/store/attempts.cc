@@ -1,16 +1,22 @@
 #include "server/store/attempts.h"
 
 // In the order of AttemptRow::Columns.
-#define COLUMNS "run, number, request, worker, start_step, started_at, sequence, outcome"
+#define COLUMNS \
+  "run, number, request, worker, start_step, started_at, sequence, outcome, pid, intent, failure"
 
 namespace runctl::store {
 
 void InsertAttempt(Db& db, const AttemptRow& attempt) {
-  db.Run("INSERT INTO attempts (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?)", attempt);
+  db.Run("INSERT INTO attempts (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt);
 }
 
 void SetSequence(Db& db, int64_t run, int number, int64_t sequence) {
   db.Run("UPDATE attempts SET sequence = ? WHERE run = ? AND number = ?", sequence, run, number);
+}
+
+void UpdateAttempt(Db& db, const AttemptRow& attempt) {
+  db.Run("UPDATE attempts SET (pid, intent, failure) = (?9, ?, ?) WHERE run = ?1 AND number = ?2",
+         attempt);
 }
 
 void CloseAttempt(Db& db, int64_t run, int number, absl::Time now, std::string_view outcome) {

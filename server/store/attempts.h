@@ -25,15 +25,23 @@ struct AttemptRow {
   int64_t sequence = 0;
   // Why it ended; empty while it lives.
   std::string outcome;
+  // The process of a script that has opened the stream; 0 until one has.
+  int pid = 0;
+  // A Report.End: what a command said that its exit will mean.
+  Blob intent;
+  // The step and the last words with which a command failed.
+  std::string failure;
 
   static auto Columns(auto& row) {
     return std::tie(row.run, row.number, row.request, row.worker, row.start_step, row.started_at,
-                    row.sequence, row.outcome);
+                    row.sequence, row.outcome, row.pid, row.intent, row.failure);
   }
 };
 
 void InsertAttempt(Db& db, const AttemptRow& attempt);
 void SetSequence(Db& db, int64_t run, int number, int64_t sequence);
+// Saves `pid`, `intent` and `failure`.
+void UpdateAttempt(Db& db, const AttemptRow& attempt);
 void CloseAttempt(Db& db, int64_t run, int number, absl::Time now, std::string_view outcome);
 
 std::optional<AttemptRow> FindAttempt(Db& db, int64_t run, int number);

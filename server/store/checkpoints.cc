@@ -36,6 +36,10 @@ int64_t ResumeStep(Db& db, int64_t run) {
   return NewestCheckpoint(db, run).value_or(CheckpointRow()).step;
 }
 
+int64_t SavedStep(Db& db, int64_t run) {
+  return NewestCheckpoint(db, run).value_or(CheckpointRow{.step = -1}).step;
+}
+
 void ScheduleSweep(Db& db, std::string_view run_id) {
   db.Run("INSERT OR REPLACE INTO sweeps (run_id) VALUES (?)", run_id);
 }

@@ -37,6 +37,8 @@ std::optional<CheckpointRow> FindCheckpoint(Db& db, int64_t run, int64_t step);
 std::optional<CheckpointRow> NewestCheckpoint(Db& db, int64_t run);
 // The step of the newest checkpoint, or 0: where the next attempt starts.
 int64_t ResumeStep(Db& db, int64_t run);
+// The same, but -1 with no checkpoint, since a script may save one at step 0.
+int64_t SavedStep(Db& db, int64_t run);
 
 // A note that a run's folder needs cleaning. A newer note for the run replaces it.
 struct SweepRow {

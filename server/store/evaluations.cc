@@ -80,6 +80,18 @@ std::vector<int64_t> EvaluationStepsAfter(Db& db, int64_t run, int64_t step) {
       v1::SPLIT_VALID, step);
 }
 
+void RecordCut(Db& db, int64_t run, int64_t step, int64_t evaluations) {
+  db.Run("UPDATE evaluations SET cut_after = ? WHERE run = ? AND split = ? AND step = ?",
+         evaluations, run, v1::SPLIT_VALID, step);
+}
+
+std::vector<int64_t> ListCuts(Db& db, int64_t run) {
+  return db.All<int64_t>(
+      "SELECT cut_after FROM evaluations WHERE run = ? AND cut_after IS NOT NULL ORDER BY "
+      "cut_after",
+      run);
+}
+
 std::vector<EvaluationRow> HeldJobs(Db& db) {
   return db.All<EvaluationRow>(SELECT_EVALUATIONS "WHERE state = ?", JobState::kHeld);
 }

@@ -62,6 +62,11 @@ std::vector<policy::Result> ListResults(Db& db, int64_t run);
 // The validation steps after `step`, in order.
 std::vector<int64_t> EvaluationStepsAfter(Db& db, int64_t run, int64_t step);
 
+// Notes that the verdict on `step` cuts the rate, after `evaluations` evaluation points.
+void RecordCut(Db& db, int64_t run, int64_t step, int64_t evaluations);
+// Those counts, in order.
+std::vector<int64_t> ListCuts(Db& db, int64_t run);
+
 std::vector<EvaluationRow> HeldJobs(Db& db);
 std::optional<EvaluationRow> HeldJobByRequest(Db& db, std::string_view request);
 // One offer for each run that has a job ready.

@@ -10,6 +10,10 @@ void InsertEvent(Db& db, int64_t run, absl::Time time, std::string_view kind, in
          kind, step, message);
 }
 
+std::vector<int64_t> EventSteps(Db& db, int64_t run, std::string_view kind) {
+  return db.All<int64_t>("SELECT DISTINCT step FROM events WHERE run = ? AND kind = ?", run, kind);
+}
+
 std::vector<v1::Event> EventsAfter(Db& db, int64_t run, int64_t id, int limit) {
   using Row = std::tuple<int64_t, absl::Time, std::string, int64_t, std::string>;
   std::vector<v1::Event> events;

@@ -14,6 +14,9 @@ namespace runctl::store {
 void InsertEvent(Db& db, int64_t run, absl::Time time, std::string_view kind, int64_t step,
                  std::string_view message);
 
+// The steps at which the run has events of that kind.
+std::vector<int64_t> EventSteps(Db& db, int64_t run, std::string_view kind);
+
 // Oldest first.
 std::vector<v1::Event> EventsAfter(Db& db, int64_t run, int64_t id, int limit);
 

@@ -26,6 +26,7 @@ CREATE TABLE runs (
   experiment TEXT NOT NULL,
   submit_request TEXT UNIQUE,
   submitted_at INTEGER NOT NULL,
+  kind INTEGER NOT NULL,
   state INTEGER NOT NULL,
   request INTEGER NOT NULL DEFAULT 0,
   resume_request TEXT NOT NULL DEFAULT '',
@@ -42,7 +43,7 @@ CREATE TABLE runs (
   trained_seconds REAL NOT NULL DEFAULT 0,
   compare_until INTEGER NOT NULL DEFAULT 0,
   replay_until INTEGER NOT NULL DEFAULT 0,
-  decided_step INTEGER NOT NULL DEFAULT 0,
+  decided_step INTEGER NOT NULL DEFAULT -1,
   misses INTEGER NOT NULL DEFAULT 0,
   best_step INTEGER,
   best_value REAL,
@@ -50,7 +51,9 @@ CREATE TABLE runs (
   ending_reason INTEGER NOT NULL DEFAULT 0,
   ending_error TEXT NOT NULL DEFAULT '',
   ending_decided INTEGER NOT NULL DEFAULT 0,
-  ended_at INTEGER
+  ended_at INTEGER,
+  foreground INTEGER NOT NULL DEFAULT 0,
+  awaiting INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX runs_by_state ON runs (state);
 
@@ -60,6 +63,25 @@ CREATE TABLE spec_revisions (
   spec BLOB NOT NULL,  -- RunSpec
   PRIMARY KEY (run, from_step)
 );
+
+-- Runs with the same code share a row.
+CREATE TABLE snapshots (
+  id INTEGER PRIMARY KEY,
+  checksum INTEGER NOT NULL,
+  snapshot BLOB NOT NULL  -- Snapshot
+);
+CREATE INDEX snapshots_by_checksum ON snapshots (checksum);
+
+CREATE TABLE submissions (
+  run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  snapshot INTEGER REFERENCES snapshots,
+  submission BLOB NOT NULL  -- Submission
+);
+CREATE INDEX submissions_by_snapshot ON submissions (snapshot);
+CREATE TRIGGER release_snapshot AFTER DELETE ON submissions BEGIN
+  DELETE FROM snapshots
+  WHERE id = old.snapshot AND NOT EXISTS (SELECT * FROM submissions WHERE snapshot = old.snapshot);
+END;
 
 CREATE TABLE fingerprints (
   run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
@@ -76,6 +98,9 @@ CREATE TABLE attempts (
   sequence INTEGER NOT NULL DEFAULT 0,
   ended_at INTEGER,
   outcome TEXT NOT NULL DEFAULT '',
+  pid INTEGER NOT NULL DEFAULT 0,
+  intent BLOB NOT NULL DEFAULT x'',  -- Report.End
+  failure TEXT NOT NULL DEFAULT '',
   PRIMARY KEY (run, number)
 ) WITHOUT ROWID;
 CREATE INDEX live_attempts ON attempts (request) WHERE ended_at IS NULL;
@@ -111,9 +136,11 @@ CREATE TABLE evaluations (
   value REAL NOT NULL DEFAULT 0,
   scores BLOB NOT NULL DEFAULT x'',  -- Scores
   error TEXT NOT NULL DEFAULT '',
+  cut_after INTEGER,  -- If the verdict cuts the rate: after how many evaluation points.
   UNIQUE (run, split, step)
 );
 CREATE INDEX evaluations_by_state ON evaluations (state, run, step);
+CREATE INDEX cuts ON evaluations (run, cut_after) WHERE cut_after IS NOT NULL;
 
 CREATE TABLE series (
   id INTEGER PRIMARY KEY,

@@ -4,12 +4,13 @@
 #include "common/text.h"
 
 // In the order of RunRow::Columns.
-#define SELECT_RUNS                                                                            \
-  "SELECT key, id, name, experiment, submitted_at, state, request, resume_request, attempt, "  \
-  "restarts, crashes, rollbacks, not_before, served_at, step, total_steps, loss, "             \
-  "steps_per_second, trained_seconds, compare_until, replay_until, decided_step, misses, "     \
-  "best_step, best_value, ending_step, ending_reason, ending_error, ending_decided, ended_at " \
-  "FROM runs "
+#define SELECT_RUNS                                                                             \
+  "SELECT key, id, name, experiment, submitted_at, kind, state, request, resume_request, "      \
+  "attempt, "                                                                                   \
+  "restarts, crashes, rollbacks, not_before, served_at, step, total_steps, loss, "              \
+  "steps_per_second, trained_seconds, compare_until, replay_until, decided_step, misses, "      \
+  "best_step, best_value, ending_step, ending_reason, ending_error, ending_decided, ended_at, " \
+  "foreground, awaiting FROM runs "
 
 namespace runctl::store {
 namespace {
@@ -36,21 +37,23 @@ std::string FreeName(Db& db, const std::string& wanted) {
 RunRow InsertRun(Db& db, const std::string& id, const v1::RunSpec& spec,
                  std::string_view request_id, absl::Time now) {
   db.Run(
-      "INSERT INTO runs (id, name, experiment, submit_request, submitted_at, state) "
-      "VALUES (?, ?, ?, nullif(?, ''), ?, ?)",
-      id, FreeName(db, spec.name()), spec.experiment(), request_id, now, v1::RUN_STATE_QUEUED);
+      "INSERT INTO runs (id, name, experiment, submit_request, submitted_at, kind, state) "
+      "VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?)",
+      id, FreeName(db, spec.name()), spec.experiment(), request_id, now, KindOf(spec),
+      v1::RUN_STATE_QUEUED);
   RunRow run = RunById(db, id).value_or(RunRow());
   Revise(db, run.key, 0, spec);
   return run;
 }
 
 void UpdateRun(Db& db, const RunRow& run) {
-  // The first five columns never change.
+  // The first six columns never change.
   db.Run(
       "UPDATE runs SET (state, request, resume_request, attempt, restarts, crashes, rollbacks, "
       "not_before, served_at, step, total_steps, loss, steps_per_second, trained_seconds, "
       "compare_until, replay_until, decided_step, misses, best_step, best_value, ending_step, "
-      "ending_reason, ending_error, ending_decided, ended_at) = (?6, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "ending_reason, ending_error, ending_decided, ended_at, foreground, awaiting) = (?7, ?, ?, "
+      "?, ?, ?, ?, ?, ?, ?, ?, ?, "
       "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?1",
       run);
 }
@@ -65,13 +68,17 @@ std::optional<RunRow> RunById(Db& db, std::string_view id) {
   return db.One<RunRow>(SELECT_RUNS "WHERE id = ?", id);
 }
 
+std::optional<RunRow> RunByName(Db& db, std::string_view name) {
+  return db.One<RunRow>(SELECT_RUNS "WHERE name = ?", name);
+}
+
 std::optional<RunRow> RunBySubmitRequest(Db& db, std::string_view request_id) {
   return db.One<RunRow>(SELECT_RUNS "WHERE submit_request = ?", request_id);
 }
 
 absl::StatusOr<RunRow> ResolveRun(Db& db, std::string_view reference) {
   if (reference.empty()) return absl::InvalidArgumentError("the run's name or id is empty");
-  if (auto named = db.One<RunRow>(SELECT_RUNS "WHERE name = ?", reference)) return *named;
+  if (auto named = RunByName(db, reference)) return *named;
   // Ids are hexadecimal, so "g" sorts after every way to go on.
   const std::vector<RunRow> matches =
       db.All<RunRow>(SELECT_RUNS "WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2", reference);
@@ -99,9 +106,15 @@ int64_t CountRuns(Db& db, v1::RunState state) {
   return db.Integer("SELECT count(*) FROM runs WHERE state = ?", state);
 }
 
-std::optional<RunRow> NextQueuedRun(Db& db, absl::Time now) {
-  return db.One<RunRow>(SELECT_RUNS "WHERE state = ? AND not_before <= ? ORDER BY key LIMIT 1",
-                        v1::RUN_STATE_QUEUED, now);
+std::optional<RunRow> NextQueuedRun(Db& db, absl::Time now, bool watched) {
+  return db.One<RunRow>(
+      SELECT_RUNS "WHERE state = ? AND not_before <= ? AND (kind = ?) = ? ORDER BY key LIMIT 1",
+      v1::RUN_STATE_QUEUED, now, RunKind::kWatched, watched);
+}
+
+std::vector<RunRow> RunsAwaiting(Db& db, Awaiting awaiting) {
+  return db.All<RunRow>(SELECT_RUNS "WHERE state = ? AND awaiting = ? ORDER BY key",
+                        v1::RUN_STATE_FINISHING, awaiting);
 }
 
 Revisions LoadRevisions(Db& db, int64_t run) {

@@ -12,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "common/spec/kind.h"
 #include "common/spec/revisions.h"
 #include "runctl/v1/checkpoint.pb.h"
 #include "runctl/v1/run.pb.h"
@@ -22,6 +23,9 @@ namespace runctl::store {
 // What a user has asked of a run and has not yet got.
 enum class UserRequest : uint8_t { kNone = 0, kPause = 1, kStop = 2 };
 
+// What has to happen before a run that is ending well has ended.
+enum class Awaiting : uint8_t { kNothing = 0, kExit = 1, kStopFile = 2 };
+
 struct RunRow {
   // Internal, rising, and never used again.
   int64_t key = 0;
@@ -29,6 +33,7 @@ struct RunRow {
   std::string name;
   std::string experiment;
   absl::Time submitted_at;
+  RunKind kind = RunKind::kBuiltin;
 
   v1::RunState state = v1::RUN_STATE_QUEUED;
   UserRequest request = UserRequest::kNone;
@@ -42,7 +47,7 @@ struct RunRow {
   int crashes = 0;
   // Rollbacks since the last verdict.
   int rollbacks = 0;
-  // The end of the backoff after a crash.
+  // The end of the backoff after a crash, or of the time that a stopped command has to exit.
   absl::Time not_before;
   // When an evaluator last took one of the run's jobs.
   absl::Time served_at;
@@ -59,7 +64,7 @@ struct RunRow {
   int64_t replay_until = 0;
 
   // Every evaluation point up to this step has its verdict applied.
-  int64_t decided_step = 0;
+  int64_t decided_step = -1;
   int misses = 0;
   std::optional<int64_t> best_step;
   std::optional<double> best_value;
@@ -70,15 +75,18 @@ struct RunRow {
   std::string ending_error;
   bool ending_decided = false;
   std::optional<absl::Time> ended_at;
+  // A person started the latest attempt, rather than a worker, and nothing starts another unasked.
+  bool foreground = false;
+  Awaiting awaiting = Awaiting::kNothing;
 
   static auto Columns(auto& row) {
-    return std::tie(row.key, row.id, row.name, row.experiment, row.submitted_at, row.state,
-                    row.request, row.resume_request, row.attempt, row.restarts, row.crashes,
-                    row.rollbacks, row.not_before, row.served_at, row.step, row.total_steps,
-                    row.loss, row.steps_per_second, row.trained_seconds, row.compare_until,
-                    row.replay_until, row.decided_step, row.misses, row.best_step, row.best_value,
-                    row.ending_step, row.ending_reason, row.ending_error, row.ending_decided,
-                    row.ended_at);
+    return std::tie(
+        row.key, row.id, row.name, row.experiment, row.submitted_at, row.kind, row.state,
+        row.request, row.resume_request, row.attempt, row.restarts, row.crashes, row.rollbacks,
+        row.not_before, row.served_at, row.step, row.total_steps, row.loss, row.steps_per_second,
+        row.trained_seconds, row.compare_until, row.replay_until, row.decided_step, row.misses,
+        row.best_step, row.best_value, row.ending_step, row.ending_reason, row.ending_error,
+        row.ending_decided, row.ended_at, row.foreground, row.awaiting);
   }
 };
 
@@ -91,6 +99,7 @@ void DeleteRun(Db& db, int64_t key);
 
 std::optional<RunRow> RunByKey(Db& db, int64_t key);
 std::optional<RunRow> RunById(Db& db, std::string_view id);
+std::optional<RunRow> RunByName(Db& db, std::string_view name);
 std::optional<RunRow> RunBySubmitRequest(Db& db, std::string_view request_id);
 // By name, id or unique prefix of an id, in that order.
 absl::StatusOr<RunRow> ResolveRun(Db& db, std::string_view reference);
@@ -99,8 +108,9 @@ absl::StatusOr<RunRow> ResolveRun(Db& db, std::string_view reference);
 std::vector<RunRow> RunsBefore(Db& db, int64_t key, int limit);
 std::vector<RunRow> RunsInState(Db& db, v1::RunState state);
 int64_t CountRuns(Db& db, v1::RunState state);
-// The oldest queued run whose backoff is over.
-std::optional<RunRow> NextQueuedRun(Db& db, absl::Time now);
+// The oldest queued run whose backoff is over, among those of watched folders or among the others.
+std::optional<RunRow> NextQueuedRun(Db& db, absl::Time now, bool watched);
+std::vector<RunRow> RunsAwaiting(Db& db, Awaiting awaiting);
 
 Revisions LoadRevisions(Db& db, int64_t run);
 // Replaces the revisions from `from_step` on.

@@ -7,6 +7,8 @@ import json
 import os
 import signal
 import subprocess
+import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -14,6 +16,13 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = ROOT / "build" / "bin"
 PATIENCE = 120  # Seconds. Only a broken test waits this long.
 ENVIRONMENT = {"PATH": "/usr/bin:/bin"}  # The programs must run with nothing activated.
+# The shell of a user who has PyTorch and the runctl package.
+USER_ENVIRONMENT = {
+    "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
+    "PYTHONPATH": str(ROOT / "client" / "python" / "src"),
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "OMP_NUM_THREADS": "1",
+}
 
 
 def until(condition):
@@ -68,6 +77,14 @@ def kill(process):
     process.wait()
 
 
+def finish(process, code=0):
+    """Waits for a script that was started by hand, and returns the rest of its output."""
+    process.stdin.close()
+    output = process.stdout.read()
+    assert process.wait(PATIENCE) == code, output
+    return output
+
+
 def set_flags(settings):
     """{"train.max_steps": 5} becomes ["--set", "train.max_steps=5"]."""
     pairs = (settings or {}).items()
@@ -84,12 +101,17 @@ class Cluster:
         self.server_flags = []
 
     def spawn(self, name, *arguments, **options):
-        with open(self.folder / f"{name}.log", "ab") as log:
+        with open(self.folder / f"{Path(name).name}.log", "ab") as log:
             process = subprocess.Popen(
                 [BIN / name, *map(str, arguments)],
                 cwd=self.folder,
-                env=ENVIRONMENT,
-                **{"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, **options},
+                **{
+                    "env": ENVIRONMENT,
+                    "stdin": subprocess.DEVNULL,
+                    "stdout": log,
+                    "stderr": log,
+                    **options,
+                },
             )
         self.processes.append(process)
         return process
@@ -135,6 +157,42 @@ class Cluster:
     def submit(self, settings=None, spec=None):
         return self.runctl("submit", spec or self.spec, *set_flags(settings)).stdout.strip()
 
+    def write(self, name, text):
+        """Writes a file into the code folder, and returns its path."""
+        path = self.folder / "code" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(text).lstrip("\n"))
+        return path
+
+    def as_user(self, *arguments, code=0, **options):
+        """`runctl`, from a shell with the user's Python."""
+        options = {"cwd": self.folder, "env": USER_ENVIRONMENT, **options}
+        return program("runctl", "--home", self.home, *arguments, code=code, **options)
+
+    def submit_code(self, spec, settings=None):
+        """Submits a file, or a dict as a file of the code folder."""
+        if isinstance(spec, dict):
+            spec = self.write("job.json", json.dumps(spec))
+        return self.as_user("submit", spec, *set_flags(settings)).stdout.strip()
+
+    def submit_script(self, script, settings=None):
+        self.write("train.py", script)
+        return self.submit_code({"train": {"command": ["python", "train.py"]}}, settings)
+
+    def python(self, *arguments, **options):
+        """Starts a script by hand. Its output and its input are pipes."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        environment = {**USER_ENVIRONMENT, "RUNCTL_HOME": str(self.home), **options.pop("env", {})}
+        return self.spawn(
+            sys.executable, "-u", *arguments, env=environment, text=True, **pipes, **options
+        )
+
+    def logs(self, run, *flags):
+        return self.runctl("logs", run, *flags).stdout
+
+    def until_logged(self, run, text, *flags):
+        return until(lambda: text in (logs := self.logs(run, *flags)) and logs)
+
     def resume(self, run, settings=None, code=0):
         return self.runctl("resume", run, *set_flags(settings), code=code)
 
@@ -174,7 +232,7 @@ class Cluster:
         """{step: folder}"""
         return {entry["step"]: Path(entry["path"]) for entry in self.json("checkpoints", run)}
 
-    def result(self, run):
+    def result(self, run, model="model.safetensors"):
         """Waits for the run, and returns all that must not depend on timing or crashes."""
         status = self.wait(run)
         assert self.events(run, "replay_mismatch") == []
@@ -183,7 +241,7 @@ class Cluster:
             "best": (status["best"]["step"], status["best"]["value"]),
             "test": status["test"],
             "history": self.history(run),
-            "model": (Path(status["best"]["path"]) / "model.safetensors").read_bytes(),
+            "model": (Path(status["best"]["path"]) / model).read_bytes(),
         }
 
 

@@ -3,8 +3,8 @@
 import uuid
 
 import grpc
+from runctl.v1 import checkpoint_pb2, run_pb2
 from runctl.v1 import evaluator_service_pb2 as messages
-from runctl.v1 import evaluator_service_pb2_grpc, run_pb2
 
 from cluster import PATIENCE, until
 
@@ -23,9 +23,13 @@ class ScriptedEvaluator:
 
     def call(self, method, request):
         with channel_to(self.cluster) as channel:
-            stub = evaluator_service_pb2_grpc.EvaluatorServiceStub(channel)
-            metadata = authorization(self.cluster)
-            return getattr(stub, method)(request, metadata=metadata, timeout=PATIENCE)
+            response = getattr(messages, f"{method}Response")
+            call = channel.unary_unary(
+                f"/runctl.v1.EvaluatorService/{method}",
+                type(request).SerializeToString,
+                response.FromString,
+            )
+            return call(request, metadata=authorization(self.cluster), timeout=PATIENCE)
 
     def take(self):
         node = run_pb2.Node(id="scripted", name="scripted")
@@ -38,7 +42,7 @@ class ScriptedEvaluator:
         return until(poll)
 
     def report(self, job, **metrics):
-        outcome = messages.JobOutcome(scores=messages.Scores(metrics=metrics, examples=1))
+        outcome = messages.JobOutcome(scores=checkpoint_pb2.Scores(metrics=metrics, examples=1))
         self.call("ReportJob", messages.ReportJobRequest(job=job.id, outcome=outcome))
 
     def score(self, values, metric="loss"):

@@ -11,7 +11,6 @@ from runctl.v1 import (
     evaluator_service_pb2,
     trainer_service_pb2,
     user_service_pb2,
-    user_service_pb2_grpc,
 )
 
 from cluster import PATIENCE, child_of, program
@@ -170,12 +169,12 @@ def test_a_client_that_stops_reading_holds_up_nobody(cluster, reference):
     status = cluster.train({"train.max_steps": 10})
     with open(Path(status["best"]["path"]).parents[1] / "logs" / "attempt-1.log", "ab") as log:
         log.truncate(10**9)
-    request = user_service_pb2.ReadLogsRequest(run=status["id"])
+    request = user_service_pb2.ReadLogsRequest(run=status["id"]).SerializeToString()
     with channel_to(cluster) as channel:
-        stub = user_service_pb2_grpc.UserServiceStub(channel)
+        read_logs = channel.unary_stream("/runctl.v1.UserService/ReadLogs")
         # More of them than the server has database readers.
-        streams = [stub.ReadLogs(request, metadata=authorization(cluster)) for _ in range(12)]
-        assert all(next(stream).data for stream in streams)
+        streams = [read_logs(request, metadata=authorization(cluster)) for _ in range(12)]
+        assert all(next(stream) for stream in streams)
         assert cluster.result(cluster.submit()) == reference
         cluster.runctl("gc")
         assert all(stream.cancel() for stream in streams)

@@ -177,3 +177,21 @@ def test_a_loss_that_is_not_finite_fails_the_run_and_the_best_stays(cluster):
     ]
     assert status["best"]["step"] == 20
     assert Path(status["best"]["path"]).exists()
+
+
+def test_a_plateau_cuts_the_rate_at_the_same_step_after_a_restart(cluster):
+    cluster.start_server("--lease", "2s")
+    worker = cluster.start_worker()
+    settings = {"plateau": {"factor": 0.5, "patience": 2}, "train.max_steps": 60, "data.test": None}
+    run = cluster.submit(settings)
+    evaluator = ScriptedEvaluator(cluster)
+    evaluator.score([3, 3])
+    # The verdict on step 30 decides whether the rate is cut after step 40.
+    cluster.until(run, lambda status: status["step"] == 40 and status["evaluation_lag"] == 2)
+    kill(worker)
+    evaluator.score([3])
+    cluster.start_worker()
+    evaluator.score([2, 2, 2])
+    assert cluster.wait(run)["attempt"] == 2
+    rates = [float(rate) for _, rate in cluster.history(run)["train/learning_rate"]]
+    assert rates == [0.005] * 40 + [0.0025] * 20

@@ -1,3 +1,4 @@
+#include "server/coordinator/submissions.h"
 #include "server/coordinator/user_actions.h"
 #include "tests/server/coordinator/fixture.h"
 #include "tests/support/spec.h"

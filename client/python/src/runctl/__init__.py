@@ -1,0 +1,31 @@
+"""Runs your own training code under runctl.
+
+`init` is for a training script, `serve` for an evaluation script, and `Client` for submitting runs
+and reading their results. `runctl.lightning` has a logger and a callback.
+"""
+
+from runctl._client import Client
+from runctl._errors import AttemptEnded, BadRequest, Conflict, Error, NotFound, Unavailable
+from runctl._evaluator import serve
+from runctl._init import init
+from runctl._results import Best, Event, Series, Status
+from runctl._run import Run
+from runctl._version import __version__
+
+__all__ = [
+    "AttemptEnded",
+    "BadRequest",
+    "Best",
+    "Client",
+    "Conflict",
+    "Error",
+    "Event",
+    "NotFound",
+    "Run",
+    "Series",
+    "Status",
+    "Unavailable",
+    "__version__",
+    "init",
+    "serve",
+]

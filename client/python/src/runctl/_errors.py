@@ -1,0 +1,22 @@
+class Error(Exception):
+    """The base of this package's exceptions."""
+
+
+class Unavailable(Error):
+    """The server is away, slow or out of disk space. The same call may succeed later."""
+
+
+class BadRequest(Error, ValueError):
+    """A bad spec or argument."""
+
+
+class NotFound(Error, LookupError):
+    """There is no such run or series."""
+
+
+class Conflict(Error):
+    """The run's state does not allow this."""
+
+
+class AttemptEnded(Error):
+    """This process no longer trains the run: it was replaced or cancelled, or the run failed."""

@@ -1,0 +1,72 @@
+"""When a script saves, waits and leaves. Nothing here touches the network or the disk."""
+
+import bisect
+from collections import deque
+
+from runctl._values import Grid, seconds
+from runctl.v1 import run_pb2
+from runctl.v1.trainer_service_pb2 import Assignment, Report, TrainResponse
+
+
+class Schedule:
+    def __init__(self, assignment: Assignment) -> None:
+        self._spec = spec = assignment.revisions[-1].spec
+        start, trained = assignment.resume_from.step, assignment.trained_seconds
+        self._replay_until = assignment.replay_until
+        self._max_seconds = seconds(spec.train.max_time)
+        self._saves = Grid(spec.checkpoints.every, start, trained)
+        self._evaluations = Grid(spec.evaluation.every, assignment.last_evaluation_step, trained)
+        self._lag = spec.evaluation.max_lag
+        if spec.HasField("plateau"):
+            self._lag = min(self._lag, spec.plateau.delay)
+        self._undecided = deque(assignment.pending_steps)
+        self._points = assignment.evaluations
+        # The last evaluation point, and the last checkpoint.
+        self.point_step = assignment.last_evaluation_step if self._points else -1
+        self.saved_step = start if assignment.HasField("resume_from") else -1
+
+    def wants_save(self, step: int, trained: float) -> bool:
+        return (
+            step == self.point_step
+            or self._saves.is_due(step, trained)
+            or self._evaluations.is_due(step, trained)
+        )
+
+    def wants_evaluation(self, step: int, trained: float, interruption: bool) -> bool:
+        """An interruption must not add an evaluation point, or it would change the result."""
+        if self._spec.evaluation.every:
+            return self._evaluations.is_due(step, trained)
+        return bool(self._spec.evaluation.command) and not interruption
+
+    def note_save(self, step: int, trained: float) -> None:
+        self.saved_step = step
+        self._saves.mark(step, trained)
+
+    def note_point(self, step: int, trained: float) -> None:
+        self.point_step = step
+        self._points += 1
+        self._undecided.append(step)
+        self._evaluations.mark(step, trained)
+
+    def is_behind(self, directive: TrainResponse) -> bool:
+        """Whether the next update has to wait for a verdict."""
+        while self._undecided and self._undecided[0] <= directive.decided_step:
+            self._undecided.popleft()
+        return len(self._undecided) > self._lag
+
+    def plateau_factor(self, directive: TrainResponse) -> float:
+        return self._spec.plateau.factor ** bisect.bisect_right(directive.cuts, self._points)
+
+    def reason_to_leave(
+        self, step: int, trained: float, directive: TrainResponse, terminated: bool
+    ) -> Report.End | None:
+        """In the order that breaks a tie."""
+        if 0 < self._spec.train.max_steps <= step:
+            return Report.End(finished=run_pb2.STOP_REASON_MAX_STEPS)
+        if trained >= self._max_seconds and step >= self._replay_until:
+            return Report.End(finished=run_pb2.STOP_REASON_MAX_TIME)
+        if directive.command == TrainResponse.COMMAND_STOP:
+            return Report.End(finished=run_pb2.STOP_REASON_USER)
+        if terminated or directive.command == TrainResponse.COMMAND_PAUSE:
+            return Report.End(yielded=True)
+        return None

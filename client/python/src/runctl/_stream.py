@@ -1,0 +1,174 @@
+"""A trainer's end of its stream. All network work happens on other threads."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+
+from runctl._connection import RETRY_SECONDS, Connection
+from runctl._errors import AttemptEnded, Error, Unavailable
+from runctl._outbox import Outbox
+from runctl.v1.run_pb2 import Points
+from runctl.v1.trainer_service_pb2 import Assignment, AttemptId, Report, TrainRequest, TrainResponse
+
+# A step, the time, and the values by series.
+Row = tuple[int, float, dict[str, float]]
+
+_PACK_SECONDS = 0.1
+_POINTS_PER_REPORT = 30_000
+_LONGEST_HEARTBEAT_SECONDS = 1.0
+
+
+class Stream:
+    """The stream of a run that has no server: it takes everything, and decides nothing."""
+
+    def __init__(self, assignment: Assignment) -> None:
+        self.rows: deque[Row] = deque(maxlen=0)
+        # The server's latest word. It is replaced, never changed.
+        self.directive = assignment.directive
+        # Whether the attempt is over, and unless it ended well, why.
+        self.over = False
+        self.error: Error | None = None
+        # What holds the script up, for `runctl status`.
+        self.waiting_for = ""
+        self._trained = assignment.trained_seconds
+        self._clock_zero = time.monotonic()
+
+    def trained_seconds(self) -> float:
+        """Summed over attempts, without the time spent in `wait`."""
+        return self._trained + time.monotonic() - self._clock_zero
+
+    def send(self, report: Report) -> None:
+        """Queues a report behind all rows so far."""
+
+    def wait(self, done: Callable[[], bool]) -> None:
+        """Returns when `done()` holds or the attempt is over."""
+
+    def is_flushed(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        self.over = True
+
+
+class ServerStream(Stream):
+    """Sends again what is not acknowledged, through any outage. Thread-safe."""
+
+    def __init__(self, connection: Connection, attempt: AttemptId, assignment: Assignment) -> None:
+        super().__init__(assignment)
+        self.rows = deque()
+        self._connection = connection
+        self._attempt = attempt
+        every = assignment.heartbeat_every.ToNanoseconds() / 1e9
+        self._heartbeat_seconds = min(every, _LONGEST_HEARTBEAT_SECONDS)
+        self._changed = threading.Condition()
+        self._outbox = Outbox(assignment.directive.acknowledged)
+        threading.Thread(target=self._keep_connected, name="runctl", daemon=True).start()
+
+    def send(self, report: Report) -> None:
+        with self._changed:
+            self._pack()
+            self._push(report)
+
+    def wait(self, done: Callable[[], bool]) -> None:
+        start = time.monotonic()
+        with self._changed:
+            # A signal handler cannot notify, so this looks again now and then.
+            while not (self.over or done()):
+                self._changed.wait(_PACK_SECONDS)
+            self._clock_zero += time.monotonic() - start
+
+    def is_flushed(self) -> bool:
+        with self._changed:
+            return not self.rows and self._outbox.acknowledged == self._outbox.last
+
+    def close(self) -> None:
+        self._end(None)
+
+    def _keep_connected(self) -> None:
+        announced = False
+        while not self.over:
+            broken = threading.Event()
+            try:
+                requests = self._requests(broken)
+                for directive in self._connection.stream(
+                    "TrainerService/Train", requests, TrainResponse
+                ):
+                    announced = False
+                    self._receive(directive)
+            except Unavailable as error:
+                if not announced and not self.over:
+                    logging.getLogger("runctl").warning("runctl is waiting: %s", error)
+                announced = True
+            except Exception as error:
+                self._end(error if isinstance(error, Error) else Error(repr(error)))
+            broken.set()
+            time.sleep(RETRY_SECONDS)
+            with self._changed:
+                self._pack()
+
+    def _requests(self, broken: threading.Event) -> Iterator[TrainRequest]:
+        yield TrainRequest(open=self._attempt)
+        sent = 0
+        note, heartbeat_at = "", 0.0
+        while not (broken.is_set() or self.over):
+            if time.monotonic() >= heartbeat_at or note != self.waiting_for:
+                note, heartbeat_at = self.waiting_for, time.monotonic() + self._heartbeat_seconds
+                yield TrainRequest(heartbeat=TrainRequest.Heartbeat(waiting_for=note))
+            with self._changed:
+                sent = max(sent, self._outbox.acknowledged)
+                if sent == self._outbox.last:
+                    self._changed.wait(_PACK_SECONDS)
+                    if self._is_due():
+                        self._pack()
+                    continue
+                sent += 1
+                request = TrainRequest()
+                request.report.ParseFromString(self._outbox.get(sent))
+            yield request
+
+    def _receive(self, directive: TrainResponse) -> None:
+        if directive.command == TrainResponse.COMMAND_EXIT:
+            self._end(None if directive.ended_well else AttemptEnded(directive.reason))
+            return
+        with self._changed:
+            self._outbox.acknowledge(directive.acknowledged)
+            self.directive = directive
+            self._changed.notify_all()
+
+    def _end(self, error: Error | None) -> None:
+        with self._changed:
+            if not self.over:
+                self.error, self.over = error, True
+            self._changed.notify_all()
+
+    def _is_due(self) -> bool:
+        """Acknowledgements wake the sender too, and each would otherwise cause another report."""
+        return bool(self.rows) and abs(time.time() - self.rows[0][1]) >= _PACK_SECONDS / 2
+
+    def _pack(self) -> None:
+        # Rows that arrive meanwhile are left for the next time, so that this ends.
+        left = len(self.rows)
+        while left:
+            columns: dict[str, list[tuple[int, int, float]]] = {}
+            points = 0
+            while left and points < _POINTS_PER_REPORT:
+                step, when, values = self.rows.popleft()
+                for name, value in values.items():
+                    columns.setdefault(name, []).append((step, int(when * 1000), value))
+                left -= 1
+                points += len(values)
+            report = Report(stats=Report.Stats())
+            for name, column in columns.items():
+                steps, times, numbers = zip(*column, strict=True)
+                report.stats.series.append(
+                    Points(name=name, steps=steps, times_ms=times, values=numbers)
+                )
+            self._push(report)
+
+    def _push(self, report: Report) -> None:
+        report.sequence = self._outbox.last + 1
+        report.trained_seconds = self.trained_seconds()
+        self._outbox.push(report.SerializeToString())
+        self._changed.notify_all()

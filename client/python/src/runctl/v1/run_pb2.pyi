@@ -1,0 +1,152 @@
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from runctl.v1 import code_pb2 as _code_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+RUN_STATE_CANCELLED: RunState
+RUN_STATE_FAILED: RunState
+RUN_STATE_FINISHING: RunState
+RUN_STATE_PAUSED: RunState
+RUN_STATE_QUEUED: RunState
+RUN_STATE_RUNNING: RunState
+RUN_STATE_SUCCEEDED: RunState
+RUN_STATE_UNSPECIFIED: RunState
+STOP_REASON_DIVERGED: StopReason
+STOP_REASON_EARLY_STOP: StopReason
+STOP_REASON_MAX_EPOCHS: StopReason
+STOP_REASON_MAX_STEPS: StopReason
+STOP_REASON_MAX_TIME: StopReason
+STOP_REASON_UNSPECIFIED: StopReason
+STOP_REASON_USER: StopReason
+
+class Checkpoint(_message.Message):
+    __slots__ = ["attempt", "best", "bytes", "created_at", "path", "pending", "step", "value"]
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    BEST_FIELD_NUMBER: _ClassVar[int]
+    BYTES_FIELD_NUMBER: _ClassVar[int]
+    CREATED_AT_FIELD_NUMBER: _ClassVar[int]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    PENDING_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    attempt: int
+    best: bool
+    bytes: int
+    created_at: _timestamp_pb2.Timestamp
+    path: str
+    pending: bool
+    step: int
+    value: float
+    def __init__(self, step: _Optional[int] = ..., path: _Optional[str] = ..., bytes: _Optional[int] = ..., value: _Optional[float] = ..., best: bool = ..., pending: bool = ..., attempt: _Optional[int] = ..., created_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+
+class Event(_message.Message):
+    __slots__ = ["id", "kind", "message", "step", "time"]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
+    TIME_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    kind: str
+    message: str
+    step: int
+    time: _timestamp_pb2.Timestamp
+    def __init__(self, id: _Optional[int] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., kind: _Optional[str] = ..., step: _Optional[int] = ..., message: _Optional[str] = ...) -> None: ...
+
+class Node(_message.Message):
+    __slots__ = ["id", "name"]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    name: str
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
+
+class Points(_message.Message):
+    __slots__ = ["name", "steps", "times_ms", "values"]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    TIMES_MS_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    steps: _containers.RepeatedScalarFieldContainer[int]
+    times_ms: _containers.RepeatedScalarFieldContainer[int]
+    values: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, name: _Optional[str] = ..., steps: _Optional[_Iterable[int]] = ..., times_ms: _Optional[_Iterable[int]] = ..., values: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class Run(_message.Message):
+    __slots__ = ["attempt", "best", "ended_at", "error", "evaluation_lag", "experiment", "id", "loss", "metric", "name", "patience_left", "restarts", "state", "step", "steps_per_second", "stop_reason", "stop_step", "submission", "submitted_at", "test", "total_steps", "trained_seconds", "waiting_for", "workspace"]
+    class Best(_message.Message):
+        __slots__ = ["path", "step", "value"]
+        PATH_FIELD_NUMBER: _ClassVar[int]
+        STEP_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        path: str
+        step: int
+        value: float
+        def __init__(self, step: _Optional[int] = ..., value: _Optional[float] = ..., path: _Optional[str] = ...) -> None: ...
+    class TestEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    BEST_FIELD_NUMBER: _ClassVar[int]
+    ENDED_AT_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    EVALUATION_LAG_FIELD_NUMBER: _ClassVar[int]
+    EXPERIMENT_FIELD_NUMBER: _ClassVar[int]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    LOSS_FIELD_NUMBER: _ClassVar[int]
+    METRIC_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PATIENCE_LEFT_FIELD_NUMBER: _ClassVar[int]
+    RESTARTS_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    STEPS_PER_SECOND_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
+    STOP_REASON_FIELD_NUMBER: _ClassVar[int]
+    STOP_STEP_FIELD_NUMBER: _ClassVar[int]
+    SUBMISSION_FIELD_NUMBER: _ClassVar[int]
+    SUBMITTED_AT_FIELD_NUMBER: _ClassVar[int]
+    TEST_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_STEPS_FIELD_NUMBER: _ClassVar[int]
+    TRAINED_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    WAITING_FOR_FIELD_NUMBER: _ClassVar[int]
+    WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    attempt: int
+    best: Run.Best
+    ended_at: _timestamp_pb2.Timestamp
+    error: str
+    evaluation_lag: int
+    experiment: str
+    id: str
+    loss: float
+    metric: str
+    name: str
+    patience_left: int
+    restarts: int
+    state: RunState
+    step: int
+    steps_per_second: float
+    stop_reason: StopReason
+    stop_step: int
+    submission: _code_pb2.Submission
+    submitted_at: _timestamp_pb2.Timestamp
+    test: _containers.ScalarMap[str, float]
+    total_steps: int
+    trained_seconds: float
+    waiting_for: str
+    workspace: str
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., experiment: _Optional[str] = ..., state: _Optional[_Union[RunState, str]] = ..., step: _Optional[int] = ..., total_steps: _Optional[int] = ..., restarts: _Optional[int] = ..., waiting_for: _Optional[str] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., stop_step: _Optional[int] = ..., error: _Optional[str] = ..., metric: _Optional[str] = ..., best: _Optional[_Union[Run.Best, _Mapping]] = ..., test: _Optional[_Mapping[str, float]] = ..., loss: _Optional[float] = ..., steps_per_second: _Optional[float] = ..., evaluation_lag: _Optional[int] = ..., patience_left: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., attempt: _Optional[int] = ..., submitted_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., ended_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., workspace: _Optional[str] = ...) -> None: ...
+
+class RunState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class StopReason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []

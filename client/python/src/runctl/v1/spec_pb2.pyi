@@ -1,0 +1,295 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class CheckpointsSpec(_message.Message):
+    __slots__ = ["every", "keep_best", "keep_last"]
+    EVERY_FIELD_NUMBER: _ClassVar[int]
+    KEEP_BEST_FIELD_NUMBER: _ClassVar[int]
+    KEEP_LAST_FIELD_NUMBER: _ClassVar[int]
+    every: str
+    keep_best: int
+    keep_last: int
+    def __init__(self, every: _Optional[str] = ..., keep_last: _Optional[int] = ..., keep_best: _Optional[int] = ...) -> None: ...
+
+class CnnSpec(_message.Message):
+    __slots__ = ["channels", "dropout", "hidden"]
+    CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    DROPOUT_FIELD_NUMBER: _ClassVar[int]
+    HIDDEN_FIELD_NUMBER: _ClassVar[int]
+    channels: _containers.RepeatedScalarFieldContainer[int]
+    dropout: float
+    hidden: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, channels: _Optional[_Iterable[int]] = ..., hidden: _Optional[_Iterable[int]] = ..., dropout: _Optional[float] = ...) -> None: ...
+
+class CodeSpec(_message.Message):
+    __slots__ = ["exclude", "root", "snapshot"]
+    EXCLUDE_FIELD_NUMBER: _ClassVar[int]
+    ROOT_FIELD_NUMBER: _ClassVar[int]
+    SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
+    exclude: _containers.RepeatedScalarFieldContainer[str]
+    root: str
+    snapshot: bool
+    def __init__(self, root: _Optional[str] = ..., snapshot: bool = ..., exclude: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class DataSpec(_message.Message):
+    __slots__ = ["header", "label", "root", "test", "test_fraction", "test_labels", "train", "train_labels", "valid", "valid_fraction", "valid_labels"]
+    HEADER_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    ROOT_FIELD_NUMBER: _ClassVar[int]
+    TEST_FIELD_NUMBER: _ClassVar[int]
+    TEST_FRACTION_FIELD_NUMBER: _ClassVar[int]
+    TEST_LABELS_FIELD_NUMBER: _ClassVar[int]
+    TRAIN_FIELD_NUMBER: _ClassVar[int]
+    TRAIN_LABELS_FIELD_NUMBER: _ClassVar[int]
+    VALID_FIELD_NUMBER: _ClassVar[int]
+    VALID_FRACTION_FIELD_NUMBER: _ClassVar[int]
+    VALID_LABELS_FIELD_NUMBER: _ClassVar[int]
+    header: bool
+    label: str
+    root: str
+    test: _containers.RepeatedScalarFieldContainer[str]
+    test_fraction: float
+    test_labels: _containers.RepeatedScalarFieldContainer[str]
+    train: _containers.RepeatedScalarFieldContainer[str]
+    train_labels: _containers.RepeatedScalarFieldContainer[str]
+    valid: _containers.RepeatedScalarFieldContainer[str]
+    valid_fraction: float
+    valid_labels: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, train: _Optional[_Iterable[str]] = ..., train_labels: _Optional[_Iterable[str]] = ..., valid: _Optional[_Iterable[str]] = ..., valid_labels: _Optional[_Iterable[str]] = ..., test: _Optional[_Iterable[str]] = ..., test_labels: _Optional[_Iterable[str]] = ..., valid_fraction: _Optional[float] = ..., test_fraction: _Optional[float] = ..., label: _Optional[str] = ..., header: bool = ..., root: _Optional[str] = ...) -> None: ...
+
+class EarlyStoppingSpec(_message.Message):
+    __slots__ = ["min_delta", "patience"]
+    MIN_DELTA_FIELD_NUMBER: _ClassVar[int]
+    PATIENCE_FIELD_NUMBER: _ClassVar[int]
+    min_delta: float
+    patience: int
+    def __init__(self, patience: _Optional[int] = ..., min_delta: _Optional[float] = ...) -> None: ...
+
+class EvaluationSpec(_message.Message):
+    __slots__ = ["command", "every", "max_lag", "metric", "metrics", "mode", "on_error", "prefer", "test", "timeout"]
+    class Mode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    class OnError(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    class Prefer(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    EVERY_FIELD_NUMBER: _ClassVar[int]
+    MAX_LAG_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
+    METRIC_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    MODE_MAX: EvaluationSpec.Mode
+    MODE_MIN: EvaluationSpec.Mode
+    MODE_UNSPECIFIED: EvaluationSpec.Mode
+    ON_ERROR_FAIL: EvaluationSpec.OnError
+    ON_ERROR_FIELD_NUMBER: _ClassVar[int]
+    ON_ERROR_SKIP: EvaluationSpec.OnError
+    ON_ERROR_UNSPECIFIED: EvaluationSpec.OnError
+    PREFER_EARLIER: EvaluationSpec.Prefer
+    PREFER_FIELD_NUMBER: _ClassVar[int]
+    PREFER_LATER: EvaluationSpec.Prefer
+    PREFER_UNSPECIFIED: EvaluationSpec.Prefer
+    TEST_FIELD_NUMBER: _ClassVar[int]
+    TIMEOUT_FIELD_NUMBER: _ClassVar[int]
+    command: _containers.RepeatedScalarFieldContainer[str]
+    every: str
+    max_lag: int
+    metric: str
+    metrics: _containers.RepeatedScalarFieldContainer[str]
+    mode: EvaluationSpec.Mode
+    on_error: EvaluationSpec.OnError
+    prefer: EvaluationSpec.Prefer
+    test: bool
+    timeout: str
+    def __init__(self, every: _Optional[str] = ..., metric: _Optional[str] = ..., metrics: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[EvaluationSpec.Mode, str]] = ..., prefer: _Optional[_Union[EvaluationSpec.Prefer, str]] = ..., max_lag: _Optional[int] = ..., on_error: _Optional[_Union[EvaluationSpec.OnError, str]] = ..., timeout: _Optional[str] = ..., command: _Optional[_Iterable[str]] = ..., test: bool = ...) -> None: ...
+
+class MlpSpec(_message.Message):
+    __slots__ = ["dropout", "hidden"]
+    DROPOUT_FIELD_NUMBER: _ClassVar[int]
+    HIDDEN_FIELD_NUMBER: _ClassVar[int]
+    dropout: float
+    hidden: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, hidden: _Optional[_Iterable[int]] = ..., dropout: _Optional[float] = ...) -> None: ...
+
+class ModelSpec(_message.Message):
+    __slots__ = ["cnn", "mlp"]
+    CNN_FIELD_NUMBER: _ClassVar[int]
+    MLP_FIELD_NUMBER: _ClassVar[int]
+    cnn: CnnSpec
+    mlp: MlpSpec
+    def __init__(self, mlp: _Optional[_Union[MlpSpec, _Mapping]] = ..., cnn: _Optional[_Union[CnnSpec, _Mapping]] = ...) -> None: ...
+
+class OptimizerSpec(_message.Message):
+    __slots__ = ["beta1", "beta2", "clip_norm", "epsilon", "kind", "learning_rate", "momentum", "weight_decay"]
+    class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    BETA1_FIELD_NUMBER: _ClassVar[int]
+    BETA2_FIELD_NUMBER: _ClassVar[int]
+    CLIP_NORM_FIELD_NUMBER: _ClassVar[int]
+    EPSILON_FIELD_NUMBER: _ClassVar[int]
+    KIND_ADAM: OptimizerSpec.Kind
+    KIND_ADAMW: OptimizerSpec.Kind
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    KIND_SGD: OptimizerSpec.Kind
+    KIND_UNSPECIFIED: OptimizerSpec.Kind
+    LEARNING_RATE_FIELD_NUMBER: _ClassVar[int]
+    MOMENTUM_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_DECAY_FIELD_NUMBER: _ClassVar[int]
+    beta1: float
+    beta2: float
+    clip_norm: float
+    epsilon: float
+    kind: OptimizerSpec.Kind
+    learning_rate: float
+    momentum: float
+    weight_decay: float
+    def __init__(self, kind: _Optional[_Union[OptimizerSpec.Kind, str]] = ..., learning_rate: _Optional[float] = ..., weight_decay: _Optional[float] = ..., clip_norm: _Optional[float] = ..., momentum: _Optional[float] = ..., beta1: _Optional[float] = ..., beta2: _Optional[float] = ..., epsilon: _Optional[float] = ...) -> None: ...
+
+class PlateauSpec(_message.Message):
+    __slots__ = ["delay", "factor", "min_delta", "patience"]
+    DELAY_FIELD_NUMBER: _ClassVar[int]
+    FACTOR_FIELD_NUMBER: _ClassVar[int]
+    MIN_DELTA_FIELD_NUMBER: _ClassVar[int]
+    PATIENCE_FIELD_NUMBER: _ClassVar[int]
+    delay: int
+    factor: float
+    min_delta: float
+    patience: int
+    def __init__(self, factor: _Optional[float] = ..., patience: _Optional[int] = ..., min_delta: _Optional[float] = ..., delay: _Optional[int] = ...) -> None: ...
+
+class RunSpec(_message.Message):
+    __slots__ = ["attached", "checkpoints", "code", "data", "early_stopping", "env", "evaluation", "experiment", "max_restarts", "model", "name", "optimizer", "params", "plateau", "seed", "stall_timeout", "train", "watch"]
+    class EnvEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class ParamsEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Value
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Value, _Mapping]] = ...) -> None: ...
+    ATTACHED_FIELD_NUMBER: _ClassVar[int]
+    CHECKPOINTS_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    EARLY_STOPPING_FIELD_NUMBER: _ClassVar[int]
+    ENV_FIELD_NUMBER: _ClassVar[int]
+    EVALUATION_FIELD_NUMBER: _ClassVar[int]
+    EXPERIMENT_FIELD_NUMBER: _ClassVar[int]
+    MAX_RESTARTS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
+    PLATEAU_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    STALL_TIMEOUT_FIELD_NUMBER: _ClassVar[int]
+    TRAIN_FIELD_NUMBER: _ClassVar[int]
+    WATCH_FIELD_NUMBER: _ClassVar[int]
+    attached: bool
+    checkpoints: CheckpointsSpec
+    code: CodeSpec
+    data: DataSpec
+    early_stopping: EarlyStoppingSpec
+    env: _containers.ScalarMap[str, str]
+    evaluation: EvaluationSpec
+    experiment: str
+    max_restarts: int
+    model: ModelSpec
+    name: str
+    optimizer: OptimizerSpec
+    params: _containers.MessageMap[str, Value]
+    plateau: PlateauSpec
+    seed: int
+    stall_timeout: str
+    train: TrainSpec
+    watch: WatchSpec
+    def __init__(self, name: _Optional[str] = ..., experiment: _Optional[str] = ..., seed: _Optional[int] = ..., data: _Optional[_Union[DataSpec, _Mapping]] = ..., model: _Optional[_Union[ModelSpec, _Mapping]] = ..., optimizer: _Optional[_Union[OptimizerSpec, _Mapping]] = ..., train: _Optional[_Union[TrainSpec, _Mapping]] = ..., evaluation: _Optional[_Union[EvaluationSpec, _Mapping]] = ..., early_stopping: _Optional[_Union[EarlyStoppingSpec, _Mapping]] = ..., checkpoints: _Optional[_Union[CheckpointsSpec, _Mapping]] = ..., max_restarts: _Optional[int] = ..., stall_timeout: _Optional[str] = ..., plateau: _Optional[_Union[PlateauSpec, _Mapping]] = ..., params: _Optional[_Mapping[str, Value]] = ..., env: _Optional[_Mapping[str, str]] = ..., code: _Optional[_Union[CodeSpec, _Mapping]] = ..., attached: bool = ..., watch: _Optional[_Union[WatchSpec, _Mapping]] = ...) -> None: ...
+
+class SpecRevision(_message.Message):
+    __slots__ = ["from_step", "spec"]
+    FROM_STEP_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    from_step: int
+    spec: RunSpec
+    def __init__(self, from_step: _Optional[int] = ..., spec: _Optional[_Union[RunSpec, _Mapping]] = ...) -> None: ...
+
+class TrainSpec(_message.Message):
+    __slots__ = ["batch_size", "command", "exit_timeout", "max_epochs", "max_steps", "max_time", "threads"]
+    BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    EXIT_TIMEOUT_FIELD_NUMBER: _ClassVar[int]
+    MAX_EPOCHS_FIELD_NUMBER: _ClassVar[int]
+    MAX_STEPS_FIELD_NUMBER: _ClassVar[int]
+    MAX_TIME_FIELD_NUMBER: _ClassVar[int]
+    THREADS_FIELD_NUMBER: _ClassVar[int]
+    batch_size: int
+    command: _containers.RepeatedScalarFieldContainer[str]
+    exit_timeout: str
+    max_epochs: int
+    max_steps: int
+    max_time: str
+    threads: int
+    def __init__(self, batch_size: _Optional[int] = ..., max_steps: _Optional[int] = ..., max_epochs: _Optional[int] = ..., max_time: _Optional[str] = ..., threads: _Optional[int] = ..., command: _Optional[_Iterable[str]] = ..., exit_timeout: _Optional[str] = ...) -> None: ...
+
+class Value(_message.Message):
+    __slots__ = ["boolean", "integer", "list", "map", "number", "text"]
+    class List(_message.Message):
+        __slots__ = ["items"]
+        ITEMS_FIELD_NUMBER: _ClassVar[int]
+        items: _containers.RepeatedCompositeFieldContainer[Value]
+        def __init__(self, items: _Optional[_Iterable[_Union[Value, _Mapping]]] = ...) -> None: ...
+    class Map(_message.Message):
+        __slots__ = ["entries"]
+        class EntriesEntry(_message.Message):
+            __slots__ = ["key", "value"]
+            KEY_FIELD_NUMBER: _ClassVar[int]
+            VALUE_FIELD_NUMBER: _ClassVar[int]
+            key: str
+            value: Value
+            def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Value, _Mapping]] = ...) -> None: ...
+        ENTRIES_FIELD_NUMBER: _ClassVar[int]
+        entries: _containers.MessageMap[str, Value]
+        def __init__(self, entries: _Optional[_Mapping[str, Value]] = ...) -> None: ...
+    BOOLEAN_FIELD_NUMBER: _ClassVar[int]
+    INTEGER_FIELD_NUMBER: _ClassVar[int]
+    LIST_FIELD_NUMBER: _ClassVar[int]
+    MAP_FIELD_NUMBER: _ClassVar[int]
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    boolean: bool
+    integer: int
+    list: Value.List
+    map: Value.Map
+    number: float
+    text: str
+    def __init__(self, boolean: bool = ..., integer: _Optional[int] = ..., number: _Optional[float] = ..., text: _Optional[str] = ..., list: _Optional[_Union[Value.List, _Mapping]] = ..., map: _Optional[_Union[Value.Map, _Mapping]] = ...) -> None: ...
+
+class WatchSpec(_message.Message):
+    __slots__ = ["folder", "idle_timeout", "last_step", "marker", "pattern", "settle", "stop_file"]
+    FOLDER_FIELD_NUMBER: _ClassVar[int]
+    IDLE_TIMEOUT_FIELD_NUMBER: _ClassVar[int]
+    LAST_STEP_FIELD_NUMBER: _ClassVar[int]
+    MARKER_FIELD_NUMBER: _ClassVar[int]
+    PATTERN_FIELD_NUMBER: _ClassVar[int]
+    SETTLE_FIELD_NUMBER: _ClassVar[int]
+    STOP_FILE_FIELD_NUMBER: _ClassVar[int]
+    folder: str
+    idle_timeout: str
+    last_step: int
+    marker: str
+    pattern: str
+    settle: str
+    stop_file: str
+    def __init__(self, folder: _Optional[str] = ..., pattern: _Optional[str] = ..., marker: _Optional[str] = ..., settle: _Optional[str] = ..., stop_file: _Optional[str] = ..., last_step: _Optional[int] = ..., idle_timeout: _Optional[str] = ...) -> None: ...

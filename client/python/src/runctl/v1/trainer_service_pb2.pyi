@@ -1,0 +1,279 @@
+from google.protobuf import duration_pb2 as _duration_pb2
+from runctl.v1 import checkpoint_pb2 as _checkpoint_pb2
+from runctl.v1 import code_pb2 as _code_pb2
+from runctl.v1 import run_pb2 as _run_pb2
+from runctl.v1 import spec_pb2 as _spec_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class AcquireRunRequest(_message.Message):
+    __slots__ = ["node", "request_id"]
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    node: _run_pb2.Node
+    request_id: str
+    def __init__(self, node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class AcquireRunResponse(_message.Message):
+    __slots__ = ["attempt", "command", "log_path", "renew_every", "shared_dir"]
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    LOG_PATH_FIELD_NUMBER: _ClassVar[int]
+    RENEW_EVERY_FIELD_NUMBER: _ClassVar[int]
+    SHARED_DIR_FIELD_NUMBER: _ClassVar[int]
+    attempt: AttemptId
+    command: bool
+    log_path: str
+    renew_every: _duration_pb2.Duration
+    shared_dir: str
+    def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., log_path: _Optional[str] = ..., renew_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., shared_dir: _Optional[str] = ..., command: bool = ...) -> None: ...
+
+class Assignment(_message.Message):
+    __slots__ = ["checkpoints_dir", "directive", "evaluations", "fingerprint", "heartbeat_every", "known_steps", "last_evaluation_step", "pending_steps", "replay_until", "resume_from", "revisions", "run_name", "shared_dir", "stop_after_replay", "trained_seconds", "workspace"]
+    CHECKPOINTS_DIR_FIELD_NUMBER: _ClassVar[int]
+    DIRECTIVE_FIELD_NUMBER: _ClassVar[int]
+    EVALUATIONS_FIELD_NUMBER: _ClassVar[int]
+    FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
+    HEARTBEAT_EVERY_FIELD_NUMBER: _ClassVar[int]
+    KNOWN_STEPS_FIELD_NUMBER: _ClassVar[int]
+    LAST_EVALUATION_STEP_FIELD_NUMBER: _ClassVar[int]
+    PENDING_STEPS_FIELD_NUMBER: _ClassVar[int]
+    REPLAY_UNTIL_FIELD_NUMBER: _ClassVar[int]
+    RESUME_FROM_FIELD_NUMBER: _ClassVar[int]
+    REVISIONS_FIELD_NUMBER: _ClassVar[int]
+    RUN_NAME_FIELD_NUMBER: _ClassVar[int]
+    SHARED_DIR_FIELD_NUMBER: _ClassVar[int]
+    STOP_AFTER_REPLAY_FIELD_NUMBER: _ClassVar[int]
+    TRAINED_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    checkpoints_dir: str
+    directive: TrainResponse
+    evaluations: int
+    fingerprint: _checkpoint_pb2.DataFingerprint
+    heartbeat_every: _duration_pb2.Duration
+    known_steps: _containers.RepeatedScalarFieldContainer[int]
+    last_evaluation_step: int
+    pending_steps: _containers.RepeatedScalarFieldContainer[int]
+    replay_until: int
+    resume_from: _checkpoint_pb2.CheckpointRef
+    revisions: _containers.RepeatedCompositeFieldContainer[_spec_pb2.SpecRevision]
+    run_name: str
+    shared_dir: str
+    stop_after_replay: bool
+    trained_seconds: float
+    workspace: _code_pb2.Workspace
+    def __init__(self, revisions: _Optional[_Iterable[_Union[_spec_pb2.SpecRevision, _Mapping]]] = ..., resume_from: _Optional[_Union[_checkpoint_pb2.CheckpointRef, _Mapping]] = ..., pending_steps: _Optional[_Iterable[int]] = ..., checkpoints_dir: _Optional[str] = ..., fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., trained_seconds: _Optional[float] = ..., heartbeat_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., replay_until: _Optional[int] = ..., stop_after_replay: bool = ..., run_name: _Optional[str] = ..., evaluations: _Optional[int] = ..., last_evaluation_step: _Optional[int] = ..., directive: _Optional[_Union[TrainResponse, _Mapping]] = ..., workspace: _Optional[_Union[_code_pb2.Workspace, _Mapping]] = ..., known_steps: _Optional[_Iterable[int]] = ..., shared_dir: _Optional[str] = ...) -> None: ...
+
+class AttachRunRequest(_message.Message):
+    __slots__ = ["code", "extend", "node", "request_id", "restart", "spec", "submission", "take_over"]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    EXTEND_FIELD_NUMBER: _ClassVar[int]
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    RESTART_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    SUBMISSION_FIELD_NUMBER: _ClassVar[int]
+    TAKE_OVER_FIELD_NUMBER: _ClassVar[int]
+    code: _code_pb2.Snapshot
+    extend: bool
+    node: _run_pb2.Node
+    request_id: str
+    restart: bool
+    spec: _spec_pb2.RunSpec
+    submission: _code_pb2.Submission
+    take_over: bool
+    def __init__(self, spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., request_id: _Optional[str] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., code: _Optional[_Union[_code_pb2.Snapshot, _Mapping]] = ..., take_over: bool = ..., extend: bool = ..., restart: bool = ...) -> None: ...
+
+class AttachRunResponse(_message.Message):
+    __slots__ = ["attempt"]
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    attempt: AttemptId
+    def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ...) -> None: ...
+
+class AttemptId(_message.Message):
+    __slots__ = ["number", "run_id"]
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    number: int
+    run_id: str
+    def __init__(self, run_id: _Optional[str] = ..., number: _Optional[int] = ...) -> None: ...
+
+class GetAssignmentRequest(_message.Message):
+    __slots__ = ["attempt"]
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    attempt: AttemptId
+    def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ...) -> None: ...
+
+class GetAssignmentResponse(_message.Message):
+    __slots__ = ["assignment"]
+    ASSIGNMENT_FIELD_NUMBER: _ClassVar[int]
+    assignment: Assignment
+    def __init__(self, assignment: _Optional[_Union[Assignment, _Mapping]] = ...) -> None: ...
+
+class RenewAttemptRequest(_message.Message):
+    __slots__ = ["attempt", "node", "printed"]
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    PRINTED_FIELD_NUMBER: _ClassVar[int]
+    attempt: AttemptId
+    node: _run_pb2.Node
+    printed: bool
+    def __init__(self, node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., printed: bool = ...) -> None: ...
+
+class RenewAttemptResponse(_message.Message):
+    __slots__ = ["interrupt", "renew_every", "trainer_pid"]
+    INTERRUPT_FIELD_NUMBER: _ClassVar[int]
+    RENEW_EVERY_FIELD_NUMBER: _ClassVar[int]
+    TRAINER_PID_FIELD_NUMBER: _ClassVar[int]
+    interrupt: bool
+    renew_every: _duration_pb2.Duration
+    trainer_pid: int
+    def __init__(self, renew_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., interrupt: bool = ..., trainer_pid: _Optional[int] = ...) -> None: ...
+
+class Report(_message.Message):
+    __slots__ = ["end", "saved", "sequence", "skipped", "start", "stats", "trained_seconds", "validated"]
+    class End(_message.Message):
+        __slots__ = ["bad_input", "corrupt_checkpoint", "diverged", "finished", "step", "yielded"]
+        BAD_INPUT_FIELD_NUMBER: _ClassVar[int]
+        CORRUPT_CHECKPOINT_FIELD_NUMBER: _ClassVar[int]
+        DIVERGED_FIELD_NUMBER: _ClassVar[int]
+        FINISHED_FIELD_NUMBER: _ClassVar[int]
+        STEP_FIELD_NUMBER: _ClassVar[int]
+        YIELDED_FIELD_NUMBER: _ClassVar[int]
+        bad_input: str
+        corrupt_checkpoint: str
+        diverged: bool
+        finished: _run_pb2.StopReason
+        step: int
+        yielded: bool
+        def __init__(self, step: _Optional[int] = ..., finished: _Optional[_Union[_run_pb2.StopReason, str]] = ..., yielded: bool = ..., diverged: bool = ..., bad_input: _Optional[str] = ..., corrupt_checkpoint: _Optional[str] = ...) -> None: ...
+    class Saved(_message.Message):
+        __slots__ = ["bytes", "checksum", "evaluate", "scores", "step"]
+        BYTES_FIELD_NUMBER: _ClassVar[int]
+        CHECKSUM_FIELD_NUMBER: _ClassVar[int]
+        EVALUATE_FIELD_NUMBER: _ClassVar[int]
+        SCORES_FIELD_NUMBER: _ClassVar[int]
+        STEP_FIELD_NUMBER: _ClassVar[int]
+        bytes: int
+        checksum: int
+        evaluate: bool
+        scores: _checkpoint_pb2.Scores
+        step: int
+        def __init__(self, step: _Optional[int] = ..., bytes: _Optional[int] = ..., checksum: _Optional[int] = ..., evaluate: bool = ..., scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ...) -> None: ...
+    class Skipped(_message.Message):
+        __slots__ = ["step", "why"]
+        STEP_FIELD_NUMBER: _ClassVar[int]
+        WHY_FIELD_NUMBER: _ClassVar[int]
+        step: int
+        why: str
+        def __init__(self, step: _Optional[int] = ..., why: _Optional[str] = ...) -> None: ...
+    class Start(_message.Message):
+        __slots__ = ["fingerprint", "pid", "total_steps", "versions"]
+        class VersionsEntry(_message.Message):
+            __slots__ = ["key", "value"]
+            KEY_FIELD_NUMBER: _ClassVar[int]
+            VALUE_FIELD_NUMBER: _ClassVar[int]
+            key: str
+            value: str
+            def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+        FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
+        PID_FIELD_NUMBER: _ClassVar[int]
+        TOTAL_STEPS_FIELD_NUMBER: _ClassVar[int]
+        VERSIONS_FIELD_NUMBER: _ClassVar[int]
+        fingerprint: _checkpoint_pb2.DataFingerprint
+        pid: int
+        total_steps: int
+        versions: _containers.ScalarMap[str, str]
+        def __init__(self, fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., total_steps: _Optional[int] = ..., pid: _Optional[int] = ..., versions: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    class Stats(_message.Message):
+        __slots__ = ["series"]
+        SERIES_FIELD_NUMBER: _ClassVar[int]
+        series: _containers.RepeatedCompositeFieldContainer[_run_pb2.Points]
+        def __init__(self, series: _Optional[_Iterable[_Union[_run_pb2.Points, _Mapping]]] = ...) -> None: ...
+    class Validated(_message.Message):
+        __slots__ = ["scores", "step"]
+        SCORES_FIELD_NUMBER: _ClassVar[int]
+        STEP_FIELD_NUMBER: _ClassVar[int]
+        scores: _checkpoint_pb2.Scores
+        step: int
+        def __init__(self, step: _Optional[int] = ..., scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ...) -> None: ...
+    END_FIELD_NUMBER: _ClassVar[int]
+    SAVED_FIELD_NUMBER: _ClassVar[int]
+    SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    STATS_FIELD_NUMBER: _ClassVar[int]
+    TRAINED_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    VALIDATED_FIELD_NUMBER: _ClassVar[int]
+    end: Report.End
+    saved: Report.Saved
+    sequence: int
+    skipped: Report.Skipped
+    start: Report.Start
+    stats: Report.Stats
+    trained_seconds: float
+    validated: Report.Validated
+    def __init__(self, sequence: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., start: _Optional[_Union[Report.Start, _Mapping]] = ..., stats: _Optional[_Union[Report.Stats, _Mapping]] = ..., saved: _Optional[_Union[Report.Saved, _Mapping]] = ..., end: _Optional[_Union[Report.End, _Mapping]] = ..., validated: _Optional[_Union[Report.Validated, _Mapping]] = ..., skipped: _Optional[_Union[Report.Skipped, _Mapping]] = ...) -> None: ...
+
+class ReportExitRequest(_message.Message):
+    __slots__ = ["attempt", "description", "exit_code", "last_line", "preempted", "refusal"]
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    EXIT_CODE_FIELD_NUMBER: _ClassVar[int]
+    LAST_LINE_FIELD_NUMBER: _ClassVar[int]
+    PREEMPTED_FIELD_NUMBER: _ClassVar[int]
+    REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    attempt: AttemptId
+    description: str
+    exit_code: int
+    last_line: str
+    preempted: bool
+    refusal: Report.End
+    def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., description: _Optional[str] = ..., preempted: bool = ..., exit_code: _Optional[int] = ..., last_line: _Optional[str] = ..., refusal: _Optional[_Union[Report.End, _Mapping]] = ...) -> None: ...
+
+class ReportExitResponse(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class TrainRequest(_message.Message):
+    __slots__ = ["heartbeat", "open", "report"]
+    class Heartbeat(_message.Message):
+        __slots__ = ["waiting_for"]
+        WAITING_FOR_FIELD_NUMBER: _ClassVar[int]
+        waiting_for: str
+        def __init__(self, waiting_for: _Optional[str] = ...) -> None: ...
+    HEARTBEAT_FIELD_NUMBER: _ClassVar[int]
+    OPEN_FIELD_NUMBER: _ClassVar[int]
+    REPORT_FIELD_NUMBER: _ClassVar[int]
+    heartbeat: TrainRequest.Heartbeat
+    open: AttemptId
+    report: Report
+    def __init__(self, open: _Optional[_Union[AttemptId, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., heartbeat: _Optional[_Union[TrainRequest.Heartbeat, _Mapping]] = ...) -> None: ...
+
+class TrainResponse(_message.Message):
+    __slots__ = ["acknowledged", "command", "cuts", "decided_step", "ended_well", "reason"]
+    class Command(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    ACKNOWLEDGED_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_CONTINUE: TrainResponse.Command
+    COMMAND_EXIT: TrainResponse.Command
+    COMMAND_FIELD_NUMBER: _ClassVar[int]
+    COMMAND_PAUSE: TrainResponse.Command
+    COMMAND_STOP: TrainResponse.Command
+    COMMAND_UNSPECIFIED: TrainResponse.Command
+    CUTS_FIELD_NUMBER: _ClassVar[int]
+    DECIDED_STEP_FIELD_NUMBER: _ClassVar[int]
+    ENDED_WELL_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    acknowledged: int
+    command: TrainResponse.Command
+    cuts: _containers.RepeatedScalarFieldContainer[int]
+    decided_step: int
+    ended_well: bool
+    reason: str
+    def __init__(self, acknowledged: _Optional[int] = ..., decided_step: _Optional[int] = ..., command: _Optional[_Union[TrainResponse.Command, str]] = ..., reason: _Optional[str] = ..., ended_well: bool = ..., cuts: _Optional[_Iterable[int]] = ...) -> None: ...

@@ -1,0 +1,307 @@
+from google.protobuf import duration_pb2 as _duration_pb2
+from runctl.v1 import code_pb2 as _code_pb2
+from runctl.v1 import run_pb2 as _run_pb2
+from runctl.v1 import spec_pb2 as _spec_pb2
+from runctl.v1 import trainer_service_pb2 as _trainer_service_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class BackupRequest(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class BackupResponse(_message.Message):
+    __slots__ = ["data"]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    def __init__(self, data: _Optional[bytes] = ...) -> None: ...
+
+class CancelRunRequest(_message.Message):
+    __slots__ = ["run"]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run: str
+    def __init__(self, run: _Optional[str] = ...) -> None: ...
+
+class CancelRunResponse(_message.Message):
+    __slots__ = ["run"]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run: _run_pb2.Run
+    def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ...) -> None: ...
+
+class CollectGarbageRequest(_message.Message):
+    __slots__ = ["dry_run", "experiment", "older_than", "states"]
+    DRY_RUN_FIELD_NUMBER: _ClassVar[int]
+    EXPERIMENT_FIELD_NUMBER: _ClassVar[int]
+    OLDER_THAN_FIELD_NUMBER: _ClassVar[int]
+    STATES_FIELD_NUMBER: _ClassVar[int]
+    dry_run: bool
+    experiment: str
+    older_than: _duration_pb2.Duration
+    states: _containers.RepeatedScalarFieldContainer[_run_pb2.RunState]
+    def __init__(self, older_than: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., experiment: _Optional[str] = ..., states: _Optional[_Iterable[_Union[_run_pb2.RunState, str]]] = ..., dry_run: bool = ...) -> None: ...
+
+class CollectGarbageResponse(_message.Message):
+    __slots__ = ["checkpoint_bytes", "checkpoints", "database_bytes", "orphan_bytes"]
+    CHECKPOINTS_FIELD_NUMBER: _ClassVar[int]
+    CHECKPOINT_BYTES_FIELD_NUMBER: _ClassVar[int]
+    DATABASE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    ORPHAN_BYTES_FIELD_NUMBER: _ClassVar[int]
+    checkpoint_bytes: int
+    checkpoints: int
+    database_bytes: int
+    orphan_bytes: int
+    def __init__(self, checkpoints: _Optional[int] = ..., checkpoint_bytes: _Optional[int] = ..., orphan_bytes: _Optional[int] = ..., database_bytes: _Optional[int] = ...) -> None: ...
+
+class DeleteRunRequest(_message.Message):
+    __slots__ = ["run"]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run: str
+    def __init__(self, run: _Optional[str] = ...) -> None: ...
+
+class DeleteRunResponse(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class GetCodeRequest(_message.Message):
+    __slots__ = ["run"]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run: str
+    def __init__(self, run: _Optional[str] = ...) -> None: ...
+
+class GetCodeResponse(_message.Message):
+    __slots__ = ["code"]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    code: _code_pb2.Snapshot
+    def __init__(self, code: _Optional[_Union[_code_pb2.Snapshot, _Mapping]] = ...) -> None: ...
+
+class GetDiskUsageRequest(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class GetDiskUsageResponse(_message.Message):
+    __slots__ = ["artifact_bytes", "database_bytes", "orphan_bytes", "runs"]
+    class RunUsage(_message.Message):
+        __slots__ = ["checkpoint_bytes", "id", "log_bytes", "name", "state", "workspace_bytes"]
+        CHECKPOINT_BYTES_FIELD_NUMBER: _ClassVar[int]
+        ID_FIELD_NUMBER: _ClassVar[int]
+        LOG_BYTES_FIELD_NUMBER: _ClassVar[int]
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        STATE_FIELD_NUMBER: _ClassVar[int]
+        WORKSPACE_BYTES_FIELD_NUMBER: _ClassVar[int]
+        checkpoint_bytes: int
+        id: str
+        log_bytes: int
+        name: str
+        state: _run_pb2.RunState
+        workspace_bytes: int
+        def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., state: _Optional[_Union[_run_pb2.RunState, str]] = ..., checkpoint_bytes: _Optional[int] = ..., log_bytes: _Optional[int] = ..., workspace_bytes: _Optional[int] = ...) -> None: ...
+    ARTIFACT_BYTES_FIELD_NUMBER: _ClassVar[int]
+    DATABASE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    ORPHAN_BYTES_FIELD_NUMBER: _ClassVar[int]
+    RUNS_FIELD_NUMBER: _ClassVar[int]
+    artifact_bytes: int
+    database_bytes: int
+    orphan_bytes: int
+    runs: _containers.RepeatedCompositeFieldContainer[GetDiskUsageResponse.RunUsage]
+    def __init__(self, runs: _Optional[_Iterable[_Union[GetDiskUsageResponse.RunUsage, _Mapping]]] = ..., database_bytes: _Optional[int] = ..., artifact_bytes: _Optional[int] = ..., orphan_bytes: _Optional[int] = ...) -> None: ...
+
+class GetRunRequest(_message.Message):
+    __slots__ = ["run"]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run: str
+    def __init__(self, run: _Optional[str] = ...) -> None: ...
+
+class GetRunResponse(_message.Message):
+    __slots__ = ["run", "spec"]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    run: _run_pb2.Run
+    spec: _spec_pb2.RunSpec
+    def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ...) -> None: ...
+
+class ListCheckpointsRequest(_message.Message):
+    __slots__ = ["run"]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run: str
+    def __init__(self, run: _Optional[str] = ...) -> None: ...
+
+class ListCheckpointsResponse(_message.Message):
+    __slots__ = ["checkpoints"]
+    CHECKPOINTS_FIELD_NUMBER: _ClassVar[int]
+    checkpoints: _containers.RepeatedCompositeFieldContainer[_run_pb2.Checkpoint]
+    def __init__(self, checkpoints: _Optional[_Iterable[_Union[_run_pb2.Checkpoint, _Mapping]]] = ...) -> None: ...
+
+class ListEventsRequest(_message.Message):
+    __slots__ = ["after_id", "run"]
+    AFTER_ID_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    after_id: int
+    run: str
+    def __init__(self, run: _Optional[str] = ..., after_id: _Optional[int] = ...) -> None: ...
+
+class ListEventsResponse(_message.Message):
+    __slots__ = ["events"]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedCompositeFieldContainer[_run_pb2.Event]
+    def __init__(self, events: _Optional[_Iterable[_Union[_run_pb2.Event, _Mapping]]] = ...) -> None: ...
+
+class ListNodesRequest(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class ListNodesResponse(_message.Message):
+    __slots__ = ["evaluators", "workers"]
+    EVALUATORS_FIELD_NUMBER: _ClassVar[int]
+    WORKERS_FIELD_NUMBER: _ClassVar[int]
+    evaluators: _containers.RepeatedCompositeFieldContainer[_run_pb2.Node]
+    workers: _containers.RepeatedCompositeFieldContainer[_run_pb2.Node]
+    def __init__(self, workers: _Optional[_Iterable[_Union[_run_pb2.Node, _Mapping]]] = ..., evaluators: _Optional[_Iterable[_Union[_run_pb2.Node, _Mapping]]] = ...) -> None: ...
+
+class ListRunsRequest(_message.Message):
+    __slots__ = ["page_size", "page_token"]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    page_size: int
+    page_token: str
+    def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListRunsResponse(_message.Message):
+    __slots__ = ["next_page_token", "runs"]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    RUNS_FIELD_NUMBER: _ClassVar[int]
+    next_page_token: str
+    runs: _containers.RepeatedCompositeFieldContainer[_run_pb2.Run]
+    def __init__(self, runs: _Optional[_Iterable[_Union[_run_pb2.Run, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class ParseSpecRequest(_message.Message):
+    __slots__ = ["file", "overrides", "text", "user_home", "working_dir"]
+    FILE_FIELD_NUMBER: _ClassVar[int]
+    OVERRIDES_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    USER_HOME_FIELD_NUMBER: _ClassVar[int]
+    WORKING_DIR_FIELD_NUMBER: _ClassVar[int]
+    file: str
+    overrides: _containers.RepeatedScalarFieldContainer[str]
+    text: bytes
+    user_home: str
+    working_dir: str
+    def __init__(self, text: _Optional[bytes] = ..., file: _Optional[str] = ..., overrides: _Optional[_Iterable[str]] = ..., working_dir: _Optional[str] = ..., user_home: _Optional[str] = ...) -> None: ...
+
+class ParseSpecResponse(_message.Message):
+    __slots__ = ["spec"]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    spec: _spec_pb2.RunSpec
+    def __init__(self, spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ...) -> None: ...
+
+class PauseRunRequest(_message.Message):
+    __slots__ = ["run"]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run: str
+    def __init__(self, run: _Optional[str] = ...) -> None: ...
+
+class PauseRunResponse(_message.Message):
+    __slots__ = ["run"]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run: _run_pb2.Run
+    def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ...) -> None: ...
+
+class ReadLogsRequest(_message.Message):
+    __slots__ = ["attempt", "evaluator", "offsets", "run"]
+    class OffsetsEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    EVALUATOR_FIELD_NUMBER: _ClassVar[int]
+    OFFSETS_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    attempt: int
+    evaluator: bool
+    offsets: _containers.ScalarMap[str, int]
+    run: str
+    def __init__(self, run: _Optional[str] = ..., attempt: _Optional[int] = ..., evaluator: bool = ..., offsets: _Optional[_Mapping[str, int]] = ...) -> None: ...
+
+class ReadLogsResponse(_message.Message):
+    __slots__ = ["data", "name", "title"]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    name: str
+    title: str
+    def __init__(self, name: _Optional[str] = ..., data: _Optional[bytes] = ..., title: _Optional[str] = ...) -> None: ...
+
+class ReadMetricsRequest(_message.Message):
+    __slots__ = ["latest_only", "names", "run"]
+    LATEST_ONLY_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    latest_only: bool
+    names: _containers.RepeatedScalarFieldContainer[str]
+    run: str
+    def __init__(self, run: _Optional[str] = ..., names: _Optional[_Iterable[str]] = ..., latest_only: bool = ...) -> None: ...
+
+class ReadMetricsResponse(_message.Message):
+    __slots__ = ["points"]
+    POINTS_FIELD_NUMBER: _ClassVar[int]
+    points: _run_pb2.Points
+    def __init__(self, points: _Optional[_Union[_run_pb2.Points, _Mapping]] = ...) -> None: ...
+
+class ResumeRunRequest(_message.Message):
+    __slots__ = ["request_id", "run", "spec"]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    run: str
+    spec: _spec_pb2.RunSpec
+    def __init__(self, run: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class ResumeRunResponse(_message.Message):
+    __slots__ = ["run"]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run: _run_pb2.Run
+    def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ...) -> None: ...
+
+class StopRunRequest(_message.Message):
+    __slots__ = ["run"]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run: str
+    def __init__(self, run: _Optional[str] = ...) -> None: ...
+
+class StopRunResponse(_message.Message):
+    __slots__ = ["run"]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run: _run_pb2.Run
+    def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ...) -> None: ...
+
+class SubmitRunRequest(_message.Message):
+    __slots__ = ["code", "code_of", "local", "request_id", "spec", "submission"]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    CODE_OF_FIELD_NUMBER: _ClassVar[int]
+    LOCAL_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    SUBMISSION_FIELD_NUMBER: _ClassVar[int]
+    code: _code_pb2.Snapshot
+    code_of: str
+    local: _run_pb2.Node
+    request_id: str
+    spec: _spec_pb2.RunSpec
+    submission: _code_pb2.Submission
+    def __init__(self, spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., request_id: _Optional[str] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., code: _Optional[_Union[_code_pb2.Snapshot, _Mapping]] = ..., code_of: _Optional[str] = ..., local: _Optional[_Union[_run_pb2.Node, _Mapping]] = ...) -> None: ...
+
+class SubmitRunResponse(_message.Message):
+    __slots__ = ["lease", "run"]
+    LEASE_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    lease: _trainer_service_pb2.AcquireRunResponse
+    run: _run_pb2.Run
+    def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ..., lease: _Optional[_Union[_trainer_service_pb2.AcquireRunResponse, _Mapping]] = ...) -> None: ...

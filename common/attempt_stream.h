@@ -1,0 +1,104 @@
+#ifndef RUNCTL_COMMON_ATTEMPT_STREAM_H_
+#define RUNCTL_COMMON_ATTEMPT_STREAM_H_
+
+#include <cstdint>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/status.h"
+#include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
+#include "common/outbox.h"
+#include "runctl/v1/trainer_service.pb.h"
+
+namespace grpc {
+template <class Request, class Response>
+class ClientReaderWriter;
+}  // namespace grpc
+
+namespace runctl {
+class Connection;
+}  // namespace runctl
+
+namespace runctl {
+
+// What one update measured.
+struct StepStats {
+  int64_t step = 0;
+  double loss = 0;
+  double learning_rate = 0;
+  double grad_norm = 0;
+  // Time spent training so far, earlier attempts included.
+  double trained_seconds = 0;
+};
+
+// A trainer's end of its stream. Packing, sending, reconnecting and sending again all happen on the
+// stream's own threads, so only the methods that say so wait for the server. Thread-safe.
+class AttemptStream {
+ public:
+  using Command = v1::TrainResponse::Command;
+
+  // Destroying the stream interrupts `connection`, which must outlive it.
+  AttemptStream(Connection& connection, v1::AttemptId attempt, const v1::Assignment& assignment);
+  ~AttemptStream();
+
+  void Record(const StepStats& stats);
+
+  // Queues a report behind all stats recorded so far.
+  void Send(v1::Report report);
+
+  // Tells users what holds the trainer up; empty if nothing does.
+  void SetWaitingFor(const std::string& note);
+
+  // The server's latest word. Once the server refuses the stream for good, COMMAND_EXIT.
+  Command command() const;
+  int64_t decided_step() const;
+  // How many of the plateau's cuts are in effect after that many evaluation points.
+  int CutsAfter(int64_t evaluations) const;
+
+  // Waits until the verdict on `step` is in, the command is not to continue, or `timeout` is over.
+  void AwaitVerdict(int64_t step, absl::Duration timeout) const;
+
+  // Waits until the server has ended the attempt, and logs why. An error if it refused the stream.
+  absl::Status AwaitExit() const;
+
+ private:
+  using Stream = grpc::ClientReaderWriter<v1::TrainRequest, v1::TrainResponse>;
+
+  struct TimedStats {
+    StepStats stats;
+    int64_t time_ms = 0;
+  };
+
+  void KeepConnected();
+  void Transmit(Stream& stream);
+  void Receive(Stream& stream);
+  void PackStats() ABSL_EXCLUSIVE_LOCKS_REQUIRED(outbox_mutex_);
+  void Enqueue(v1::Report& report) ABSL_EXCLUSIVE_LOCKS_REQUIRED(outbox_mutex_);
+  void Exit(const absl::Status& status);
+
+  Connection& connection_;
+  const v1::AttemptId attempt_;
+  const absl::Duration heartbeat_every_;
+
+  // The training thread takes only this one, and nobody holds it during I/O.
+  mutable absl::Mutex mutex_;
+  std::vector<TimedStats> unpacked_ ABSL_GUARDED_BY(mutex_);
+  v1::TrainResponse directive_ ABSL_GUARDED_BY(mutex_);
+  absl::Status failure_ ABSL_GUARDED_BY(mutex_);
+
+  absl::Mutex outbox_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
+  Outbox outbox_ ABSL_GUARDED_BY(outbox_mutex_);
+  double trained_seconds_ ABSL_GUARDED_BY(outbox_mutex_);
+  std::string note_ ABSL_GUARDED_BY(outbox_mutex_);
+  // Whether the present connection's incoming half is still open.
+  bool receiving_ ABSL_GUARDED_BY(outbox_mutex_) = false;
+
+  std::jthread thread_;
+};
+
+}  // namespace runctl
+
+#endif  // RUNCTL_COMMON_ATTEMPT_STREAM_H_

@@ -1,0 +1,108 @@
+#include "common/code/launch.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "common/home.h"
+#include "common/spec/params.h"
+#include "common/text.h"
+
+namespace runctl {
+namespace {
+
+// This process's PATH, without the environment that `./run` activates.
+std::vector<std::string> OwnSearchPath() {
+  const std::string prefix = GetEnv("RUNCTL_ENVIRONMENT");
+  std::vector<std::string> folders = absl::StrSplit(GetEnv("PATH"), ':', absl::SkipEmpty());
+  std::erase_if(folders, [&](const std::string& folder) {
+    return !prefix.empty() && folder.starts_with(prefix);
+  });
+  if (folders.empty()) folders = {"/usr/local/bin", "/usr/bin", "/bin"};
+  return folders;
+}
+
+void SetEnvironment(const v1::RunSpec& spec, const v1::Workspace& workspace,
+                    Process::Options& plan) {
+  plan.without = absl::StrSplit(GetEnv("RUNCTL_ENVIRONMENT_VARIABLES"), ' ', absl::SkipEmpty());
+  plan.without.insert(
+      {"RUNCTL_ENVIRONMENT_VARIABLES", "RUNCTL_DISABLED", "RUNCTL_OWNER", kAttemptVariable});
+  plan.environment.insert(workspace.environment().begin(), workspace.environment().end());
+  // The submitter's folders come first, but may not exist on this machine.
+  std::vector<std::string> folders =
+      absl::StrSplit(plan.environment["PATH"], ':', absl::SkipEmpty());
+  for (const std::string& folder : OwnSearchPath()) {
+    if (std::ranges::count(folders, folder) == 0) folders.push_back(folder);
+  }
+  plan.environment["PATH"] = absl::StrJoin(folders, ":");
+  plan.environment["PWD"] = workspace.folder();
+  plan.environment["PYTHONUNBUFFERED"] = "1";
+  plan.environment["RUNCTL_PARAMS"] = ParamsText(spec);
+  plan.environment["RUNCTL_SEED"] = absl::StrCat(spec.seed());
+  plan.environment["RUNCTL_SOURCE"] = spec.code().root();
+  for (const auto& [name, value] : spec.env()) plan.environment[name] = value;
+}
+
+}  // namespace
+
+std::string FindProgram(const std::string& name, std::string_view search_path,
+                        const std::string& folder) {
+  for (const std::string_view entry :
+       absl::StrSplit(absl::StrContains(name, '/') ? "" : search_path, ':')) {
+    const std::string path = AbsolutePath(name, AbsolutePath(entry, folder));
+    struct stat info{};
+    if (stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) && access(path.c_str(), X_OK) == 0)
+      return path;
+  }
+  return "";
+}
+
+absl::StatusOr<Process::Options> PlanCommand(const Command& command,
+                                             const Placeholders& placeholders,
+                                             const v1::RunSpec& spec,
+                                             const v1::Workspace& workspace) {
+  Process::Options plan = {.folder = workspace.folder()};
+  if (!Exists(plan.folder)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("code.root, ", plan.folder, ", does not exist here"));
+  }
+  SetEnvironment(spec, workspace, plan);
+  for (const auto& [name, value] : placeholders)
+    plan.environment["RUNCTL_" + absl::AsciiStrToUpper(name)] = value;
+  for (const std::string& argument : command) {
+    ABSL_ASSIGN_OR_RETURN(plan.arguments.emplace_back(), Expand(argument, placeholders, spec));
+  }
+  const std::string name = plan.arguments.front();
+  const std::string& search_path = plan.environment["PATH"];
+  std::string& program = plan.arguments.front() = FindProgram(name, search_path, plan.folder);
+  // Such as .venv/bin/python, which a snapshot leaves out.
+  if (program.empty()) program = FindProgram(name, search_path, spec.code().root());
+  if (!program.empty()) return plan;
+  if (Exists(AbsolutePath(name, plan.folder))) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the command ", Quote(name),
+                     " is not a program: put its interpreter before it, or make it executable and "
+                     "start it with ./"));
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the command ", Quote(name), " was not found",
+      absl::StrContains(name, '/') ? "" : absl::StrCat(" in any folder of PATH: ", search_path)));
+}
+
+void RunUnattended(Process::Options& plan, const Fd& output, const Fd& error) {
+  plan.group = Process::Group::kGuarded;
+  plan.output = output.get();
+  plan.error = error.get();
+  // Nobody is at this terminal.
+  plan.environment.insert({{"TERM", "dumb"}, {"PAGER", "cat"}, {"GIT_PAGER", "cat"}});
+}
+
+}  // namespace runctl

@@ -1,0 +1,30 @@
+#ifndef RUNCTL_COMMON_CODE_SNAPSHOT_H_
+#define RUNCTL_COMMON_CODE_SNAPSHOT_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "runctl/v1/code.pb.h"
+
+namespace runctl {
+
+inline constexpr int kMaxSnapshotFiles = 10'000;
+inline constexpr int64_t kMaxSnapshotBytes = 100'000'000;
+// With this, a snapshot and its spec fit in one message.
+inline constexpr int64_t kMaxDeflatedBytes = 15'000'000;
+
+std::string Deflate(const std::string& contents);
+
+// InvalidArgument if the snapshot passes a limit, or would write outside its folder.
+absl::Status CheckSnapshot(const v1::Snapshot& snapshot);
+
+// Creates `folder` from the snapshot, all at once and durably, unless somebody else does so first.
+// Cancelled once `still_wanted`, which is called for each file, returns false.
+absl::Status UnpackSnapshot(const v1::Snapshot& snapshot, const std::string& folder,
+                            absl::FunctionRef<bool()> still_wanted);
+
+}  // namespace runctl
+
+#endif  // RUNCTL_COMMON_CODE_SNAPSHOT_H_

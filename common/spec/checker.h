@@ -1,0 +1,86 @@
+#ifndef RUNCTL_COMMON_SPEC_CHECKER_H_
+#define RUNCTL_COMMON_SPEC_CHECKER_H_
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "common/spec/interval.h"
+#include "common/spec/validate.h"
+#include "common/text.h"
+#include "common/unicode.h"
+
+namespace runctl {
+
+inline constexpr int64_t kMaxSpecSteps = 1'000'000'000'000;
+
+// Remembers the first requirement that is not met.
+class SpecChecker {
+ public:
+  std::optional<SpecProblem> problem() const { return problem_; }
+
+  void Require(bool holds, std::string_view key, std::string_view message) {
+    if (!holds && !problem_) problem_ = {.key = std::string(key), .message = std::string(message)};
+  }
+
+  void Between(std::string_view key, int64_t value, int64_t low, int64_t high) {
+    Require(value >= low && value <= high, key,
+            absl::StrCat("must be from ", low, " to ", high, ", not ", value));
+  }
+
+  void Positive(std::string_view key, double value) {
+    Require(std::isfinite(value) && value > 0, key,
+            absl::StrCat("must be greater than 0, not ", ExactNumber(value)));
+  }
+
+  void NotNegative(std::string_view key, double value) {
+    Require(std::isfinite(value) && value >= 0, key,
+            absl::StrCat("must be 0 or more, not ", ExactNumber(value)));
+  }
+
+  void Fraction(std::string_view key, double value) {
+    Require(value >= 0 && value < 1, key,
+            absl::StrCat("must be at least 0 and less than 1, not ", ExactNumber(value)));
+  }
+
+  void Name(std::string_view key, std::string_view name) {
+    Require(!name.empty() && name.size() <= kMaxNameBytes, key,
+            absl::StrCat("must be 1 to ", kMaxNameBytes, " bytes long"));
+    Require(PrintableLine(name) == name, key, "must not hold control characters");
+    Require(absl::StripAsciiWhitespace(name) == name && !name.starts_with('-'), key,
+            "must not start with a space or a dash, or end with a space");
+  }
+
+  void IsInterval(std::string_view key, std::string_view text) {
+    const absl::Status status = Interval::Parse(text).status();
+    Require(status.ok(), key, status.message());
+  }
+
+  void IsDuration(std::string_view key, std::string_view text) {
+    const absl::StatusOr<absl::Duration> duration = ParseDuration(text);
+    Require(duration.ok(), key, duration.status().message());
+    Require(!duration.ok() || *duration > absl::ZeroDuration(), key, "must be longer than 0");
+  }
+
+  template <typename Enum>
+  void IsKnown(std::string_view key, Enum value) {
+    const bool known = google::protobuf::GetEnumDescriptor<Enum>()->FindValueByNumber(value);
+    Require(known && value != 0, key, "is not one of its values");
+  }
+
+  void IsPath(std::string_view key, std::string_view path) {
+    Require(path.starts_with('/') && path.find('\0') == std::string_view::npos, key,
+            absl::StrCat(Quote(path), " is not an absolute path"));
+  }
+
+ private:
+  std::optional<SpecProblem> problem_;
+};
+
+}  // namespace runctl
+
+#endif  // RUNCTL_COMMON_SPEC_CHECKER_H_

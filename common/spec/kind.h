@@ -1,0 +1,60 @@
+// What a spec asks for, in the terms that the code branches on.
+
+#ifndef RUNCTL_COMMON_SPEC_KIND_H_
+#define RUNCTL_COMMON_SPEC_KIND_H_
+
+#include <algorithm>
+#include <cstdint>
+
+#include "runctl/v1/spec.pb.h"
+
+namespace runctl {
+
+// Who trains. The numbers are stored.
+enum class RunKind : uint8_t { kBuiltin = 0, kCommand = 1, kAttached = 2, kWatched = 3 };
+
+inline RunKind KindOf(const v1::RunSpec& spec) {
+  if (spec.has_watch()) return RunKind::kWatched;
+  if (spec.attached()) return RunKind::kAttached;
+  return spec.train().command().empty() ? RunKind::kBuiltin : RunKind::kCommand;
+}
+
+// Whether the trainer is the user's code, and may talk to the server.
+inline bool IsScript(RunKind kind) {
+  return kind == RunKind::kCommand || kind == RunKind::kAttached;
+}
+
+inline bool HasEvaluationCommand(const v1::RunSpec& spec) {
+  return !spec.evaluation().command().empty();
+}
+
+// Whether daemons start the user's code, and so the run has a workspace.
+inline bool HasCommands(const v1::RunSpec& spec) {
+  return !spec.train().command().empty() || HasEvaluationCommand(spec);
+}
+
+// Whether evaluators score the run's checkpoints.
+inline bool HasEvaluator(const v1::RunSpec& spec) {
+  return HasEvaluationCommand(spec) || !spec.data().valid().empty() ||
+         spec.data().valid_fraction() > 0;
+}
+
+// Whether the results, if there are any, come from the trainer itself.
+inline bool ValidatesInLine(const v1::RunSpec& spec) {
+  return IsScript(KindOf(spec)) && !HasEvaluationCommand(spec);
+}
+
+inline bool HasTest(const v1::RunSpec& spec) {
+  if (spec.evaluation().has_test()) return spec.evaluation().test();
+  return !spec.data().test().empty() || spec.data().test_fraction() > 0;
+}
+
+// How many evaluation points the trainer may be ahead of the verdicts.
+inline int LagBound(const v1::RunSpec& spec) {
+  const int max_lag = spec.evaluation().max_lag();
+  return spec.has_plateau() ? std::min(max_lag, spec.plateau().delay()) : max_lag;
+}
+
+}  // namespace runctl
+
+#endif  // RUNCTL_COMMON_SPEC_KIND_H_

@@ -1,0 +1,80 @@
+#include "common/spec/placeholders.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "common/spec/params.h"
+
+namespace runctl {
+namespace {
+
+bool IsPlaceholder(std::string_view name) {
+  return name.starts_with("params.") || name.starts_with("param.") || name == "seed" ||
+         name == "source" || TrainerPlaceholders({}).contains(name) ||
+         ScorerPlaceholders({}, 0, {}).contains(name);
+}
+
+absl::StatusOr<std::string> ValueOf(std::string_view name, const Placeholders& available,
+                                    const v1::RunSpec& spec) {
+  if (const auto found = available.find(name); found != available.end()) return found->second;
+  if (name == "seed") return absl::StrCat(spec.seed());
+  if (name == "source") return spec.code().root();
+  if (absl::ConsumePrefix(&name, "params.")) return ParamText(spec, name);
+  if (absl::ConsumePrefix(&name, "param.")) {
+    return absl::InvalidArgumentError(absl::StrCat("did you mean {params.", name, "}?"));
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "{", name, "} is for ", TrainerPlaceholders({}).contains(name) ? "train" : "evaluation",
+      ".command; for the text itself, write {{", name, "}}"));
+}
+
+bool InPath(char c) { return absl::ascii_isalnum(c) || absl::StrContains("/._-", c); }
+
+}  // namespace
+
+Placeholders TrainerPlaceholders(const std::string& resume_from) {
+  return {{"resume_from", resume_from}};
+}
+
+Placeholders ScorerPlaceholders(const std::string& checkpoint, int64_t step,
+                                const std::string& split) {
+  return {{"checkpoint", checkpoint}, {"step", absl::StrCat(step)}, {"split", split}};
+}
+
+absl::StatusOr<std::string> Expand(std::string_view argument, const Placeholders& available,
+                                   const v1::RunSpec& spec) {
+  std::string result;
+  while (!argument.empty()) {
+    const size_t close = argument.front() == '{' ? argument.find_first_of("{}", 1) : 0;
+    const bool braced = close > 0 && close < argument.size() && argument[close] == '}';
+    const std::string_view name = braced ? argument.substr(1, close - 1) : "";
+    if (!braced || !IsPlaceholder(name)) {
+      result += argument.front();
+      argument.remove_prefix(1);
+      continue;
+    }
+    argument.remove_prefix(close + 1);
+    if (result.ends_with('{') && argument.starts_with('}')) {
+      result += name;
+      continue;
+    }
+    ABSL_ASSIGN_OR_RETURN(const std::string value, ValueOf(name, available, spec));
+    result += value;
+    if (name == "resume_from" && value.empty() && argument.starts_with('/')) {
+      argument.remove_prefix(std::ranges::find_if_not(argument, InPath) - argument.begin());
+    }
+  }
+  return result;
+}
+
+bool Mentions(const Command& command, std::string_view name) {
+  return std::ranges::any_of(command, [&](const std::string& argument) {
+    return absl::StrContains(argument, absl::StrCat("{", name, "}"));
+  });
+}
+
+}  // namespace runctl

@@ -1,0 +1,158 @@
+#include "evaluator/command_scorer.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/code/launch.h"
+#include "common/code/manifest.h"
+#include "common/code/prepare.h"
+#include "common/json.h"
+#include "common/proto_enum.h"
+#include "common/spec/interval.h"
+#include "common/spec/kind.h"
+#include "common/unicode.h"
+#include "evaluator/printed_scores.h"
+#include "google/protobuf/util/message_differencer.h"
+#include "ml/checkpoint/checkpoint.h"
+#include "nlohmann/json.hpp"
+
+namespace runctl::evaluator {
+namespace {
+
+constexpr absl::Duration kTick = absl::Milliseconds(10);
+// More time between two looks means that this process was held up, which is not the child's fault.
+constexpr absl::Duration kLongestTick = absl::Milliseconds(200);
+constexpr size_t kMaxAnswerBytes = size_t{1} << 20;
+
+absl::StatusOr<std::string> Verify(const v1::Job& job, absl::FunctionRef<bool()> still_wanted) {
+  if (KindOf(job.spec()) != RunKind::kBuiltin)
+    return VerifyScriptCheckpoint(job.checkpoint(), still_wanted);
+  ABSL_RETURN_IF_ERROR(ml::ReadCheckpoint(job.checkpoint(), ml::Parts::kModel).status());
+  return job.checkpoint().path();
+}
+
+// Closes `socket` at its end.
+void ReadAnswer(Fd& socket, std::string& answer) {
+  if (!WaitUntilReadable(socket.get(), kTick)) return;
+  std::array<char, 4096> buffer;
+  const ssize_t size = TEMP_FAILURE_RETRY(read(socket.get(), buffer.data(), buffer.size()));
+  if (size <= 0 || answer.size() > kMaxAnswerBytes) {
+    socket = Fd();
+  } else {
+    answer.append(buffer.data(), size);
+  }
+}
+
+}  // namespace
+
+v1::JobOutcome CommandScorer::Evaluate(Connection& connection, const v1::Job& job,
+                                       absl::FunctionRef<bool()> still_wanted) {
+  v1::JobOutcome outcome;
+  const absl::StatusOr<v1::Scores> scores = Score(connection, job, still_wanted);
+  if (!scores.ok() || child_->Wait()) child_.reset();
+  const std::string cause = Printable(scores.status().message());
+  if (scores.ok()) {
+    *outcome.mutable_scores() = *scores;
+  } else if (absl::IsCancelled(scores.status()) || !still_wanted()) {
+    outcome.set_released(true);
+  } else if (absl::IsDataLoss(scores.status())) {
+    outcome.set_corrupt_checkpoint(cause);
+  } else if (absl::IsInvalidArgument(scores.status())) {
+    outcome.set_bad_input(cause);
+  } else {
+    outcome.set_error(cause);
+  }
+  return outcome;
+}
+
+absl::StatusOr<v1::Scores> CommandScorer::Score(Connection& connection, const v1::Job& job,
+                                                absl::FunctionRef<bool()> still_wanted) {
+  ABSL_RETURN_IF_ERROR(
+      PrepareWorkspace(connection, job.run_id(), job.spec(), job.workspace(), still_wanted));
+  ABSL_ASSIGN_OR_RETURN(const std::string checkpoint, Verify(job, still_wanted));
+  if (!child_ || child_->Wait() ||
+      !google::protobuf::util::MessageDifferencer::Equals(spec_, job.spec())) {
+    ABSL_RETURN_IF_ERROR(Start(job, checkpoint));
+  }
+  const Json request = {
+      {"checkpoint", checkpoint}, {"step", job.checkpoint().step()}, {"split", Word(job.split())}};
+  // If the child does not listen, waiting for it will tell.
+  WriteAll(socket_.get(), request.dump() + "\n", "the job").IgnoreError();
+  RunLog log(job.log_path());
+  printed_.clear();
+  return AwaitScores(log, still_wanted);
+}
+
+absl::Status CommandScorer::Start(const v1::Job& job, const std::string& checkpoint) {
+  child_.reset();
+  spec_ = job.spec();
+  ABSL_ASSIGN_OR_RETURN(
+      Process::Options plan,
+      PlanCommand(spec_.evaluation().command(),
+                  ScorerPlaceholders(checkpoint, job.checkpoint().step(), Word(job.split())), spec_,
+                  job.workspace()));
+  ABSL_ASSIGN_OR_RETURN((auto [socket, socket_in_child]), SocketPair());
+  ABSL_ASSIGN_OR_RETURN((auto [output, output_in_child]), Output::Open());
+  ABSL_ASSIGN_OR_RETURN((auto [errors, errors_in_child]), Output::Open());
+  RunUnattended(plan, output_in_child, errors_in_child);
+  plan.shared = socket_in_child.get();
+  plan.environment["RUNCTL_EVALUATOR_FD"] = absl::StrCat(plan.shared);
+  plan.environment[kRunIdVariable] = job.run_id();
+  ABSL_ASSIGN_OR_RETURN(child_, Process::Start(plan));
+  socket_ = std::move(socket);
+  output_ = std::move(output);
+  errors_ = std::move(errors);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Scores> CommandScorer::AwaitScores(RunLog& log,
+                                                      absl::FunctionRef<bool()> still_wanted) {
+  const auto failure = [&](const auto&... parts) {
+    return absl::InternalError(log.WithTail(absl::StrCat("the evaluation command ", parts...)));
+  };
+  std::string answer;
+  absl::Duration running;
+  absl::Duration silent;
+  for (absl::Time before = absl::Now(); still_wanted();) {
+    ReadAnswer(socket_, answer);
+    const std::optional<ExitStatus> exit = child_->Wait();
+    const absl::Time now = absl::Now();
+    const absl::Duration waited = std::min(now - std::exchange(before, now), kLongestTick);
+    running += waited;
+    silent = CopyOutput(log) ? absl::ZeroDuration() : silent + waited;
+    if (answer.ends_with('\n')) {
+      if (auto scores = FindScores(answer)) return *std::move(scores);
+      return failure("answered with something other than a JSON object");
+    }
+    if (exit && (exit->signal != 0 || exit->code != 0)) return failure(exit->ToString());
+    if (exit && !WaitUntilReadable(socket_.get(), absl::ZeroDuration())) {
+      if (auto scores = FindScores(printed_)) return *std::move(scores);
+      return failure(R"(printed no JSON object, such as {"loss": 0.3}, at the start of a line)");
+    }
+    if (running > DurationOrInfinite(spec_.evaluation().timeout())) {
+      return failure("took longer than ", spec_.evaluation().timeout(), " (evaluation.timeout)");
+    }
+    if (silent > StallLimit(spec_.stall_timeout(), /*starting_up=*/silent == running)) {
+      return failure("stalled: it printed nothing for ", spec_.stall_timeout(), " (stall_timeout)");
+    }
+  }
+  return absl::CancelledError("the job is no longer wanted");
+}
+
+bool CommandScorer::CopyOutput(RunLog& log) {
+  const std::string output = output_.Drain();
+  const std::string errors = errors_.Drain();
+  log.Append(output);
+  log.Append(errors);
+  printed_ += output;
+  if (printed_.size() > 2 * kMaxAnswerBytes) printed_.erase(0, printed_.size() - kMaxAnswerBytes);
+  return !output.empty() || !errors.empty();
+}
+
+}  // namespace runctl::evaluator

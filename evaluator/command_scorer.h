@@ -1,0 +1,52 @@
+#ifndef RUNCTL_EVALUATOR_COMMAND_SCORER_H_
+#define RUNCTL_EVALUATOR_COMMAND_SCORER_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "common/output.h"
+#include "common/process.h"
+#include "common/run_log.h"
+#include "runctl/v1/evaluator_service.pb.h"
+
+namespace runctl {
+class Connection;
+}  // namespace runctl
+
+namespace runctl::evaluator {
+
+// One run's `evaluation.command`. The command either prints a JSON object and exits, or stays alive
+// and talks on the socket that RUNCTL_EVALUATOR_FD numbers: there it reads a line of JSON for each
+// job, its first included, and answers with a line that holds the metrics. Not thread-safe.
+class CommandScorer {
+ public:
+  // Like ScorerProcess::Evaluate.
+  v1::JobOutcome Evaluate(Connection& connection, const v1::Job& job,
+                          absl::FunctionRef<bool()> still_wanted);
+
+  // Whether the command is waiting for another job.
+  bool warm() const { return child_ != nullptr; }
+
+ private:
+  absl::StatusOr<v1::Scores> Score(Connection& connection, const v1::Job& job,
+                                   absl::FunctionRef<bool()> still_wanted);
+  absl::Status Start(const v1::Job& job, const std::string& checkpoint);
+  absl::StatusOr<v1::Scores> AwaitScores(RunLog& log, absl::FunctionRef<bool()> still_wanted);
+  // Returns whether the child printed anything.
+  bool CopyOutput(RunLog& log);
+
+  std::unique_ptr<Process> child_;
+  // What `child_` was started from.
+  v1::RunSpec spec_;
+  Fd socket_;
+  Output output_;
+  Output errors_;
+  // The end of the present job's standard output.
+  std::string printed_;
+};
+
+}  // namespace runctl::evaluator
+
+#endif  // RUNCTL_EVALUATOR_COMMAND_SCORER_H_

@@ -1,0 +1,70 @@
+#include "evaluator/watch/copy.h"
+
+#include <fcntl.h>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/code/manifest.h"
+#include "common/files.h"
+#include "common/json.h"
+#include "common/publish.h"
+
+namespace runctl::evaluator {
+namespace {
+
+// A hard link would not do: torch.save writes over a file in place. Returns the checksum.
+absl::StatusOr<uint32_t> CopyFile(const std::string& from, const std::string& to,
+                                  absl::FunctionRef<bool()> still_wanted) {
+  ABSL_RETURN_IF_ERROR(CreateFolders(ParentPath(to)));
+  ABSL_ASSIGN_OR_RETURN(const Fd file, OpenFile(to, O_WRONLY | O_CREAT | O_TRUNC));
+  uint32_t crc = 0;
+  ABSL_RETURN_IF_ERROR(ReadInPieces(from, [&](std::string_view piece) {
+    crc = Crc32(piece, crc);
+    return still_wanted() ? WriteAll(file.get(), piece, to)
+                          : absl::CancelledError("the copy is no longer needed");
+  }));
+  ABSL_RETURN_IF_ERROR(SyncPath(to));
+  ABSL_RETURN_IF_ERROR(SyncPath(ParentPath(to)));
+  return crc;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Report::Saved> CopyCheckpoint(const std::string& folder, const Match& match,
+                                                 const Stamp& stamp, const std::string& target,
+                                                 absl::FunctionRef<bool()> still_wanted) {
+  const std::string staging = absl::StrCat(target, kUnpublishedSuffix);
+  const absl::Cleanup remove = [&] { RemoveTree(staging).IgnoreError(); };
+  v1::ScriptManifest manifest;
+  manifest.set_format_version(kScriptManifestVersion);
+  manifest.set_step(match.step);
+  manifest.set_entry(match.name);
+  v1::Report::Saved saved;
+  absl::Status copied;
+  for (const FileStamp& source : stamp) {
+    const absl::StatusOr<uint32_t> crc =
+        CopyFile(absl::StrCat(folder, "/", source.path), absl::StrCat(staging, "/", source.path),
+                 still_wanted);
+    if (copied = crc.status(); !copied.ok()) break;
+    v1::ScriptManifest::File& file = *manifest.add_files();
+    file.set_path(source.path);
+    file.set_bytes(source.bytes);
+    file.set_crc32(*crc);
+    saved.set_bytes(saved.bytes() + source.bytes);
+  }
+  if (StampOf(folder, match.name) != stamp) return absl::AbortedError("it changed during the copy");
+  ABSL_RETURN_IF_ERROR(copied);
+
+  const std::string text = JsonText(manifest, Unset::kOmit);
+  ABSL_RETURN_IF_ERROR(WriteFileAtomically(absl::StrCat(staging, "/", kScriptManifestFile), text));
+  ABSL_RETURN_IF_ERROR(RemoveTree(target));
+  ABSL_RETURN_IF_ERROR(FileSystem::Real().Rename(staging, target));
+  ABSL_RETURN_IF_ERROR(SyncPath(ParentPath(target)));
+  saved.set_step(match.step);
+  saved.set_checksum(Crc32(text));
+  saved.set_evaluate(true);
+  return saved;
+}
+
+}  // namespace runctl::evaluator

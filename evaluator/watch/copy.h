@@ -1,0 +1,22 @@
+#ifndef RUNCTL_EVALUATOR_WATCH_COPY_H_
+#define RUNCTL_EVALUATOR_WATCH_COPY_H_
+
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "evaluator/watch/folder.h"
+#include "runctl/v1/trainer_service.pb.h"
+
+namespace runctl::evaluator {
+
+// Copies the checkpoint `match` from `folder` into the new folder `target`, with a manifest, and
+// publishes that durably. Aborted if the checkpoint does not have `stamp` both before and after;
+// Cancelled once `still_wanted` returns false. After an error nothing is left.
+absl::StatusOr<v1::Report::Saved> CopyCheckpoint(const std::string& folder, const Match& match,
+                                                 const Stamp& stamp, const std::string& target,
+                                                 absl::FunctionRef<bool()> still_wanted);
+
+}  // namespace runctl::evaluator
+
+#endif  // RUNCTL_EVALUATOR_WATCH_COPY_H_

@@ -1,0 +1,155 @@
+#include "evaluator/watch/watcher.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/checkpoint_name.h"
+#include "common/files.h"
+#include "common/spec/checker.h"
+#include "common/spec/interval.h"
+#include "common/spec/revisions.h"
+#include "common/text.h"
+#include "common/unicode.h"
+#include "evaluator/watch/copy.h"
+
+namespace runctl::evaluator {
+
+Watcher::Watcher(const v1::Assignment& assignment, Options options, absl::Time now)
+    : watch_(LatestSpec(assignment.revisions()).watch()),
+      settle_(DurationOrInfinite(watch_.settle())),
+      checkpoints_dir_(assignment.checkpoints_dir()),
+      options_(std::move(options)),
+      known_(assignment.known_steps().begin(), assignment.known_steps().end()),
+      newest_(assignment.has_resume_from() ? assignment.resume_from().step() : -1),
+      active_at_(now) {}
+
+absl::Status Watcher::Poll(absl::Time now) {
+  Scan(now);
+  ABSL_RETURN_IF_ERROR(TakeInOrder(now));
+  if (watch_.has_last_step() && newest_ >= watch_.last_step()) Finish(v1::STOP_REASON_MAX_STEPS);
+  if (!end_ && options_.still_wanted()) EndIfIdle(now);
+  return absl::OkStatus();
+}
+
+void Watcher::Scan(absl::Time now) {
+  const std::vector<Match> matches = ListMatches(watch_);
+  std::set<std::string> present;
+  for (const Match& match : matches) present.insert(match.name);
+  std::erase_if(entries_, [&](const auto& item) {
+    const Entry& entry = item.second;
+    if (entry.state != State::kWaiting || present.contains(entry.match.name)) return false;
+    // A file that was renamed into place is no loss.
+    if (std::ranges::count(matches, entry.match.step, &Match::step) == 0)
+      Skip(entry.match, "vanished before it could be copied");
+    return true;
+  });
+  for (const Match& match : matches) Observe(match, now);
+}
+
+void Watcher::Observe(const Match& match, absl::Time now) {
+  const auto [item, is_new] = entries_.try_emplace(match.step, Entry{.match = match});
+  Entry& entry = item->second;
+  if (entry.match.name != match.name) {
+    if (duplicates_.insert(match.name).second)
+      Skip(match, absl::StrCat("has the same step as ", Quote(entry.match.name)));
+    return;
+  }
+  Stamp stamp = StampOf(watch_.folder(), match.name);
+  if (!is_new && stamp == entry.stamp) return;
+  // A checkpoint that the trainer is deleting only loses files.
+  const bool shrank = std::ranges::all_of(
+      stamp, [&](const FileStamp& file) { return std::ranges::count(entry.stamp, file) > 0; });
+  entry.stamp = std::move(stamp);
+  entry.changed_at = active_at_ = now;
+  if (is_new && match.step <= newest_ && known_.contains(match.step)) {
+    entry.state = State::kTaken;
+  } else if (is_new && match.step <= newest_) {
+    entry.state = State::kSkipped;
+    Skip(match, absl::StrCat("came late, after step ", newest_));
+  } else if (is_new && match.step > kMaxSpecSteps) {
+    entry.state = State::kSkipped;
+    Skip(match, "has a number too large for a step");
+  } else if (entry.state == State::kTaken && !shrank) {
+    entry.state = State::kSkipped;
+    Skip(match, "was rewritten; the copy of what it held before stands");
+  }
+}
+
+absl::Status Watcher::TakeInOrder(absl::Time now) {
+  const auto ready = [&](const auto& item) {
+    return item.second.state == State::kWaiting && IsComplete(item.second, now);
+  };
+  for (auto item = entries_.begin(); item != entries_.end() && options_.still_wanted(); ++item) {
+    Entry& entry = item->second;
+    if (entry.state != State::kWaiting) continue;
+    if (watch_.has_last_step() && item->first > watch_.last_step()) {
+      Finish(v1::STOP_REASON_MAX_STEPS);
+      break;
+    }
+    if (IsComplete(entry, now)) {
+      ABSL_RETURN_IF_ERROR(Take(entry));
+    } else if (now - entry.changed_at >= settle_ && std::any_of(item, entries_.end(), ready)) {
+      entry.state = State::kSkipped;
+      Skip(entry.match, "was never completed");
+    }
+    if (entry.state == State::kWaiting) break;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Watcher::Take(Entry& entry) {
+  const CheckpointName name = {.step = entry.match.step, .attempt = options_.attempt};
+  const absl::StatusOr<v1::Report::Saved> saved =
+      CopyCheckpoint(watch_.folder(), entry.match, entry.stamp,
+                     absl::StrCat(checkpoints_dir_, "/", name.ToString()), options_.still_wanted);
+  // The next scan will see how it changed.
+  if (absl::IsAborted(saved.status()) || absl::IsCancelled(saved.status())) return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(saved.status());
+  v1::Report report;
+  *report.mutable_saved() = *saved;
+  options_.send(std::move(report));
+  entry.state = State::kTaken;
+  newest_ = entry.match.step;
+  return absl::OkStatus();
+}
+
+void Watcher::EndIfIdle(absl::Time now) {
+  if (now - active_at_ < std::max(DurationOrInfinite(watch_.idle_timeout()), settle_)) return;
+  for (const auto& [step, entry] : entries_) {
+    if (entry.state == State::kWaiting && IsComplete(entry, now)) return;
+  }
+  for (const auto& [step, entry] : entries_) {
+    if (entry.state == State::kWaiting) Skip(entry.match, "was never completed");
+  }
+  Finish(v1::STOP_REASON_UNSPECIFIED);
+}
+
+bool Watcher::IsComplete(const Entry& entry, absl::Time now) const {
+  if (std::ranges::all_of(entry.stamp, [](const FileStamp& file) { return file.bytes == 0; }))
+    return false;
+  return watch_.has_marker() ? Exists(entry.match.marker) : now - entry.changed_at >= settle_;
+}
+
+void Watcher::Skip(const Match& match, std::string_view why) {
+  v1::Report report;
+  report.mutable_skipped()->set_step(match.step);
+  report.mutable_skipped()->set_why(absl::StrCat(Quote(match.name), " ", why));
+  options_.send(std::move(report));
+}
+
+void Watcher::Finish(v1::StopReason reason) {
+  v1::Report::End& end = end_.emplace();
+  if (newest_ >= 0) {
+    end.set_finished(reason);
+  } else {
+    end.set_bad_input(Printable(
+        absl::StrCat("no complete checkpoint named like ", Quote(watch_.pattern()), " appeared in ",
+                     watch_.folder(),
+                     reason == v1::STOP_REASON_MAX_STEPS ? " up to watch.last_step"
+                                                         : " within watch.idle_timeout")));
+  }
+}
+
+}  // namespace runctl::evaluator

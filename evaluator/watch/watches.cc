@@ -1,0 +1,142 @@
+#include "evaluator/watch/watches.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <chrono>
+#include <future>
+#include <list>
+#include <memory>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/attempt_stream.h"
+#include "common/connection.h"
+#include "common/files.h"
+#include "common/log.h"
+#include "common/node.h"
+#include "common/signals.h"
+#include "common/spec/interval.h"
+#include "common/spec/revisions.h"
+#include "common/unicode.h"
+#include "common/unique_id.h"
+#include "evaluator/watch/watcher.h"
+#include "runctl/v1/evaluator_service.grpc.pb.h"
+#include "runctl/v1/trainer_service.grpc.pb.h"
+
+namespace runctl::evaluator {
+namespace {
+
+using Stub = v1::EvaluatorService::Stub;
+using Response = v1::TrainResponse;
+
+// How long a watch that is handed back waits for the server to hear of it.
+constexpr absl::Duration kLeaveTime = absl::Seconds(2);
+
+// Polls until there is a reason to end the attempt.
+v1::Report::End Follow(const v1::Assignment& assignment, int attempt, AttemptStream& stream) {
+  const v1::WatchSpec& watch = LatestSpec(assignment.revisions()).watch();
+  const absl::Duration pause =
+      std::clamp(DurationOrInfinite(watch.settle()) / 10, absl::Milliseconds(20), absl::Seconds(1));
+  const auto still_wanted = [&] {
+    return !ShutdownRequested() && stream.command() == Response::COMMAND_CONTINUE;
+  };
+  Watcher watcher(assignment,
+                  {.attempt = attempt,
+                   .send = [&](v1::Report report) { stream.Send(std::move(report)); },
+                   .still_wanted = still_wanted},
+                  absl::Now());
+  v1::Report::End end;
+  for (; still_wanted(); WaitForShutdown(pause)) {
+    const absl::Status status = watcher.Poll(absl::Now());
+    if (const auto& last = watcher.end()) return *last;
+    if (!status.ok() && !IsTransient(status)) {
+      end.set_bad_input(Printable(status.message()));
+      return end;
+    }
+    stream.SetWaitingFor(
+        Printable(status.ok() ? absl::StrCat("a new ", watch.pattern(), " in ", watch.folder(),
+                                             Exists(watch.folder()) ? "" : ", which does not exist")
+                              : absl::StrCat("the disk: ", status.message())));
+  }
+  if (stream.command() == Response::COMMAND_STOP) {
+    end.set_finished(v1::STOP_REASON_USER);
+  } else {
+    end.set_yielded(true);
+  }
+  return end;
+}
+
+absl::Status Watch(const ConnectionOptions& options, const v1::AttemptId& attempt) {
+  // Its own, because a stream interrupts its connection when it ends.
+  ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Connection> connection, Connection::Create(options));
+  v1::GetAssignmentRequest request;
+  *request.mutable_attempt() = attempt;
+  absl::StatusOr<v1::GetAssignmentResponse> response;
+  ABSL_RETURN_IF_ERROR(RetryUntilShutdown([&] {
+    response = connection->Call(&v1::TrainerService::Stub::GetAssignment, request);
+    return response.status();
+  }));
+  AttemptStream stream(*connection, attempt, response->assignment());
+  v1::Report report;
+  *report.mutable_end() = Follow(response->assignment(), attempt.number(), stream);
+  stream.Send(std::move(report));
+  for (absl::Time give_up = absl::InfiniteFuture(); stream.command() != Response::COMMAND_EXIT;) {
+    if (ShutdownRequested()) give_up = std::min(give_up, absl::Now() + kLeaveTime);
+    if (absl::Now() > give_up) return absl::OkStatus();
+    absl::SleepFor(absl::Milliseconds(10));
+  }
+  return stream.AwaitExit();
+}
+
+absl::Status CreateStopFile(Connection& connection,
+                            const v1::AcquireWatchResponse::StopFile& file) {
+  absl::Status created = OpenFile(file.path(), O_WRONLY | O_CREAT).status();
+  if (created.ok()) created = SyncPath(ParentPath(file.path()));
+  v1::ReportStopFileRequest report;
+  report.set_run_id(file.run_id());
+  report.set_error(Printable(created.message()));
+  return RetryUntilShutdown(
+      [&] { return connection.Call(&Stub::ReportStopFile, report).status(); });
+}
+
+absl::Status TakeWork(const ConnectionOptions& options, Connection& connection,
+                      const v1::Node& node, std::list<std::future<void>>& watches) {
+  v1::AcquireWatchRequest request;
+  *request.mutable_node() = node;
+  request.set_request_id(UniqueId());
+  absl::StatusOr<v1::AcquireWatchResponse> work;
+  ABSL_RETURN_IF_ERROR(RetryUntilShutdown([&] {
+    work = connection.Call(&Stub::AcquireWatch, request, {.interruptible = true});
+    return work.status();
+  }));
+  if (work->work_case() == v1::AcquireWatchResponse::WORK_NOT_SET) return absl::OkStatus();
+  ABSL_RETURN_IF_ERROR(CheckSharedDir(work->shared_dir()));
+  if (work->has_stop_file()) return CreateStopFile(connection, work->stop_file());
+  watches.push_back(std::async(std::launch::async, [&options, attempt = work->attempt()] {
+    Log("run ", attempt.run_id(), ": watching its folder");
+    const absl::Status status = Watch(options, attempt);
+    if (!status.ok()) Log("run ", attempt.run_id(), ": ", status.message());
+  }));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ServeWatches(const ConnectionOptions& options, Connection& connection,
+                          const v1::Node& node) {
+  std::list<std::future<void>> watches;
+  absl::Status status;
+  while (status.ok() && !ShutdownRequested()) {
+    status = TakeWork(options, connection, node, watches);
+    std::erase_if(watches, [](const std::future<void>& watch) {
+      return watch.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    });
+  }
+  if (ShutdownRequested()) return absl::OkStatus();
+  RequestShutdown();  // The watches end on it, and returning waits for them.
+  return status;
+}
+
+}  // namespace runctl::evaluator

@@ -1,0 +1,167 @@
+#include "server/coordinator/exits.h"
+
+#include <algorithm>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "common/spec/interval.h"
+#include "server/coordinator/run_change.h"
+#include "server/store/checkpoints.h"
+
+namespace runctl::server {
+namespace {
+
+using End = v1::Report::End;
+
+absl::Status Finish(RunChange& change, const End& end) {
+  const store::RunRow& run = change.run();
+  const v1::StopReason reason = end.finished();
+  const bool at_limit = reason >= v1::STOP_REASON_MAX_STEPS && reason <= v1::STOP_REASON_USER;
+  const int64_t newest = store::SavedStep(change.db(), run.key);
+  const bool valid = run.kind == RunKind::kBuiltin
+                         ? at_limit && end.step() == newest && newest > 0
+                         : at_limit || reason == v1::STOP_REASON_UNSPECIFIED;
+  if (!valid) {
+    return absl::InvalidArgumentError(
+        "a trainer finishes at its newest checkpoint, for a limit or a user's stop");
+  }
+  change.ProposeEnding({.step = run.step, .reason = reason});
+  return absl::OkStatus();
+}
+
+std::string_view WhyItYields(const store::RunRow& run) {
+  if (run.request == store::UserRequest::kPause) return "paused on request";
+  return run.foreground ? "interrupted" : "handed back by its worker";
+}
+
+absl::Status ApplyEnd(RunChange& change, const End& end) {
+  const store::RunRow& run = change.run();
+  const int64_t newest = store::ResumeStep(change.db(), run.key);
+  switch (end.outcome_case()) {
+    case End::kFinished:
+      return Finish(change, end);
+    case End::kYielded:
+      change.Restart(absl::StrCat(WhyItYields(run), " at step ", newest));
+      return absl::OkStatus();
+    case End::kDiverged:
+      change.ProposeEnding(
+          {.step = run.step,
+           .reason = v1::STOP_REASON_DIVERGED,
+           .error = absl::StrCat("the training loss is not finite at step ", run.step,
+                                 "; try a lower learning rate, or clip_norm")});
+      return absl::OkStatus();
+    case End::kBadInput:
+      change.ProposeEnding({.step = run.step, .error = ClipText(end.bad_input())});
+      return absl::OkStatus();
+    case End::kCorruptCheckpoint:
+      change.RollBack(newest, ClipText(end.corrupt_checkpoint()));
+      return absl::OkStatus();
+    default:
+      return absl::InvalidArgumentError("the end of an attempt needs an outcome");
+  }
+}
+
+// A command that fails as it did the last time would only do so again.
+void CrashCommand(RunChange& change, store::AttemptRow attempt,
+                  const v1::ReportExitRequest& request) {
+  const store::RunRow& run = change.run();
+  const std::string why = ClipText(request.description());
+  if (request.has_exit_code() && !request.last_line().empty()) {
+    attempt.failure =
+        absl::StrCat(run.step, " ", request.exit_code(), " ", ClipText(request.last_line()));
+    store::UpdateAttempt(change.db(), attempt);
+    const auto previous = store::FindAttempt(change.db(), run.key, run.attempt - 1);
+    if (run.crashes > 0 && previous && previous->failure == attempt.failure) {
+      change.ProposeEnding(
+          {.step = run.step,
+           .error = absl::StrCat("for the second time at step ", run.step, ", ", why)});
+      return;
+    }
+  }
+  change.Crash(why);
+}
+
+absl::Status NoteCommandExit(RunChange& change, const v1::ReportExitRequest& request) {
+  store::RunRow& run = change.run();
+  const store::AttemptRow attempt = change.attempt();
+  const bool out_of_time = IsOutOfTime(run, attempt, change.spec(), change.now());
+  if (attempt.pid == 0)
+    run.trained_seconds += std::max(0.0, absl::ToDoubleSeconds(change.now() - attempt.started_at));
+  const bool succeeded = request.has_exit_code() && request.exit_code() == 0;
+  End intent = store::Decode<End>(change.db(), attempt.intent);
+  if (intent.yielded() || (intent.has_finished() && succeeded)) return ApplyEnd(change, intent);
+
+  if (request.preempted() && out_of_time) {
+    intent.set_finished(v1::STOP_REASON_MAX_TIME);
+    return ApplyEnd(change, intent);
+  }
+  if (request.preempted()) {
+    change.Restart(ClipText(request.description()));
+  } else if (succeeded) {
+    change.ProposeEnding({.step = run.step});
+  } else {
+    CrashCommand(change, attempt, request);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status NoteExit(RunChange& change, const v1::ReportExitRequest& request) {
+  const store::RunRow& run = change.run();
+  if (run.attempt != request.attempt().number()) return absl::OkStatus();
+  const std::string why = ClipText(request.description());
+  if (run.awaiting == store::Awaiting::kExit) {
+    NoteLateExit(change, request.has_exit_code() && request.exit_code() == 0 ? "" : why);
+  }
+  if (run.state != v1::RUN_STATE_RUNNING) return absl::OkStatus();
+  if (request.has_refusal()) return ApplyEnd(change, request.refusal());
+  if (run.kind == RunKind::kCommand) return NoteCommandExit(change, request);
+  request.preempted() ? change.Restart(why) : change.Crash(why);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status StoreEnd(RunChange& change, const End& end) {
+  // Only its exit code tells whether the rest of a command went well.
+  if (change.run().kind != RunKind::kCommand || !(end.has_finished() || end.has_yielded()))
+    return ApplyEnd(change, end);
+  if (end.finished() == v1::STOP_REASON_EARLY_STOP || end.finished() > v1::STOP_REASON_USER ||
+      end.finished() < 0) {
+    return absl::InvalidArgumentError(
+        "a command finishes by itself, for a limit or for a user's stop");
+  }
+  store::AttemptRow attempt = change.attempt();
+  attempt.intent = {end.SerializeAsString()};
+  store::UpdateAttempt(change.db(), attempt);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::ReportExitResponse> ReportExit(Coordinator& coordinator,
+                                                  const v1::ReportExitRequest& request) {
+  absl::Status status = coordinator.ChangeRun(
+      [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
+        if (auto run = store::RunById(db, request.attempt().run_id())) return *run;
+        return absl::NotFoundError("the run was deleted");
+      },
+      [&](RunChange& change) {
+        // Even a stale trainer may have left files, and only now is it sure to write no more.
+        change.ScheduleSweep();
+        return NoteExit(change, request);
+      });
+  if (!status.ok() && !absl::IsNotFound(status)) return status;
+  return v1::ReportExitResponse();
+}
+
+void NoteLateExit(RunChange& change, std::string_view trouble) {
+  change.run().awaiting = store::Awaiting::kNothing;
+  if (!trouble.empty()) change.Record("late_failure", change.run().step, trouble);
+  change.Unsettle();
+}
+
+bool IsOutOfTime(const store::RunRow& run, const store::AttemptRow& attempt,
+                 const v1::RunSpec& spec, absl::Time now) {
+  return attempt.pid == 0 && absl::Seconds(run.trained_seconds) + (now - attempt.started_at) >=
+                                 DurationOrInfinite(spec.train().max_time());
+}
+
+}  // namespace runctl::server

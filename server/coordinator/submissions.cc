@@ -1,0 +1,229 @@
+#include "server/coordinator/submissions.h"
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/code/snapshot.h"
+#include "common/proto_enum.h"
+#include "common/spec/load.h"
+#include "common/spec/validate.h"
+#include "common/text.h"
+#include "common/unique_id.h"
+#include "server/coordinator/resume.h"
+#include "server/coordinator/run_change.h"
+#include "server/coordinator/run_view.h"
+#include "server/coordinator/training.h"
+#include "server/store/checkpoints.h"
+#include "server/store/evaluations.h"
+#include "server/store/series.h"
+#include "server/store/submissions.h"
+
+namespace runctl::server {
+namespace {
+
+constexpr size_t kRunIdBytes = 6;
+constexpr size_t kMaxSubmissionBytes = 100'000;
+
+absl::StatusOr<int64_t> FindSnapshot(store::Db& db, const store::RunRow& run) {
+  if (const std::optional<int64_t> snapshot = store::SnapshotOf(db, run.key)) return *snapshot;
+  return absl::NotFoundError(absl::StrCat(run.name, " has no snapshot of its code"));
+}
+
+// The checks that need no database. `Request` is either kind that creates a run.
+template <typename Request>
+absl::StatusOr<v1::RunSpec> CheckRequest(const Request& request, bool has_code) {
+  ABSL_ASSIGN_OR_RETURN(v1::RunSpec spec, CompleteSpec(request.spec()));
+  if (has_code != spec.code().snapshot()) {
+    return absl::InvalidArgumentError(
+        "the request must bring code exactly if the spec has code.snapshot");
+  }
+  if (request.submission().ByteSizeLong() > kMaxSubmissionBytes) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the command line and the recorded variables pass the limit of ",
+                     ShortBytes(kMaxSubmissionBytes)));
+  }
+  ABSL_RETURN_IF_ERROR(CheckSnapshot(request.code()));
+  return spec;
+}
+
+absl::StatusOr<store::RunRow> InsertSubmitted(store::Db& db, const v1::SubmitRunRequest& request,
+                                              const v1::RunSpec& spec, absl::Time now) {
+  std::optional<int64_t> snapshot;
+  if (request.has_code()) snapshot = store::InsertSnapshot(db, request.code());
+  if (request.has_code_of()) {
+    ABSL_ASSIGN_OR_RETURN(const store::RunRow other, store::ResolveRun(db, request.code_of()));
+    ABSL_ASSIGN_OR_RETURN(snapshot, FindSnapshot(db, other));
+  }
+  store::RunRow run = store::InsertRun(db, UniqueId(kRunIdBytes), spec, request.request_id(), now);
+  store::SaveSubmission(db, run.key, request.submission(), snapshot);
+  return run;
+}
+
+// FailedPrecondition if attaching to `run` would lose what the request does not give up.
+absl::Status CheckAttach(store::Db& db, const store::RunRow& run,
+                         const v1::AttachRunRequest& request, const v1::RunSpec& spec) {
+  if (run.kind != RunKind::kAttached)
+    return WrongState(run, "it was submitted, not attached, so choose another name");
+  if (run.state == v1::RUN_STATE_RUNNING && !request.take_over()) {
+    return WrongState(
+        run, absl::StrCat(
+                 "to replace the process ",
+                 store::FindAttempt(db, run.key, run.attempt).value_or(store::AttemptRow()).worker,
+                 ", pass take_over=True"));
+  }
+  if (request.restart()) return absl::OkStatus();
+  if (run.state == v1::RUN_STATE_FINISHING)
+    return WrongState(run, "wait for its result, or pass restart=True to delete it");
+  if (run.state == v1::RUN_STATE_CANCELLED)
+    return WrongState(run, "pass restart=True to delete it and start anew");
+  if (run.ended_at && !request.extend()) {
+    return WrongState(
+        run, "pass extend=True to train it further, or restart=True to delete it and start anew");
+  }
+  if (store::SavedStep(db, run.key) < 0 && !store::ListSeries(db, run.key).empty()) {
+    return WrongState(run,
+                      "it has history but no checkpoint to go on from; pass restart=True to delete "
+                      "it and start anew");
+  }
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> keys,
+                        RevisedKeys(LatestSpec(store::LoadRevisions(db, run.key)), spec));
+  if (keys.empty() || request.extend()) return absl::OkStatus();
+  return WrongState(
+      run, absl::StrCat("it differs in ", absl::StrJoin(keys, ", "),
+                        "; pass extend=True to go on with the change, or choose another name"));
+}
+
+// The run to attach to. `replaced` gets the id of one that was deleted to make way.
+absl::StatusOr<store::RunRow> FindOrInsertAttached(store::Db& db,
+                                                   const v1::AttachRunRequest& request,
+                                                   const v1::RunSpec& spec, absl::Time now,
+                                                   std::string& replaced) {
+  if (const std::optional<store::RunRow> run = store::RunByName(db, spec.name())) {
+    const auto repeated = store::LiveAttemptByRequest(db, request.request_id());
+    if (repeated && repeated->run == run->key) return *run;
+    ABSL_RETURN_IF_ERROR(CheckAttach(db, *run, request, spec));
+    if (!request.restart()) return *run;
+    replaced = run->id;
+    store::DeleteRun(db, run->key);
+    store::ScheduleSweep(db, run->id);
+  }
+  store::RunRow run = store::InsertRun(db, UniqueId(kRunIdBytes), spec, "", now);
+  store::SaveSubmission(
+      db, run.key, request.submission(),
+      request.has_code() ? std::optional(store::InsertSnapshot(db, request.code())) : std::nullopt);
+  return run;
+}
+
+absl::Status Attach(RunChange& change, const v1::AttachRunRequest& request,
+                    const v1::RunSpec& spec) {
+  const store::RunRow& run = change.run();
+  if (run.state == v1::RUN_STATE_RUNNING) {
+    if (change.attempt().request == request.request_id()) return absl::OkStatus();
+    change.Restart(absl::StrCat("taken over by ", request.node().name()));
+  }
+  if (run.state != v1::RUN_STATE_QUEUED) {
+    ABSL_RETURN_IF_ERROR(Resume(change, spec));
+  }
+  change.BeginAttempt(request.node(), request.request_id(), /*foreground=*/true);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ParseSpecResponse> ParseSpec(Coordinator& /*coordinator*/,
+                                                const v1::ParseSpecRequest& request) {
+  if (request.ByteSizeLong() > kMaxSpecBytes) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the spec is larger than the limit of ", ShortBytes(kMaxSpecBytes)));
+  }
+  const std::vector<std::string> overrides(request.overrides().begin(), request.overrides().end());
+  v1::ParseSpecResponse response;
+  ABSL_ASSIGN_OR_RETURN(*response.mutable_spec(),
+                        runctl::ParseSpec({.bytes = request.text(),
+                                           .file = request.file(),
+                                           .overrides = overrides,
+                                           .working_dir = request.working_dir(),
+                                           .user_home = request.user_home()}));
+  return response;
+}
+
+absl::StatusOr<v1::SubmitRunResponse> SubmitRun(Coordinator& coordinator,
+                                                const v1::SubmitRunRequest& request) {
+  ABSL_RETURN_IF_ERROR(CheckRequestId(request.request_id()));
+  ABSL_ASSIGN_OR_RETURN(const v1::RunSpec spec,
+                        CheckRequest(request, request.has_code() || request.has_code_of()));
+  if (spec.attached())
+    return absl::InvalidArgumentError(
+        "an attached run cannot be submitted; start its script yourself");
+  if (request.has_local()) {
+    ABSL_RETURN_IF_ERROR(CheckCaller(request.local(), request.request_id()));
+    if (spec.has_watch())
+      return absl::InvalidArgumentError("a watched folder has no trainer to run here");
+  }
+  v1::SubmitRunResponse response;
+  bool is_new = false;
+  ABSL_RETURN_IF_ERROR(coordinator.ChangeRun(
+      [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
+        if (auto earlier = store::RunBySubmitRequest(db, request.request_id())) return *earlier;
+        is_new = true;
+        return InsertSubmitted(db, request, spec, coordinator.Now());
+      },
+      [&](RunChange& change) {
+        if (is_new) change.Record(Word(v1::RUN_STATE_QUEUED), 0, "submitted");
+        if (is_new && request.has_local())
+          change.BeginAttempt(request.local(), request.request_id(), /*foreground=*/true);
+        if (request.has_local() && change.run().attempt == 1)
+          *response.mutable_lease() = DescribeLease(coordinator, change.run());
+        change.Wake(Changes::kQueue);
+        *response.mutable_run() = ViewRun(coordinator, change.db(), change.run());
+        return absl::OkStatus();
+      }));
+  return response;
+}
+
+absl::StatusOr<v1::AttachRunResponse> AttachRun(Coordinator& coordinator,
+                                                const v1::AttachRunRequest& request) {
+  ABSL_RETURN_IF_ERROR(CheckCaller(request.node(), request.request_id()));
+  ABSL_ASSIGN_OR_RETURN(const v1::RunSpec spec, CheckRequest(request, request.has_code()));
+  if (!spec.attached()) return absl::InvalidArgumentError("the spec must have `attached` set");
+  v1::AttachRunResponse response;
+  std::string replaced;
+  ABSL_RETURN_IF_ERROR(coordinator.ChangeRun(
+      [&](store::Db& db) {
+        return FindOrInsertAttached(db, request, spec, coordinator.Now(), replaced);
+      },
+      [&](RunChange& change) -> absl::Status {
+        ABSL_RETURN_IF_ERROR(Attach(change, request, spec));
+        if (!replaced.empty()) {
+          change.Wake(replaced);
+          change.Wake(Changes::kSweeps);
+        }
+        *response.mutable_attempt() = DescribeLease(coordinator, change.run()).attempt();
+        return absl::OkStatus();
+      }));
+  return response;
+}
+
+absl::StatusOr<v1::GetCodeResponse> GetCode(Coordinator& coordinator,
+                                            const v1::GetCodeRequest& request) {
+  v1::GetCodeResponse response;
+  ABSL_RETURN_IF_ERROR(coordinator.ReadRun(
+      request.run(), [&](store::Db& db, const store::RunRow& run) -> absl::Status {
+        ABSL_ASSIGN_OR_RETURN(const int64_t snapshot, FindSnapshot(db, run));
+        *response.mutable_code() = store::LoadSnapshot(db, snapshot);
+        return absl::OkStatus();
+      }));
+  return response;
+}
+
+bool IsRunId(std::string_view text) {
+  return text.size() == 2 * kRunIdBytes && std::ranges::all_of(text, absl::ascii_isxdigit);
+}
+
+}  // namespace runctl::server

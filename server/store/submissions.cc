@@ -1,0 +1,40 @@
+#include "server/store/submissions.h"
+
+#include "common/code/manifest.h"
+
+namespace runctl::store {
+
+int64_t InsertSnapshot(Db& db, const v1::Snapshot& snapshot) {
+  const Blob blob = {snapshot.SerializeAsString()};
+  const uint32_t checksum = Crc32(blob.bytes);
+  const auto stored = db.One<int64_t>(
+      "SELECT id FROM snapshots WHERE checksum = ? AND snapshot = ?", checksum, blob);
+  if (stored) return *stored;
+  return db.Integer("INSERT INTO snapshots (checksum, snapshot) VALUES (?, ?) RETURNING id",
+                    checksum, blob);
+}
+
+std::optional<int64_t> SnapshotOf(Db& db, int64_t run) {
+  return db.One<int64_t>("SELECT snapshot FROM submissions WHERE run = ? AND snapshot IS NOT NULL",
+                         run);
+}
+
+v1::Snapshot LoadSnapshot(Db& db, int64_t id) {
+  return Decode<v1::Snapshot>(
+      db, db.One<Blob>("SELECT snapshot FROM snapshots WHERE id = ?", id).value_or(Blob()));
+}
+
+void SaveSubmission(Db& db, int64_t run, const v1::Submission& submission,
+                    std::optional<int64_t> snapshot) {
+  db.Run(
+      "INSERT INTO submissions (run, snapshot, submission) VALUES (?, ?, ?) "
+      "ON CONFLICT DO UPDATE SET submission = excluded.submission",
+      run, snapshot, Blob{submission.SerializeAsString()});
+}
+
+v1::Submission LoadSubmission(Db& db, int64_t run) {
+  return Decode<v1::Submission>(
+      db, db.One<Blob>("SELECT submission FROM submissions WHERE run = ?", run).value_or(Blob()));
+}
+
+}  // namespace runctl::store

@@ -1,0 +1,26 @@
+// Where runs came from, and their code.
+
+#ifndef RUNCTL_SERVER_STORE_SUBMISSIONS_H_
+#define RUNCTL_SERVER_STORE_SUBMISSIONS_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "runctl/v1/code.pb.h"
+#include "server/store/db.h"
+
+namespace runctl::store {
+
+// Returns the snapshot's id. An equal one is not stored twice, and each goes with its last run.
+int64_t InsertSnapshot(Db& db, const v1::Snapshot& snapshot);
+std::optional<int64_t> SnapshotOf(Db& db, int64_t run);
+v1::Snapshot LoadSnapshot(Db& db, int64_t id);
+
+// A run keeps the snapshot that it was first saved with.
+void SaveSubmission(Db& db, int64_t run, const v1::Submission& submission,
+                    std::optional<int64_t> snapshot = std::nullopt);
+v1::Submission LoadSubmission(Db& db, int64_t run);
+
+}  // namespace runctl::store
+
+#endif  // RUNCTL_SERVER_STORE_SUBMISSIONS_H_

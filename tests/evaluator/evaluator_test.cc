@@ -1,0 +1,156 @@
+#include <cmath>
+
+#include "common/code/manifest.h"
+#include "common/spec/load.h"
+#include "evaluator/printed_scores.h"
+#include "evaluator/watch/watcher.h"
+#include "tests/support/temp_dir.h"
+
+namespace runctl::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+TEST(PrintedScoresTest, TakesTheLastObjectAmongOtherOutput) {
+  const auto scores = evaluator::FindScores(
+                          "{\"loss\": 9}\n50%\r{\"loss\": -Infinity, \"a \\\" NaN\": NaN, "
+                          "\"list\": [1]} done\n{broken\n")
+                          .value_or(v1::Scores());
+  EXPECT_EQ(scores.metrics().size(), 2);
+  EXPECT_EQ(scores.metrics().at("loss"), -INFINITY);
+  EXPECT_TRUE(std::isnan(scores.metrics().at("a \" NaN")));
+  EXPECT_FALSE(evaluator::FindScores("loss: {\"loss\": 1}\n{'loss': 1}\n"));
+}
+
+TEST(WatchPatternTest, FindsTheStepInAName) {
+  const std::vector<std::tuple<std::string, std::string, int64_t>> cases = {
+      {"m-{step}.pt", "m-0070.pt", 70},
+      {"m-{step}.pt", "m-70.pt.tmp", -1},
+      {"epoch=*-step={step}.ckpt", "epoch=3-step=400.ckpt", 400},
+      {"*{step}.pt", "resnet50-123.pt", 123},
+      {"*{step}.pt", ".123.pt", -1},
+      {"[a]-{step}*", "[a]-5.bin", 5},
+      {"m-{step}", "m-99999999999999999999", -1},
+  };
+  for (const auto& [pattern, name, step] : cases) {
+    v1::WatchSpec watch;
+    watch.set_pattern(pattern);
+    EXPECT_EQ(evaluator::MatchName(watch, name).value_or(evaluator::Match{.step = -1}).step, step)
+        << name;
+  }
+}
+
+// A folder that settles in ten seconds, on a clock that the test moves.
+class WatcherTest : public testing::Test {
+ protected:
+  void Begin(const std::vector<std::string>& overrides = {}) {
+    v1::Assignment assignment;
+    *assignment.add_revisions()->mutable_spec() = Must(ParseSpec(
+        {.bytes = "watch: {folder: ., pattern: 'm-{step}*'}\nevaluation: {command: [cat]}",
+         .file = folder_ / "job.yaml",
+         .overrides = overrides}));
+    assignment.set_checkpoints_dir(copies_.path());
+    const auto send = [this](const v1::Report& report) {
+      if (report.has_skipped()) skipped_.push_back(report.skipped().why());
+      if (!report.has_saved()) return;
+      taken_.push_back(report.saved().step());
+      last_.set_checksum(report.saved().checksum());
+      last_.set_path(copies_ / ListFolder(copies_.path()).back());
+    };
+    const auto still_wanted = [this] {
+      if (during_copy_ && !ListFolder(copies_.path()).empty())
+        std::exchange(during_copy_, nullptr)();
+      return true;
+    };
+    watcher_ = std::make_unique<evaluator::Watcher>(
+        assignment,
+        evaluator::Watcher::Options{.attempt = 1, .send = send, .still_wanted = still_wanted},
+        Time(0));
+  }
+
+  static absl::Time Time(int seconds) { return absl::FromUnixSeconds(seconds); }
+  void PollAt(int seconds) { Must(watcher_->Poll(Time(seconds))); }
+  std::string LastCopy() {
+    return Must(VerifyScriptCheckpoint(last_, [] { return true; }));
+  }
+
+  TempDir folder_;
+  TempDir copies_;
+  std::unique_ptr<evaluator::Watcher> watcher_;
+  std::function<void()> during_copy_;
+  std::vector<int64_t> taken_;
+  std::vector<std::string> skipped_;
+  v1::CheckpointRef last_;
+};
+
+TEST_F(WatcherTest, AGrowingCheckpointHoldsBackLaterOnes) {
+  Begin();
+  folder_.Write("m-9", "a");
+  folder_.Write("m-10", "b");
+  PollAt(0);
+  folder_.Write("m-9", "aa");
+  PollAt(9);
+  PollAt(18);
+  EXPECT_THAT(taken_, IsEmpty());
+  PollAt(19);
+  EXPECT_THAT(taken_, ElementsAre(9, 10));
+  EXPECT_EQ(Must(ReadFile(LastCopy())), "b");
+}
+
+TEST_F(WatcherTest, ACheckpointThatChangesDuringTheCopyIsCopiedAgain) {
+  Begin();
+  folder_.Write("m-1", "old");
+  PollAt(0);
+  during_copy_ = [&] { folder_.Write("m-1", "newer"); };
+  PollAt(10);
+  EXPECT_THAT(taken_, IsEmpty());
+  EXPECT_THAT(ListFolder(copies_.path()), IsEmpty());
+  PollAt(11);
+  PollAt(21);
+  EXPECT_EQ(Must(ReadFile(LastCopy())), "newer");
+}
+
+TEST_F(WatcherTest, LateVanishedRewrittenAndDoubledStepsAreSkippedOnce) {
+  Begin();
+  folder_.Write("m-2", "gone");
+  folder_.Write("m-3", "first");
+  PollAt(0);
+  Must(RemoveTree(folder_ / "m-2"));
+  PollAt(10);
+  folder_.Write("m-1", "late");
+  folder_.Write("m-3", "second!");
+  folder_.Write("m-3-v1", "twin");
+  for (const int second : {11, 30, 50}) PollAt(second);
+  EXPECT_THAT(taken_, ElementsAre(3));
+  EXPECT_THAT(skipped_, ElementsAre(HasSubstr("vanished"), HasSubstr("late"),
+                                    HasSubstr("rewritten"), HasSubstr("same step")));
+  EXPECT_EQ(Must(ReadFile(LastCopy())), "first");
+}
+
+TEST_F(WatcherTest, AMissingMarkerDoesNotBlockForEver) {
+  Begin({"watch.marker='{name}.done'"});
+  folder_.Write("m-1", "half");
+  Must(CreateFolders(folder_ / "m-2/shards"));
+  folder_.Write("m-2/shards/0", "whole");
+  folder_.Write("m-2.done", "");
+  PollAt(0);
+  EXPECT_THAT(taken_, IsEmpty());
+  PollAt(10);
+  EXPECT_THAT(taken_, ElementsAre(2));
+  EXPECT_THAT(skipped_, ElementsAre(HasSubstr("never completed")));
+  EXPECT_EQ(Must(ReadFile(LastCopy() + "/shards/0")), "whole");
+}
+
+TEST_F(WatcherTest, AnIdleFolderWithNoCheckpointIsAnError) {
+  Begin({"watch.idle_timeout=1m"});
+  folder_.Write("model-1.pt", "a");
+  PollAt(59);
+  EXPECT_FALSE(watcher_->end());
+  PollAt(60);
+  EXPECT_THAT(watcher_->end().value_or(v1::Report::End()).bad_input(), HasSubstr("m-{step}*"));
+}
+
+}  // namespace
+}  // namespace runctl::test

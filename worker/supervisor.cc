@@ -1,0 +1,138 @@
+#include "worker/supervisor.h"
+
+#include <algorithm>
+#include <csignal>
+#include <memory>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/code/launch.h"
+#include "common/code/prepare.h"
+#include "common/connection.h"
+#include "common/node.h"
+#include "common/output.h"
+#include "common/renewal.h"
+#include "common/run_log.h"
+#include "common/signals.h"
+#include "runctl/v1/trainer_service.grpc.pb.h"
+
+namespace runctl::worker {
+namespace {
+
+constexpr absl::Duration kTick = absl::Milliseconds(50);
+// How long the trainer of an attempt that is over may take to leave by itself.
+constexpr absl::Duration kLeaveTime = absl::Seconds(1);
+
+class Supervisor {
+ public:
+  Supervisor(Connection& connection, const v1::Node& node, const v1::AcquireRunResponse& lease,
+             absl::Duration grace)
+      : connection_(connection),
+        lease_(lease),
+        grace_(grace),
+        log_(lease.log_path()),
+        renewal_(FromProto(lease.renew_every())) {
+    *renew_.mutable_node() = node;
+    *renew_.mutable_attempt() = lease.attempt();
+  }
+
+  v1::ReportExitRequest Run() {
+    v1::ReportExitRequest report;
+    *report.mutable_attempt() = lease_.attempt();
+    if (const absl::Status started = Start(); !started.ok()) {
+      report.set_preempted(ShutdownRequested() || !CheckSharedDir(lease_.shared_dir()).ok());
+      ExplainFailedStart(started, report);
+      return report;
+    }
+    const ExitStatus exit = Watch();
+    const bool clean = exit.signal == 0 && exit.code == 0;
+    // A script may well end itself with SIGTERM, by `kill 0`, and would then be restarted for ever.
+    report.set_preempted(
+        told_to_leave_ ||
+        (!clean && (ShutdownRequested() || !CheckSharedDir(lease_.shared_dir()).ok())) ||
+        (exit.signal == SIGTERM && !lease_.command()));
+    report.set_description(
+        log_.WithTail(absl::StrCat("the trainer on ", renew_.node().name(), " ", exit.ToString())));
+    if (exit.signal == 0) report.set_exit_code(exit.code);
+    const std::string tail = log_.Tail();
+    report.set_last_line(tail.substr(tail.rfind('\n') + 1));
+    return report;
+  }
+
+ private:
+  absl::Status Start() {
+    ABSL_ASSIGN_OR_RETURN(Process::Options plan, PrepareTrainer(connection_, lease_, [&] {
+                            return !ShutdownRequested() && StillHeld();
+                          }));
+    ABSL_ASSIGN_OR_RETURN((auto [output, output_in_child]), Output::Open());
+    plan.output = plan.error = output_in_child.get();
+    if (lease_.command()) RunUnattended(plan, output_in_child, output_in_child);
+    ABSL_ASSIGN_OR_RETURN(trainer_, Process::Start(plan));
+    output_ = std::move(output);
+    return absl::OkStatus();
+  }
+
+  ExitStatus Watch() {
+    // A wrapper such as sh dies of SIGTERM at once, while what it started may still be saving.
+    const auto busy = [&] { return !trainer_->Wait() || (told_to_leave_ && !output_.ended()); };
+    while (busy() && absl::Now() < kill_at_) {
+      const std::string printed = output_.Read(kTick);
+      log_.Append(printed);
+      if (!printed.empty()) renew_.set_printed(true);
+      if (output_.ended()) trainer_->Wait(kTick);
+      if (!StillHeld()) {
+        // The built-in trainer has heard so itself, and is on its way out.
+        told_to_leave_ = told_to_leave_ || !lease_.command();
+        TellToLeave(kLeaveTime);
+      } else if (ShutdownRequested() || answer_.interrupt()) {
+        TellToLeave(grace_);
+      }
+    }
+    const ExitStatus exit = trainer_->WaitOrKill(absl::ZeroDuration());
+    trainer_.reset();
+    log_.Append(output_.Drain());
+    return exit;
+  }
+
+  void TellToLeave(absl::Duration time) {
+    kill_at_ = std::min(kill_at_, absl::Now() + time);
+    if (std::exchange(told_to_leave_, true)) return;
+    if (lease_.command() && answer_.trainer_pid() == 0) {
+      renewal_.Hurry();
+      StillHeld();
+    }
+    // A script that listens is signalled alone: it could not save if its data loaders died under
+    // it.
+    if (!trainer_->SignalMember(answer_.trainer_pid(), SIGTERM)) trainer_->Signal(SIGTERM);
+  }
+
+  bool StillHeld() {
+    return renewal_.StillHeld(connection_, &v1::TrainerService::Stub::RenewAttempt, renew_,
+                              [&](const v1::RenewAttemptResponse& answer) {
+                                answer_ = answer;
+                                renew_.set_printed(false);
+                              });
+  }
+
+  Connection& connection_;
+  const v1::AcquireRunResponse& lease_;
+  const absl::Duration grace_;
+  RunLog log_;
+  Renewal renewal_;
+  v1::RenewAttemptRequest renew_;
+  v1::RenewAttemptResponse answer_;
+  std::unique_ptr<Process> trainer_;
+  Output output_;
+  bool told_to_leave_ = false;
+  absl::Time kill_at_ = absl::InfiniteFuture();
+};
+
+}  // namespace
+
+v1::ReportExitRequest Supervise(Connection& connection, const v1::Node& node,
+                                const v1::AcquireRunResponse& lease, absl::Duration grace) {
+  return Supervisor(connection, node, lease, grace).Run();
+}
+
+}  // namespace runctl::worker
