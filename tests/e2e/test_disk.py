@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cluster import ROOT, kill, program, until
+from cluster import ROOT, finish, kill, program, until
 from conftest import SKLEARN_DATA
 
 
@@ -185,3 +185,12 @@ def test_what_a_release_stored_opens_whole_and_trains_on(cluster, version):
     cluster.resume("iris", {"train.max_steps": 20})
     assert cluster.wait("iris")["stop_step"] == 20
     assert cluster.events("iris", "running")[-1]["message"].endswith("from step 10")
+
+    script = """if True:
+        import runctl
+        run = runctl.init("script", params={"sizes": [1, 2.0]}, extend=True)
+        print(run.step, (run.resume_from / "state").read_text())
+        """
+    assert finish(cluster.python("-c", script)) == "3 three\n"
+    assert cluster.wait("script")["best"]["value"] == 0.5
+    assert cluster.events("script", "revised") == []

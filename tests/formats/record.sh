@@ -33,6 +33,13 @@ expected = {command: read(command) for command in ("status", "metrics", "events"
 del expected["status"]["best"]["path"]
 print(json.dumps(expected))
 PYTHON
+python - <<'PYTHON'
+import runctl
+with runctl.init("script", params={"sizes": [1, 2.0]}) as run:
+    run.report(3, {"loss": 0.5})
+    with run.checkpoint(3) as folder:
+        (folder / "state").write_text("three")
+PYTHON
 runctl gc --older-than 1d # Folds the write-ahead log into the database.
 runctl down
 mkdir "$out/home"
