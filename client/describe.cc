@@ -62,7 +62,9 @@ std::vector<Row> DescribeRun(const v1::Run& run) {
       {"speed", DescribeSpeed(run)},
       {"ETA", DescribeEta(run)},
       {"patience left", run.has_patience_left() && !ended ? absl::StrCat(run.patience_left()) : ""},
-      {"best", DescribeBest(run)},
+      {"best", run.state() == v1::RUN_STATE_SUCCEEDED && !run.has_best()
+                   ? "none: no checkpoint or result could be ranked"
+                   : DescribeBest(run)},
       {"checkpoint", run.best().path()},
       {"test", DescribeTest(run)},
       {"workspace", run.workspace()},

@@ -28,8 +28,9 @@ namespace {
 // Environments, and runctl's own home and artifacts, are never code.
 bool IsNeverCode(const std::string& path, const std::string& name) {
   const auto holds = [&](const char* entry) { return Exists(absl::StrCat(path, "/", entry)); };
-  return name == ".git" || name == "__pycache__" || holds("pyvenv.cfg") || holds("conda-meta") ||
-         holds("runctl.db") || (holds("owner") && holds("runs"));
+  return name == ".git" || name == "__pycache__" || name == "runctl-checkpoints" ||
+         holds("pyvenv.cfg") || holds("conda-meta") || holds("runctl.db") ||
+         (holds("owner") && holds("runs"));
 }
 
 class Packer {

@@ -1,6 +1,7 @@
 #include "evaluator/printed_scores.h"
 
 #include <algorithm>
+#include <array>
 #include <sstream>
 #include <string>
 
@@ -14,12 +15,13 @@ namespace {
 
 constexpr int kMaxTries = 100;
 constexpr int kMaxDepth = 8;
+constexpr std::array<std::string_view, 3> kNonFinite = {"NaN", "Infinity", "-Infinity"};
 
 std::string QuoteNonFinite(std::string_view text) {
   std::string result;
   for (bool in_string = false; !text.empty();) {
     size_t length = in_string && text.starts_with('\\') ? 2 : 1;
-    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+    for (const std::string_view word : kNonFinite) {
       if (!in_string && text.starts_with(word)) length = word.size();
     }
     const std::string_view quote = length > 2 ? "\"" : "";
@@ -38,7 +40,8 @@ void Collect(const nlohmann::json& object, const std::string& prefix, int depth,
       Collect(value, absl::StrCat(prefix, name, "/"), depth + 1, scores);
     } else if (value.is_number()) {
       (*scores.mutable_metrics())[prefix + name] = value.get<double>();
-    } else if (value.is_string() && absl::SimpleAtod(value.get<std::string>(), &number)) {
+    } else if (value.is_string() && std::ranges::count(kNonFinite, value.get<std::string>()) > 0 &&
+               absl::SimpleAtod(value.get<std::string>(), &number)) {
       (*scores.mutable_metrics())[prefix + name] = number;
     }
   }

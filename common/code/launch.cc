@@ -30,12 +30,27 @@ std::vector<std::string> OwnSearchPath() {
   return folders;
 }
 
+// A list of folders, with those that the snapshot holds replaced by their copies.
+std::string InWorkspace(std::string_view list, const std::string& root,
+                        const std::string& workspace) {
+  std::vector<std::string> folders = absl::StrSplit(list, ':');
+  for (std::string& folder : folders) {
+    if (!absl::StrCat(folder, "/").starts_with(root + "/")) continue;
+    if (std::string copy = workspace + folder.substr(root.size()); Exists(copy))
+      folder = std::move(copy);
+  }
+  return absl::StrJoin(folders, ":");
+}
+
 void SetEnvironment(const v1::RunSpec& spec, const v1::Workspace& workspace,
                     Process::Options& plan) {
   plan.without = absl::StrSplit(GetEnv("RUNCTL_ENVIRONMENT_VARIABLES"), ' ', absl::SkipEmpty());
   plan.without.insert(
       {"RUNCTL_ENVIRONMENT_VARIABLES", "RUNCTL_DISABLED", "RUNCTL_OWNER", kAttemptVariable});
   plan.environment.insert(workspace.environment().begin(), workspace.environment().end());
+  for (auto& [name, value] : plan.environment) {
+    if (name.ends_with("PATH")) value = InWorkspace(value, spec.code().root(), workspace.folder());
+  }
   // The submitter's folders come first, but may not exist on this machine.
   std::vector<std::string> folders =
       absl::StrSplit(plan.environment["PATH"], ':', absl::SkipEmpty());

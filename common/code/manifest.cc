@@ -13,7 +13,7 @@ namespace {
 absl::Status Verify(const std::string& path, uint32_t expected,
                     absl::FunctionRef<bool()> still_wanted) {
   uint32_t crc = 0;
-  const absl::Status read = ReadInPieces(path, [&](std::string_view piece) {
+  absl::Status read = ReadInPieces(path, [&](std::string_view piece) {
     crc = Crc32(piece, crc);
     return still_wanted() ? absl::OkStatus()
                           : absl::CancelledError("the checkpoint is no longer needed");

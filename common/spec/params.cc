@@ -33,7 +33,7 @@ v1::Value PlainValue(const std::string& text) {
   if (absl::EqualsIgnoreCase(text, "true") || absl::EqualsIgnoreCase(text, "false")) {
     value.set_boolean(text.size() == 4);
   } else if (digits == "Infinity" || absl::EqualsIgnoreCase(digits, ".inf")) {
-    value.set_number(text.starts_with('-') ? -INFINITY : INFINITY);
+    value.set_number(text.starts_with('-') ? -HUGE_VAL : HUGE_VAL);
   } else if (text == "NaN" || absl::EqualsIgnoreCase(text, ".nan")) {
     value.set_number(NAN);
   } else if (numeric && absl::SimpleAtoi(text, &integer)) {

@@ -92,7 +92,8 @@ absl::Status Watch(const ConnectionOptions& options, const v1::AttemptId& attemp
 
 absl::Status CreateStopFile(Connection& connection,
                             const v1::AcquireWatchResponse::StopFile& file) {
-  absl::Status created = OpenFile(file.path(), O_WRONLY | O_CREAT).status();
+  absl::Status created = CreateFolders(ParentPath(file.path()));
+  if (created.ok()) created = OpenFile(file.path(), O_WRONLY | O_CREAT).status();
   if (created.ok()) created = SyncPath(ParentPath(file.path()));
   v1::ReportStopFileRequest report;
   report.set_run_id(file.run_id());

@@ -17,7 +17,7 @@ for step in range(run.step + 1, 10_001):
     run.log(step, {"loss": loss})
     if step % 25 == 0:
         run.report(step, score(model, "valid"))
-    if run.should_checkpoint():
+    if run.should_checkpoint(final=step == 10_000):
         with run.checkpoint(step) as folder:
             torch.save(model.state_dict(), folder / "model.pt")
             torch.save(optimizer.state_dict(), folder / "optimizer.pt")

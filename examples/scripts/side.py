@@ -15,7 +15,7 @@ if run.resume_from:
 for step in range(run.step + 1, 10_001):
     loss = train_step(model, optimizer)
     run.log(step, {"loss": loss})
-    if run.should_checkpoint():
+    if run.should_checkpoint(final=step == 10_000):
         with run.checkpoint(step) as folder:
             torch.save(model.state_dict(), folder / "model.pt")
             torch.save(optimizer.state_dict(), folder / "optimizer.pt")

@@ -160,8 +160,11 @@ void NoteLateExit(RunChange& change, std::string_view trouble) {
 
 bool IsOutOfTime(const store::RunRow& run, const store::AttemptRow& attempt,
                  const v1::RunSpec& spec, absl::Time now) {
-  return attempt.pid == 0 && absl::Seconds(run.trained_seconds) + (now - attempt.started_at) >=
-                                 DurationOrInfinite(spec.train().max_time());
+  // Once a script has opened its stream, its reports count this attempt's time too.
+  const absl::Duration counted = absl::Seconds(run.trained_seconds);
+  const absl::Duration elapsed = now - attempt.started_at;
+  const absl::Duration used = attempt.pid == 0 ? counted + elapsed : std::max(counted, elapsed);
+  return !attempt.listens && used >= DurationOrInfinite(spec.train().max_time());
 }
 
 }  // namespace runctl::server

@@ -23,7 +23,7 @@ absl::StatusOr<v1::ReportExitResponse> ReportExit(Coordinator& coordinator,
 // past the run's stop step and so not its error.
 void NoteLateExit(RunChange& change, std::string_view trouble);
 
-// Whether a command that never opened its stream has used up train.max_time.
+// Whether a command that does not watch the time itself has used up train.max_time.
 bool IsOutOfTime(const store::RunRow& run, const store::AttemptRow& attempt,
                  const v1::RunSpec& spec, absl::Time now);
 

@@ -75,10 +75,12 @@ absl::Status StoreStats(RunChange& change, const v1::Report::Stats& stats) {
   for (const v1::Points& series : stats.series()) {
     ABSL_ASSIGN_OR_RETURN(std::vector<store::Point> points, Unpack(series));
     const store::SeriesKey key = {.run = run.key, .name = series.name()};
-    // A script that counts from 0 logs the step that it resumed from a second time.
-    if (!points.empty() && points.front().step == start_step) {
-      const std::optional<store::Point> last = store::LastPoint(change.db(), key);
-      if (last && last->step == start_step) points.erase(points.begin());
+    // A script that counts from 0, or a series by epochs, logs some of what was kept a second time.
+    if (!points.empty() && points.front().step <= start_step && IsScript(run.kind)) {
+      const int64_t kept = std::min(
+          start_step, store::LastPoint(change.db(), key).value_or(store::Point{.step = -1}).step);
+      std::erase_if(
+          points, [&](const store::Point& point) { return point.step >= 0 && point.step <= kept; });
     }
     if (points.empty()) continue;
     if (!store::SeriesExists(change.db(), key)) {
@@ -151,6 +153,7 @@ void StoreStart(RunChange& change, const v1::Report::Start& start) {
 
   store::AttemptRow attempt = change.attempt();
   attempt.pid = start.pid();
+  attempt.listens = start.listens();
   attempt.intent = {};
   store::UpdateAttempt(change.db(), attempt);
   v1::Submission submission = store::LoadSubmission(change.db(), run.key);

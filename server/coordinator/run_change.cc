@@ -114,10 +114,10 @@ void RunChange::Cancel(std::string_view why) {
 
 void RunChange::ProposeEnding(const policy::Ending& ending) {
   SetEnding(ending, /*decided=*/false);
-  // A script may end on a step that it has not saved.
-  const int64_t saved = store::SavedStep(db_, run_.key);
-  if (!ending.failed() && HasEvaluator(spec()) && saved >= 0) {
-    AddJob(v1::SPLIT_VALID, saved, /*on_grid=*/false);
+  // A script may end on a step that it has not saved. An earlier checkpoint cannot stand in,
+  // because it may be there only by the chance of an interruption.
+  if (!ending.failed() && HasEvaluator(spec()) && store::SavedStep(db_, run_.key) == ending.step) {
+    AddJob(v1::SPLIT_VALID, ending.step, /*on_grid=*/false);
   }
   MoveTo(v1::RUN_STATE_FINISHING, Describe(ending));
 }

@@ -36,6 +36,7 @@ policy::Situation Observe(Coordinator& coordinator, store::Db& db, const store::
   situation.since_last_step = health.without_progress;
   situation.trainer_note = health.note;
   situation.connected = attempt && attempt->pid != 0;
+  situation.listens = attempt && attempt->listens;
   situation.asked_to_leave = run.request != store::UserRequest::kNone;
   situation.restarts_on_stall = spec.has_stall_timeout() && !run.foreground;
   return situation;

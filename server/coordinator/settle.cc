@@ -19,6 +19,8 @@
 namespace runctl::server {
 namespace {
 
+constexpr char kStoppedTooSoon[] = "stopped on request before its first checkpoint";
+
 // Puts an evaluation's scores into the history, and returns them as text.
 std::string Publish(RunChange& change, const store::EvaluationRow& evaluation,
                     std::string_view prefix) {
@@ -48,10 +50,11 @@ void StopIdleRun(RunChange& change) {
       change.MoveTo(v1::RUN_STATE_QUEUED,
                     absl::StrCat("to stop, it first trains back to step ", run.replay_until));
     }
-  } else if (newest >= 0) {
-    change.ProposeEnding({.step = newest, .reason = v1::STOP_REASON_USER});
+  } else if (newest >= 0 || run.kind == RunKind::kWatched) {
+    // The trainer of a watched folder needs its stop file in any case.
+    change.ProposeEnding({.step = std::max<int64_t>(newest, 0), .reason = v1::STOP_REASON_USER});
   } else {
-    change.Cancel("stopped on request before its first checkpoint");
+    change.Cancel(kStoppedTooSoon);
   }
 }
 
@@ -151,6 +154,11 @@ void Finish(RunChange& change, policy::Ending ending) {
       return;
   }
   if (run.awaiting != store::Awaiting::kNothing) return;
+  if (run.kind == RunKind::kWatched && !ending.failed() &&
+      store::SavedStep(change.db(), run.key) < 0) {
+    change.Cancel(kStoppedTooSoon);
+    return;
+  }
   if (test && test->state == store::JobState::kScored) {
     change.Record("test", test->step, Publish(change, *test, store::kTestPrefix));
   } else if (test && test->state == store::JobState::kFailed) {

@@ -128,9 +128,11 @@ absl::StatusOr<v1::RenewAttemptResponse> RenewAttempt(Coordinator& coordinator,
     if (run.kind != RunKind::kCommand) return absl::OkStatus();
 
     const auto attempt = store::FindAttempt(db, run.key, run.attempt).value_or(store::AttemptRow());
-    response.set_trainer_pid(attempt.pid);
-    if (attempt.pid != 0) return absl::OkStatus();
-    if (request.printed()) coordinator.liveness().NoteProgress(lease);
+    if (attempt.listens) {
+      response.set_trainer_pid(attempt.pid);
+      return absl::OkStatus();
+    }
+    if (request.printed() && attempt.pid == 0) coordinator.liveness().NoteProgress(lease);
     response.set_interrupt(CommandFor(run) != v1::TrainResponse::COMMAND_CONTINUE ||
                            IsOutOfTime(run, attempt, LatestSpec(store::LoadRevisions(db, run.key)),
                                        coordinator.Now()));

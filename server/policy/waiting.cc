@@ -50,8 +50,9 @@ std::optional<std::string> WhileRunning(const Situation& situation) {
   if (situation.at_lag_bound || (situation.first_pending && situation.evaluators == 0))
     return ForEvaluator(situation);
   if (IsScript(situation.kind) && situation.asked_to_leave) {
-    return situation.connected ? "the script to heed should_stop(); `runctl cancel` ends it now"
-                               : "the command to exit on SIGTERM";
+    return situation.listens || situation.kind == RunKind::kAttached
+               ? "the script to heed should_stop(); `runctl cancel` ends it now"
+               : "the command to exit on SIGTERM";
   }
   // Nothing is known of a command that does not use the client.
   if (situation.kind == RunKind::kCommand && !situation.connected) return std::nullopt;

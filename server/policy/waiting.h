@@ -34,8 +34,9 @@ struct Situation {
   absl::Duration since_last_step;
   // What the trainer says it waits for.
   std::string trainer_note;
-  // Whether a script has opened its stream.
+  // Whether a script has opened its stream, and whether it heeds commands there.
   bool connected = false;
+  bool listens = false;
   // A user asked for a pause or a stop.
   bool asked_to_leave = false;
   bool restarts_on_stall = false;

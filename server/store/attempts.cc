@@ -1,13 +1,14 @@
 #include "server/store/attempts.h"
 
 // In the order of AttemptRow::Columns.
-#define COLUMNS \
-  "run, number, request, worker, start_step, started_at, sequence, outcome, pid, intent, failure"
+#define COLUMNS                                                                             \
+  "run, number, request, worker, start_step, started_at, sequence, outcome, pid, listens, " \
+  "intent, failure"
 
 namespace runctl::store {
 
 void InsertAttempt(Db& db, const AttemptRow& attempt) {
-  db.Run("INSERT INTO attempts (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt);
+  db.Run("INSERT INTO attempts (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt);
 }
 
 void SetSequence(Db& db, int64_t run, int number, int64_t sequence) {
@@ -15,8 +16,10 @@ void SetSequence(Db& db, int64_t run, int number, int64_t sequence) {
 }
 
 void UpdateAttempt(Db& db, const AttemptRow& attempt) {
-  db.Run("UPDATE attempts SET (pid, intent, failure) = (?9, ?, ?) WHERE run = ?1 AND number = ?2",
-         attempt);
+  db.Run(
+      "UPDATE attempts SET (pid, listens, intent, failure) = (?9, ?, ?, ?) WHERE run = ?1 AND "
+      "number = ?2",
+      attempt);
 }
 
 void CloseAttempt(Db& db, int64_t run, int number, absl::Time now, std::string_view outcome) {

@@ -27,6 +27,8 @@ struct AttemptRow {
   std::string outcome;
   // The process of a script that has opened the stream; 0 until one has.
   int pid = 0;
+  // Whether it heeds commands on the stream.
+  bool listens = false;
   // A Report.End: what a command said that its exit will mean.
   Blob intent;
   // The step and the last words with which a command failed.
@@ -34,13 +36,13 @@ struct AttemptRow {
 
   static auto Columns(auto& row) {
     return std::tie(row.run, row.number, row.request, row.worker, row.start_step, row.started_at,
-                    row.sequence, row.outcome, row.pid, row.intent, row.failure);
+                    row.sequence, row.outcome, row.pid, row.listens, row.intent, row.failure);
   }
 };
 
 void InsertAttempt(Db& db, const AttemptRow& attempt);
 void SetSequence(Db& db, int64_t run, int number, int64_t sequence);
-// Saves `pid`, `intent` and `failure`.
+// Saves the members from `pid` on.
 void UpdateAttempt(Db& db, const AttemptRow& attempt);
 void CloseAttempt(Db& db, int64_t run, int number, absl::Time now, std::string_view outcome);
 

@@ -99,6 +99,7 @@ CREATE TABLE attempts (
   ended_at INTEGER,
   outcome TEXT NOT NULL DEFAULT '',
   pid INTEGER NOT NULL DEFAULT 0,
+  listens INTEGER NOT NULL DEFAULT 0,
   intent BLOB NOT NULL DEFAULT x'',  -- Report.End
   failure TEXT NOT NULL DEFAULT '',
   PRIMARY KEY (run, number)

@@ -114,6 +114,11 @@ def test_a_corrupt_checkpoint_falls_back_to_the_one_before(cluster):
         ("pass", 0, "succeeded", None),
         ("sys.exit(0)", 0, "succeeded", None),
         ("sys.exit(2)", 2, "failed", "SystemExit: 2"),
+        ("raise SystemExit('bad')", 1, "paused", None),
+        ("exit(1)", 1, "paused", None),
+        ("exec('try: 1 / 0\\nfinally: run.finish()')", 1, "failed", "division by zero"),
+        ("exec('try: sys.exit(2)\\nexcept SystemExit: pass')", 0, "succeeded", None),
+        ("exec('try: raise KeyboardInterrupt\\nfinally: sys.exit(1)')", 1, "paused", None),
         ("{}['oops']", 1, "failed", "KeyError: 'oops'"),
         ("raise KeyboardInterrupt", -signal.SIGINT, "paused", None),
         (

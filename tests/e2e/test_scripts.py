@@ -267,3 +267,48 @@ def test_a_script_that_hangs_is_restarted_after_stall_timeout(cluster):
     )
     cluster.wait(run)
     assert "stalled" in cluster.events(run, "queued")[1]["message"]
+
+
+@pytest.mark.parametrize("fault", ["raise KeyError", "if not run.resume_from: os.abort()"])
+def test_a_restart_at_the_limit_trains_no_further(cluster, fault):
+    cluster.start_all()
+    script = COUNTER + f"run.finish()\n    {fault}"
+    run = cluster.submit_script(script, {"train.max_steps": 25})
+    status = cluster.wait(run, code=1 if "raise" in fault else 0)
+    assert (status["attempt"], status["stop_step"]) == (2, 25)
+    assert list(cluster.checkpoints(run)) == [25]
+    assert totals(cluster, run) == [(step, step) for step in range(1, 26)]
+
+
+@pytest.mark.parametrize(("final", "scored"), [(False, [10]), (True, [10, 15])])
+def test_an_interruption_does_not_decide_what_is_scored_at_the_end(cluster, final, scored):
+    cluster.start_server()
+    cluster.start_worker()
+    script = """
+        import os, runctl
+        run = runctl.init()
+        for step in range(run.step + 1, 16):
+            run.log(step, {"loss": 1})
+            if step % 5 == 0:
+                run.log(step // 5, {"by_epoch": step})
+            if step == 12:
+                os.kill(os.getpid(), 15)
+            if run.should_checkpoint(final=run.params["final"] and step == 15):
+                with run.checkpoint() as folder:
+                    (folder / "state").touch()
+            if run.should_stop():
+                break
+        """
+    run = cluster.submit_script(script, {**SIDE, "params.final": final})
+    cluster.until(run, lambda status: status["state"] == "finishing")
+    ScriptedEvaluator(cluster).score([1] * len(scored))
+    assert cluster.wait(run)["attempt"] == 2
+    assert cluster.steps(run, "valid/loss") == scored
+    assert cluster.steps(run, "train/by_epoch") == [1, 2, 3]
+
+
+def test_a_script_that_only_logs_still_has_its_time_limit(cluster):
+    cluster.start_all("--lease", "2s")
+    script = "import runctl, time; runctl.init().log(1, {'loss': 1}); time.sleep(1000)"
+    run = cluster.submit_script(script, {"train.max_time": "2s"})
+    assert cluster.wait(run)["stop_reason"] == "max_time"

@@ -183,3 +183,15 @@ def test_a_client_needs_only_the_connection(cluster):
     assert json.loads(remote("status", run, "-o", "json"))["state"] == "succeeded"
     assert remote("logs", run).endswith("hello\n")
     assert remote("metrics", run, "-o", "csv").endswith(",0.5\n")
+
+
+def test_later_edits_do_not_get_in_through_pythonpath(cluster):
+    cluster.start_server()
+    library = cluster.write("src/library.py", "print('as submitted')")
+    spec = cluster.write("job.yaml", "train: {command: [python, -m, library]}")
+    environment = {**USER_ENVIRONMENT, "PYTHONPATH": str(library.parent)}
+    run = cluster.as_user("submit", spec, env=environment).stdout.strip()
+    library.write_text("print('edited')")
+    cluster.start_worker()
+    cluster.wait(run)
+    assert cluster.logs(run).endswith("as submitted\n")

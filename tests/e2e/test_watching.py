@@ -84,10 +84,23 @@ def test_it_ends_by_a_last_step_or_an_idle_time(cluster, output, keys, reason, l
 def test_a_users_stop_reaches_the_trainer_or_says_why_not(cluster, output):
     cluster.start_all()
     save(output, {1: 1})
-    good, bad = watch(cluster), watch(cluster, stop_file="missing/STOP")
+    good, bad = watch(cluster), watch(cluster, stop_file="out/m-1.json/STOP")
     for run in (good, bad):
         cluster.until_step(run, 1)
         cluster.runctl("stop", run)
     assert cluster.wait(good)["stop_reason"] == "user"
     assert (output / "STOP").exists()
-    assert "missing/STOP" in cluster.wait(bad, code=1)["error"]
+    assert "m-1.json/STOP" in cluster.wait(bad, code=1)["error"]
+
+
+@pytest.mark.parametrize("watched", [False, True])
+def test_a_stop_before_the_first_checkpoint_still_reaches_the_trainer(cluster, watched):
+    cluster.start_server()
+    run = watch(cluster)
+    if watched:
+        cluster.start_evaluator()
+        cluster.until_waiting(run, "which does not exist")
+    cluster.runctl("stop", run)
+    cluster.start_evaluator()
+    assert cluster.wait(run, code=1)["state"] == "cancelled"
+    assert (cluster.folder / "code" / "out" / "STOP").exists()

@@ -16,7 +16,7 @@ using testing::IsEmpty;
 TEST(PrintedScoresTest, TakesTheLastObjectAmongOtherOutput) {
   const auto scores = evaluator::FindScores(
                           "{\"loss\": 9}\n50%\r{\"loss\": -Infinity, \"a \\\" NaN\": NaN, "
-                          "\"list\": [1]} done\n{broken\n")
+                          "\"list\": [1], \"tag\": \"012\"} done\n{broken\n")
                           .value_or(v1::Scores());
   EXPECT_EQ(scores.metrics().size(), 2);
   EXPECT_EQ(scores.metrics().at("loss"), -INFINITY);

@@ -50,6 +50,10 @@ def publish(folder: Path, step: int) -> Report.Saved:
     return saved
 
 
+def step_of(folder: Path) -> int:
+    return int(json.loads((folder / _MANIFEST).read_text())["step"])
+
+
 def find_damage(checkpoint: CheckpointRef) -> str | None:
     folder = Path(checkpoint.path)
     try:

@@ -90,7 +90,7 @@ def _is_left_out(spec: RunSpec, path: Path) -> bool:
 
     checkpoints = spec.watch.pattern.replace("{step}", "[0-9]*")
     return (
-        path.name in (".git", "__pycache__")
+        path.name in (".git", "__pycache__", "runctl-checkpoints")
         or any(map(holds, ("pyvenv.cfg", "conda-meta", "runctl.db")))
         or (holds("owner") and holds("runs"))
         or (str(path.parent) == spec.watch.folder and fnmatchcase(path.name, checkpoints))

@@ -1,33 +1,28 @@
 """How a script becomes the trainer of a run."""
 
-import atexit
 import importlib.metadata
 import json
 import os
 import platform
 import socket
-import sys
-import traceback
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from runctl import _checkpoints, _code
 from runctl._client import Spec, parse_spec
 from runctl._connection import Connection, StrPath, persist
 from runctl._errors import BadRequest, Error
-from runctl._run import Run
+from runctl._exit import close_at_exit
+from runctl._run import OWNER, Run
 from runctl._stream import ServerStream, Stream
 from runctl._values import to_value
 from runctl._version import __version__
 from runctl.v1 import trainer_service_pb2 as messages
 from runctl.v1.run_pb2 import Node
-from runctl.v1.spec_pb2 import RunSpec
 
 _LIBRARIES = ("torch", "lightning", "transformers", "jax", "tensorflow", "numpy")
-# Set once a process reports to a run, so that the processes which it starts do not.
-_OWNER = "RUNCTL_OWNER"
 
 _worker_run: Run | None = None
 
@@ -86,7 +81,7 @@ def init(
 
 def _is_helper(name: str | None) -> bool:
     """Whether this is a spawned data loader, or a rank other than the first."""
-    pid, _, run_name = os.environ.get(_OWNER, "").partition(" ")
+    pid, _, run_name = os.environ.get(OWNER, "").partition(" ")
     same_run = "RUNCTL_ATTEMPT" in os.environ or name == run_name
     return os.environ.get("RANK", "0") != "0" or (same_run and pid not in ("", str(os.getpid())))
 
@@ -96,10 +91,10 @@ def _offline(name: str, defaults: Mapping[str, Any]) -> Run:
     assignment = messages.Assignment(run_name=name, checkpoints_dir=folder)
     assignment.revisions.add().spec.seed = int(os.environ.get("RUNCTL_SEED", 0))
     params = {**defaults, **json.loads(os.environ.get("RUNCTL_PARAMS", "{}"))}
-    run = Run(messages.AttemptId(number=1), assignment, Stream(assignment), params)
     if resume_from := os.environ.get("RUNCTL_RESUME_FROM"):
-        run.resume_from = Path(resume_from)
-    return run
+        assignment.resume_from.path = resume_from
+        assignment.resume_from.step = _checkpoints.step_of(Path(resume_from))
+    return Run(messages.AttemptId(number=1), assignment, Stream(assignment), params)
 
 
 def _attach_request(
@@ -159,53 +154,19 @@ def _begin(
     spec = assignment.revisions[-1].spec
     stream = stream or ServerStream(connection, attempt, assignment)
     stream.waiting_for = "the script's first step"
-    stream.send(messages.Report(start=_start(spec)))
     run = Run(attempt, assignment, stream, defaults)
-    os.environ[_OWNER] = f"{os.getpid()} {run.name}"
+    run._announce(_versions())
+    os.environ[OWNER] = f"{os.getpid()} {run.name}"
     os.register_at_fork(after_in_child=run._disown)
-    _close_at_exit(run, spec.attached)
+    close_at_exit(run, spec.attached)
     return run
 
 
-def _start(spec: RunSpec) -> messages.Report.Start:
+def _versions() -> dict[str, str]:
     versions = {"python": platform.python_version(), "runctl-python": __version__}
     for library in _LIBRARIES:
         try:
             versions[library] = importlib.metadata.version(library)
         except importlib.metadata.PackageNotFoundError:
             continue
-    total = spec.train.max_steps or None
-    return messages.Report.Start(pid=os.getpid(), versions=versions, total_steps=total)
-
-
-def _close_at_exit(run: Run, attached: bool) -> None:
-    earlier = getattr(sys, "last_value", None)
-    exits: list[SystemExit] = []
-    real_exit = sys.exit
-
-    def remember_exit(code: Any = None, /) -> NoReturn:
-        """No worker sees an attached script's exit code, and Python hides it from atexit."""
-        try:
-            real_exit(code)
-        except SystemExit as leaving:
-            exits[:] = [leaving]
-            raise
-
-    def close() -> None:
-        error = getattr(sys, "last_value", None)
-        if error is earlier:
-            error = exits[0] if exits else None
-        # Closing a notebook says nothing on whether its training is done.
-        if (hasattr(sys, "ps1") or "ipykernel" in sys.modules) and not run._ending:
-            error = KeyboardInterrupt()
-        try:
-            run._close(error)
-        except Error:
-            # An exception here would not change the exit code.
-            traceback.print_exc()
-            sys.stdout.flush()
-            os._exit(1)
-
-    if attached:
-        sys.exit = remember_exit
-    atexit.register(close)
+    return versions

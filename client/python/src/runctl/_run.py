@@ -2,6 +2,8 @@
 
 import contextlib
 import operator
+import os
+import sys
 import tempfile
 import time
 import traceback
@@ -22,6 +24,9 @@ from runctl._values import check_name, from_values, number
 from runctl.v1 import run_pb2
 from runctl.v1.checkpoint_pb2 import Scores
 from runctl.v1.trainer_service_pb2 import Assignment, AttemptId, Report
+
+# Set while a process reports to a run, so that the processes which it starts do not.
+OWNER = "RUNCTL_OWNER"
 
 _MAX_STEP = 10**12
 _MAX_SERIES = 10_000
@@ -83,8 +88,12 @@ class Run:
         self._may_leave = True
         self._asks_to_save = False
         self._interruption = False
-        # Whether it was let past the lag bound in order to leave. Later steps are not saved.
-        self._past_bound = False
+        # Steps after this one are not part of the run: the script was let past the lag bound only
+        # to leave, or it was restarted at its limit and takes a step before it asks.
+        self._last_step = _MAX_STEP
+        if resumed and self._schedule.limit_reached(self.step, stream.trained_seconds()):
+            self._last_step = self.step
+        self._listens = False
         self._ending: Report.End | None = None
         self._closed = False
 
@@ -107,9 +116,11 @@ class Run:
             row[series] = value if type(value) is float else number(name, value)
         for series in row:
             last_steps[series] = step
+        if step > self._last_step:
+            return
         if step > self.step:
             self._advance(step)
-        stream.rows.append((step, time.time(), row))
+        stream.rows.append((step, time.time_ns() // 1_000_000, row))
 
     def report(self, step: SupportsIndex, metrics: Mapping[str, SupportsFloat]) -> None:
         """Hands in validation results, by bare names such as "loss", for the verdict on `step`."""
@@ -118,7 +129,11 @@ class Run:
             raise Error("this run has evaluation.command, so its script must not call report")
         step = operator.index(step)
         last = self._schedule.point_step
-        if self._stream.over or step == last == self._start_step:
+        if (
+            self._stream.over
+            or step == last == self._start_step
+            or self._last_step < step <= _MAX_STEP
+        ):
             return
         if not max(last, self._start_step - 1) < step <= _MAX_STEP:
             raise self._out_of_order("a result", step, last)
@@ -130,17 +145,18 @@ class Run:
         self._result = Report.Validated(step=step, scores=Scores(metrics=scores))
         self._schedule.note_point(step, self._stream.trained_seconds())
 
-    def should_checkpoint(self, step: SupportsIndex | None = None) -> bool:
+    def should_checkpoint(self, step: SupportsIndex | None = None, *, final: bool = False) -> bool:
         """Whether to save now: on the spec's intervals, after `report`, and before leaving.
 
-        `step` is needed only if the script has not just logged it.
+        `step` is needed only if the script has not just logged it. `final` says that its loop
+        ends here, so that this step is saved unless it is already.
         """
         self._poll(step)
         if not self._asks_to_save:
             self._asks_to_save, self._may_leave = True, False
-        if self._stream.over or self._past_bound or not self._has_unsaved_steps():
+        if self._stream.over or not self._has_unsaved_steps():
             return False
-        due = self._schedule.wants_save(self.step, self._stream.trained_seconds())
+        due = final or self._schedule.wants_save(self.step, self._stream.trained_seconds())
         leaving = self._reason_to_leave() is not None
         self._may_leave = leaving
         self._interruption = leaving and not due
@@ -162,7 +178,7 @@ class Run:
             raise Error("evaluate=True needs evaluation.command in the spec")
         if not max(schedule.saved_step, 0) <= step <= _MAX_STEP:
             raise self._out_of_order("a checkpoint", step, schedule.saved_step)
-        if self._stream.over or self._past_bound or step == schedule.saved_step:
+        if self._stream.over or step > self._last_step or step == schedule.saved_step:
             if step == schedule.saved_step and not self._stream.over:
                 warnings.warn(f"step {step} is saved already; that checkpoint stands", stacklevel=3)
             with tempfile.TemporaryDirectory() as scratch:
@@ -215,8 +231,11 @@ class Run:
         return self._ending is not None and self._ending.yielded
 
     def finish(self) -> None:
-        """Says that the script is done, and waits until all is stored. Exiting does the same."""
-        self._close(None)
+        """Says that the script is done, and waits until all is stored. Exiting does the same.
+
+        In a `finally` block, an exception that is on its way still counts as the script's failure.
+        """
+        self._close(sys.exc_info()[1])
 
     def __enter__(self) -> "Run":
         return self
@@ -229,6 +248,13 @@ class Run:
     ) -> None:
         self._close(error)
 
+    def _announce(self, versions: Mapping[str, str] | None = None) -> None:
+        total = self._assignment.revisions[-1].spec.train.max_steps or None
+        start = Report.Start(
+            pid=os.getpid(), versions=versions, total_steps=total, listens=self._listens
+        )
+        self._stream.send(Report(start=start))
+
     def _add_series(self, name: str) -> str:
         series = name if "/" in check_name(name) else f"train/{name}"
         if series.startswith(("valid/", "test/")):
@@ -236,14 +262,16 @@ class Run:
         if len(self._last_steps) >= _MAX_SERIES and series not in self._last_steps:
             raise ValueError(f"{name!r} passes the limit of {_MAX_SERIES} series in a run")
         self._series[name] = series
-        self._last_steps.setdefault(series, self._start_step - 1)
+        # A script that has got beyond its checkpoint did restore it, and may count epochs here.
+        restored = self.step > self._start_step
+        self._last_steps.setdefault(series, -1 if restored else self._start_step - 1)
         self._stream.waiting_for = ""
         return series
 
     def _out_of_order(self, what: str, step: int, last: int) -> ValueError:
         if not 0 <= step <= _MAX_STEP:
             return ValueError(f"{what}: a step is from 0 to {_MAX_STEP}, not {step}")
-        if step < self._start_step:
+        if step < self._start_step == self.step:
             return ValueError(
                 f"{what}: step {step} comes before step {self._start_step}, where the run goes on. "
                 "Restore the script's state, its step included, from run.resume_from"
@@ -263,11 +291,14 @@ class Run:
         # Not before the script asks: one that never does must still die of SIGTERM.
         if self.id and not self._closed:
             self._sigterm.listen()
+            if not self._listens:
+                self._listens = True
+                self._announce()
         if step is not None:
             self._advance(operator.index(step))
 
     def _advance(self, step: int) -> None:
-        if step > self.step:
+        if self.step < step <= self._last_step:
             if self._result:
                 self._release_result()
             self.step = step
@@ -278,7 +309,7 @@ class Run:
         return fresh and self.step > self._schedule.saved_step
 
     def _can_leave(self) -> bool:
-        return self._may_leave or self._past_bound or not self._has_unsaved_steps()
+        return self._may_leave or not self._has_unsaved_steps()
 
     def _reason_to_leave(self) -> Report.End | None:
         stream = self._stream
@@ -297,7 +328,8 @@ class Run:
         self._release_result()
         if is_behind():
             self._stream.wait(done)
-            self._past_bound = is_behind() and bool(self.id)
+            if is_behind() and self.id:
+                self._last_step = self.step
         self._check()
 
     def _stage(self, step: int) -> Path:
@@ -357,11 +389,16 @@ class Run:
             self._release_result()
             self._closed = True
             self._sigterm.restore()
+            if self._attached and os.environ.get(OWNER) == f"{os.getpid()} {self.name}":
+                del os.environ[OWNER]
             self._flush(self._last_report(error))
 
     def _last_report(self, error: BaseException | None) -> Report.End | None:
         if isinstance(error, SystemExit) and not error.code:
             error = None
+        # Lightning turns Ctrl-C into an exit code.
+        if isinstance(error, SystemExit) and isinstance(error.__context__, KeyboardInterrupt):
+            error = error.__context__
         if error is None and self._ending:
             return self._ending
         if isinstance(error, KeyboardInterrupt) or self._sigterm.received or self.interrupted:

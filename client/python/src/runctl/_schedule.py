@@ -57,14 +57,19 @@ class Schedule:
     def plateau_factor(self, directive: TrainResponse) -> float:
         return self._spec.plateau.factor ** bisect.bisect_right(directive.cuts, self._points)
 
-    def reason_to_leave(
-        self, step: int, trained: float, directive: TrainResponse, terminated: bool
-    ) -> Report.End | None:
-        """In the order that breaks a tie."""
+    def limit_reached(self, step: int, trained: float) -> Report.End | None:
         if 0 < self._spec.train.max_steps <= step:
             return Report.End(finished=run_pb2.STOP_REASON_MAX_STEPS)
         if trained >= self._max_seconds and step >= self._replay_until:
             return Report.End(finished=run_pb2.STOP_REASON_MAX_TIME)
+        return None
+
+    def reason_to_leave(
+        self, step: int, trained: float, directive: TrainResponse, terminated: bool
+    ) -> Report.End | None:
+        """In the order that breaks a tie."""
+        if limit := self.limit_reached(step, trained):
+            return limit
         if directive.command == TrainResponse.COMMAND_STOP:
             return Report.End(finished=run_pb2.STOP_REASON_USER)
         if terminated or directive.command == TrainResponse.COMMAND_PAUSE:

@@ -3,17 +3,16 @@
 import logging
 import threading
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 
 from runctl._connection import RETRY_SECONDS, Connection
 from runctl._errors import AttemptEnded, Error, Unavailable
 from runctl._outbox import Outbox
-from runctl.v1.run_pb2 import Points
 from runctl.v1.trainer_service_pb2 import Assignment, AttemptId, Report, TrainRequest, TrainResponse
 
-# A step, the time, and the values by series.
-Row = tuple[int, float, dict[str, float]]
+# A step, the time in milliseconds, and the values by series.
+Row = tuple[int, int, dict[str, float]]
 
 _PACK_SECONDS = 0.1
 _POINTS_PER_REPORT = 30_000
@@ -145,26 +144,27 @@ class ServerStream(Stream):
 
     def _is_due(self) -> bool:
         """Acknowledgements wake the sender too, and each would otherwise cause another report."""
-        return bool(self.rows) and abs(time.time() - self.rows[0][1]) >= _PACK_SECONDS / 2
+        return bool(self.rows) and abs(time.time() - self.rows[0][1] / 1000) >= _PACK_SECONDS / 2
 
     def _pack(self) -> None:
         # Rows that arrive meanwhile are left for the next time, so that this ends.
         left = len(self.rows)
         while left:
-            columns: dict[str, list[tuple[int, int, float]]] = {}
+            columns: defaultdict[str, tuple[list[int], list[int], list[float]]]
+            columns = defaultdict(lambda: ([], [], []))
             points = 0
             while left and points < _POINTS_PER_REPORT:
-                step, when, values = self.rows.popleft()
+                step, time_ms, values = self.rows.popleft()
                 for name, value in values.items():
-                    columns.setdefault(name, []).append((step, int(when * 1000), value))
+                    steps, times, numbers = columns[name]
+                    steps.append(step)
+                    times.append(time_ms)
+                    numbers.append(value)
                 left -= 1
                 points += len(values)
             report = Report(stats=Report.Stats())
-            for name, column in columns.items():
-                steps, times, numbers = zip(*column, strict=True)
-                report.stats.series.append(
-                    Points(name=name, steps=steps, times_ms=times, values=numbers)
-                )
+            for name, (steps, times, numbers) in columns.items():
+                report.stats.series.add(name=name, steps=steps, times_ms=times, values=numbers)
             self._push(report)
 
     def _push(self, report: Report) -> None:

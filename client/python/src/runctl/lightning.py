@@ -11,6 +11,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from torch.optim import Optimizer
+from torch.utils.hooks import RemovableHandle
+
 from runctl._run import Run
 
 # The same classes exist under two names, and a Trainer takes only those of its own.
@@ -74,19 +77,13 @@ class RunctlCallback(Callback):
         self._run = run
         self._polled_step = run.step
         self._reported_step = -1
-        # The factor that the optimizers' rates hold. It is saved with them.
         self._factor = 1.0
+        self._hooks: list[RemovableHandle] = []
 
     @property
     def ckpt_path(self) -> Path | None:
         """For `Trainer.fit`."""
         return self._run.resume_from / _FILE if self._run.resume_from else None
-
-    def state_dict(self) -> dict[str, Any]:
-        return {"factor": self._factor}
-
-    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self._factor = state_dict["factor"]
 
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
         for logger in trainer.loggers:
@@ -99,11 +96,16 @@ class RunctlCallback(Callback):
                 f"the run goes on from step {self._run.step}; "
                 "pass ckpt_path=callback.ckpt_path to Trainer.fit"
             )
+        for optimizer in trainer.optimizers:
+            self._apply_factor(optimizer)
         self._poll(trainer)
 
-    def on_train_batch_end(self, trainer: Trainer, *args: Any, **kwargs: Any) -> None:
-        # An epoch's last step is saved after its validation, where Lightning resumes exactly.
-        if trainer.global_step > self._polled_step and not trainer.is_last_batch:
+    def on_train_batch_end(
+        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, batch_idx: int
+    ) -> None:
+        # A step is saved after its validation, and an epoch's last where Lightning resumes exactly.
+        later = trainer.is_last_batch or _validates_after(trainer, batch_idx)
+        if trainer.global_step > self._polled_step and not later:
             self._poll(trainer)
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
@@ -126,19 +128,54 @@ class RunctlCallback(Callback):
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._poll(trainer)
 
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._save(trainer, final=True)
+        while self._hooks:
+            self._hooks.pop().remove()
+
     def _poll(self, trainer: Trainer) -> None:
-        run = self._run
         self._polled_step = trainer.global_step
-        if run.should_checkpoint(trainer.global_step):
-            with run.checkpoint() as folder:
-                trainer.save_checkpoint(folder / _FILE)
-        if run.should_stop():
+        self._save(trainer, final=False)
+        if self._run.should_stop():
             trainer.should_stop = True
-        elif (factor := run.plateau_factor) != self._factor:
-            for optimizer in trainer.optimizers:
-                for group in optimizer.param_groups:
-                    group["lr"] *= factor / self._factor
-            self._factor = factor
+        else:
+            self._factor = self._run.plateau_factor
+
+    def _save(self, trainer: Trainer, final: bool) -> None:
+        if self._run.should_checkpoint(
+            trainer.global_step, final=final and not self._run.interrupted
+        ):
+            with self._run.checkpoint() as folder:
+                trainer.save_checkpoint(folder / _FILE)
+
+    def _apply_factor(self, optimizer: Optimizer) -> None:
+        """Only during each update, so that it works on top of any schedule."""
+        rates: list[Any] = []
+
+        def scale(*_: Any) -> None:
+            if self._factor != 1:
+                rates[:] = [group["lr"] for group in optimizer.param_groups]
+            for group, rate in zip(optimizer.param_groups, rates, strict=False):
+                group["lr"] = rate * self._factor
+
+        def restore(*_: Any) -> None:
+            for group, rate in zip(optimizer.param_groups, rates, strict=False):
+                group["lr"] = rate
+            rates.clear()
+
+        self._hooks += (
+            optimizer.register_step_pre_hook(scale),
+            optimizer.register_step_post_hook(restore),
+        )
+
+
+def _validates_after(trainer: Trainer, batch_idx: int) -> bool:
+    """Whether `val_check_interval` puts a validation right after this batch."""
+    batches, epochs = trainer.val_check_batch, trainer.check_val_every_n_epoch
+    if not trainer.enable_validation or not batches or (trainer.current_epoch + 1) % (epochs or 1):
+        return False
+    done = (batch_idx if epochs else trainer.fit_loop.total_batch_idx) + 1
+    return done % batches == 0
 
 
 def _series(name: str) -> str:

@@ -173,7 +173,7 @@ class Report(_message.Message):
         why: str
         def __init__(self, step: _Optional[int] = ..., why: _Optional[str] = ...) -> None: ...
     class Start(_message.Message):
-        __slots__ = ["fingerprint", "pid", "total_steps", "versions"]
+        __slots__ = ["fingerprint", "listens", "pid", "total_steps", "versions"]
         class VersionsEntry(_message.Message):
             __slots__ = ["key", "value"]
             KEY_FIELD_NUMBER: _ClassVar[int]
@@ -182,14 +182,16 @@ class Report(_message.Message):
             value: str
             def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
         FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
+        LISTENS_FIELD_NUMBER: _ClassVar[int]
         PID_FIELD_NUMBER: _ClassVar[int]
         TOTAL_STEPS_FIELD_NUMBER: _ClassVar[int]
         VERSIONS_FIELD_NUMBER: _ClassVar[int]
         fingerprint: _checkpoint_pb2.DataFingerprint
+        listens: bool
         pid: int
         total_steps: int
         versions: _containers.ScalarMap[str, str]
-        def __init__(self, fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., total_steps: _Optional[int] = ..., pid: _Optional[int] = ..., versions: _Optional[_Mapping[str, str]] = ...) -> None: ...
+        def __init__(self, fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., total_steps: _Optional[int] = ..., pid: _Optional[int] = ..., versions: _Optional[_Mapping[str, str]] = ..., listens: bool = ...) -> None: ...
     class Stats(_message.Message):
         __slots__ = ["series"]
         SERIES_FIELD_NUMBER: _ClassVar[int]

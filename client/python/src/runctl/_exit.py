@@ -1,0 +1,83 @@
+"""Closes a run when its script exits.
+
+No worker sees an attached script's exit code, and Python hides it from exit handlers, so it has to
+be pieced together. In doubt the run is paused, which loses nothing and claims nothing.
+"""
+
+import atexit
+import dis
+import os
+import sys
+import threading
+import traceback
+from types import FrameType
+from typing import Any, NoReturn
+
+from runctl._errors import Error
+from runctl._run import Run
+
+_UNKNOWN_EXIT = (
+    "runctl cannot see this script's exit code, so {} is paused. To end the run, "
+    "call run.finish(), use `with runctl.init(...) as run:`, or `runctl stop` it."
+)
+
+
+def close_at_exit(run: Run, attached: bool) -> None:
+    earlier = getattr(sys, "last_value", None)
+    exits = _record_exits() if attached else []
+    script = _outermost_frame()
+
+    def close() -> None:
+        error = getattr(sys, "last_value", None)
+        if not attached:
+            error = None if error is earlier else error
+        elif hasattr(sys, "ps1") or "ipykernel" in sys.modules:
+            # Closing a notebook says nothing on whether its training is done.
+            error = None if run._ending else KeyboardInterrupt()
+        elif error is earlier:
+            error = None if _has_returned(script) else exits[0] if exits else _in_doubt(run)
+        try:
+            run._close(error)
+        except Error:
+            # An exception here would not change the exit code.
+            traceback.print_exc()
+            sys.stdout.flush()
+            os._exit(1)
+
+    atexit.register(close)
+
+
+def _in_doubt(run: Run) -> BaseException | None:
+    if run._closed or run._stream.over:
+        return None
+    if not run.interrupted:
+        print(_UNKNOWN_EXIT.format(run.name), file=sys.stderr)
+    return KeyboardInterrupt()
+
+
+def _record_exits() -> list[SystemExit]:
+    """The list will hold what the latest call of `sys.exit` raised."""
+    exits: list[SystemExit] = []
+    real_exit = sys.exit
+
+    def recording_exit(code: Any = None, /) -> NoReturn:
+        try:
+            real_exit(code)
+        except SystemExit as leaving:
+            exits[:] = [leaving]
+            raise
+
+    sys.exit = recording_exit
+    return exits
+
+
+def _outermost_frame() -> FrameType | None:
+    frame = sys._current_frames().get(threading.main_thread().ident or 0)
+    while frame and frame.f_back:
+        frame = frame.f_back
+    return frame
+
+
+def _has_returned(frame: FrameType | None) -> bool:
+    """Whether the finished frame ran to its end, rather than being left by an exception."""
+    return not frame or dis.opname[frame.f_code.co_code[frame.f_lasti]].startswith("RETURN")
