@@ -116,7 +116,7 @@ absl::StatusOr<v1::RenewAttemptResponse> RenewAttempt(Coordinator& coordinator,
   v1::RenewAttemptResponse response;
   *response.mutable_renew_every() = ToProto(coordinator.renew_every());
   bool foreground = false;
-  const absl::Status status = coordinator.store().Read([&](store::Db& db) -> absl::Status {
+  absl::Status status = coordinator.store().Read([&](store::Db& db) -> absl::Status {
     const store::RunRow run =
         store::RunById(db, request.attempt().run_id()).value_or(store::RunRow());
     foreground = run.foreground && run.attempt == request.attempt().number();

@@ -115,7 +115,7 @@ TEST_F(StoreTest, ReadersAndRefusedWritesNeverDisturbWriters) {
 
 TEST_F(StoreTest, RandomAppendsAndTruncationsMatchAPlainList) {
   const SeriesKey key = {.run = AddRun("a").key, .name = "x"};
-  const std::array<double, 7> special = {NAN, INFINITY, -INFINITY, -0.0, 0.0, 0.1, 0.375};
+  const std::array<double, 7> special = {NAN, HUGE_VAL, -HUGE_VAL, -0.0, 0.0, 0.1, 0.375};
   std::mt19937_64 random(1);
   std::vector<Point> expected;
   for (int round = 0; round < 60; ++round) {
