@@ -97,6 +97,7 @@ class CommandLine {
                                            "Print the complete spec, and queue nothing");
     submit.add_flag("-f,--follow", arguments_.follow, "Show progress until the run ends")
         ->excludes(dry_run);
+    submit.add_flag("--smoke", arguments_.smoke, "Try the spec with one step, and wait for that");
     AddOutput(submit, {"yaml", "json"})->needs(dry_run);
 
     CLI::App& rerun = AddForRun("rerun", Rerun, "Submit a run again, with the code that it had");

@@ -22,6 +22,7 @@ add_library(runctl_common STATIC
   spec/load.cc
   spec/params.cc
   spec/placeholders.cc
+  spec/recipe.cc
   spec/revisions.cc
   spec/validate.cc
   spec/validate_commands.cc

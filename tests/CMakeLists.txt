@@ -44,4 +44,5 @@ runctl_test(evaluator runctl_evaluator evaluator/evaluator_test.cc)
 runctl_test(ml runctl_ml
   ml/checkpoint_test.cc
   ml/dataset_test.cc
+  ml/recipe_test.cc
   ml/table_test.cc)

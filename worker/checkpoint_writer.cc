@@ -40,14 +40,14 @@ CheckpointWriter::~CheckpointWriter() {
   stopped_ = true;
 }
 
-void CheckpointWriter::Submit(ml::Checkpoint checkpoint, bool evaluate) {
+void CheckpointWriter::Submit(ml::Checkpoint checkpoint, Purpose purpose) {
   const size_t bytes = SizeOf(checkpoint);
   const auto has_room = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
     return stopped_ || (queued_bytes_ < kMaxQueuedBytes && jobs_.size() < kMaxQueuedJobs);
   };
   const absl::MutexLock lock(mutex_, absl::Condition(&has_room));
   queued_bytes_ += bytes;
-  jobs_.push_back({.checkpoint = std::move(checkpoint), .evaluate = evaluate, .bytes = bytes});
+  jobs_.push_back({.checkpoint = std::move(checkpoint), .purpose = purpose, .bytes = bytes});
 }
 
 void CheckpointWriter::Flush() {
@@ -98,7 +98,8 @@ absl::Status CheckpointWriter::Write(const Job& job) {
   report.mutable_saved()->set_step(name.step);
   report.mutable_saved()->set_bytes(written->bytes);
   report.mutable_saved()->set_checksum(written->checksum);
-  report.mutable_saved()->set_evaluate(job.evaluate);
+  report.mutable_saved()->set_evaluate(job.purpose.evaluate);
+  report.mutable_saved()->set_keep(job.purpose.keep);
   stream_.Send(std::move(report));
   Log("saved step ", name.step);
   return absl::OkStatus();

@@ -17,12 +17,18 @@ namespace runctl::worker {
 // disk it says so and keeps trying. Thread-safe.
 class CheckpointWriter {
  public:
+  // As in Report.Saved.
+  struct Purpose {
+    bool evaluate = false;
+    bool keep = false;
+  };
+
   CheckpointWriter(AttemptStream& stream, std::string folder, int attempt);
   // Drops the checkpoints that are still waiting.
   ~CheckpointWriter();
 
   // Blocks only while the disk is so far behind that more copies would endanger the memory.
-  void Submit(ml::Checkpoint checkpoint, bool evaluate);
+  void Submit(ml::Checkpoint checkpoint, Purpose purpose);
 
   // Waits until all that was submitted is reported, or has been given up.
   void Flush();
@@ -33,7 +39,7 @@ class CheckpointWriter {
  private:
   struct Job {
     ml::Checkpoint checkpoint;
-    bool evaluate = false;
+    Purpose purpose;
     size_t bytes = 0;
   };
 

@@ -48,14 +48,15 @@ absl::StatusOr<std::unique_ptr<Learner>> Prepare(const v1::Assignment& assignmen
   v1::Report report;
   *report.mutable_start()->mutable_fingerprint() = data.fingerprint;
 
-  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Learner> learner, Learner::Create(spec, std::move(data)));
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Learner> learner,
+                        Learner::Create(assignment.revisions(), std::move(data)));
   if (assignment.has_resume_from()) {
     ABSL_ASSIGN_OR_RETURN(const ml::Checkpoint checkpoint,
                           ml::ReadCheckpoint(assignment.resume_from(), ml::Parts::kAll));
     ABSL_RETURN_IF_ERROR(learner->Restore(checkpoint));
   }
-  Log("training ", learner->parameter_count(), " parameters on ",
-      Count(spec.train().threads(), "thread"), ", from step ", learner->step());
+  Log(learner->Summary());
+  Log("training on ", Count(spec.train().threads(), "thread"), ", from step ", learner->step());
   if (const auto last = learner->LastStep(spec.train()))
     report.mutable_start()->set_total_steps(*last);
   stream.Send(std::move(report));

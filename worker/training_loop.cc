@@ -17,6 +17,7 @@ namespace {
 
 using End = v1::Report::End;
 using Response = v1::TrainResponse;
+using Purpose = CheckpointWriter::Purpose;
 
 // A signal cannot wake a wait for a verdict, so that wait looks for one this often.
 constexpr absl::Duration kSignalCheck = absl::Milliseconds(50);
@@ -25,22 +26,24 @@ class Loop {
  public:
   Loop(const v1::Assignment& assignment, Interval evaluation_grid, Interval checkpoint_grid,
        Learner& learner, AttemptStream& stream, CheckpointWriter& writer)
-      : revisions_(assignment.revisions()),
-        spec_(LatestSpec(revisions_)),
+      : spec_(LatestSpec(assignment.revisions())),
         max_seconds_(absl::ToDoubleSeconds(DurationOrInfinite(spec_.train().max_time()))),
         replay_until_(std::max<int64_t>(assignment.replay_until(), 1)),
         stop_after_replay_(assignment.stop_after_replay()),
         evaluation_grid_(evaluation_grid),
         checkpoint_grid_(checkpoint_grid),
+        keep_grid_(Interval::Parse(spec_.checkpoints().keep_every())),
         learner_(learner),
         stream_(stream),
         writer_(writer),
         undecided_(assignment.pending_steps().begin(), assignment.pending_steps().end()),
         evaluations_(assignment.evaluations()),
         seconds_(assignment.trained_seconds()),
-        saved_step_(learner.step()) {}
+        saved_step_(
+            spec_.evaluation().at_start() && !assignment.has_resume_from() ? -1 : learner.step()) {}
 
   std::optional<End> Run() {
+    if (saved_step_ < 0) Save({.evaluate = true});
     End end;
     for (bool stopping = false;;) {
       if (const auto reason = ReasonToFinish(stopping)) {
@@ -60,10 +63,13 @@ class Loop {
         end.set_diverged(true);
         break;
       }
-      const bool evaluate = HasEvaluator(spec_) && evaluation_grid_.Crossed(before, progress());
-      if (evaluate || checkpoint_grid_.Crossed(before, progress())) Save(evaluate);
+      const Purpose purpose = {
+          .evaluate = HasEvaluator(spec_) && evaluation_grid_.Crossed(before, progress()),
+          .keep = keep_grid_.ok() && keep_grid_->Crossed(before, progress())};
+      if (purpose.evaluate || purpose.keep || checkpoint_grid_.Crossed(before, progress()))
+        Save(purpose);
     }
-    if (!end.diverged()) Save(/*evaluate=*/false);
+    if (!end.diverged()) Save({});
     end.set_step(learner_.step());
     return end;
   }
@@ -104,30 +110,26 @@ class Loop {
 
   // Returns the loss. Only this counts as training time: waits and saves do not.
   double TakeStep() {
-    const v1::RunSpec& spec = SpecAt(revisions_, learner_.step());
-    const double rate = spec.optimizer().learning_rate() *
-                        std::pow(spec.plateau().factor(), stream_.CutsAfter(evaluations_));
     const auto start = std::chrono::steady_clock::now();
-    const Learner::Measurement measured = learner_.Update(spec, rate);
+    const Learner::Measurement measured = learner_.Update(stream_.CutsAfter(evaluations_));
     seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     stream_.Record({.step = learner_.step(),
                     .loss = measured.loss,
-                    .learning_rate = rate,
+                    .learning_rate = measured.learning_rate,
                     .grad_norm = measured.grad_norm,
                     .trained_seconds = seconds_});
     return measured.loss;
   }
 
-  void Save(bool evaluate) {
+  void Save(Purpose purpose) {
     if (std::exchange(saved_step_, learner_.step()) == learner_.step()) return;
-    if (evaluate) {
+    if (purpose.evaluate) {
       undecided_.push_back(learner_.step());
       ++evaluations_;
     }
-    writer_.Submit(learner_.Save(), evaluate);
+    writer_.Submit(learner_.Save(), purpose);
   }
 
-  const Revisions& revisions_;
   const v1::RunSpec& spec_;
   const double max_seconds_;
   // At least 1, because a run cannot end without a checkpoint.
@@ -135,6 +137,8 @@ class Loop {
   const bool stop_after_replay_;
   const Interval evaluation_grid_;
   const Interval checkpoint_grid_;
+  // An error if the spec has none.
+  const absl::StatusOr<Interval> keep_grid_;
   Learner& learner_;
   AttemptStream& stream_;
   CheckpointWriter& writer_;

@@ -28,6 +28,7 @@ struct Arguments {
   std::vector<std::string> series;
   bool follow = false;
   bool dry_run = false;
+  bool smoke = false;
   bool fresh_code = false;
   bool local = false;
   int attempt = 0;

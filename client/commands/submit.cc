@@ -17,6 +17,7 @@
 #include "common/node.h"
 #include "common/spec/kind.h"
 #include "common/spec/load.h"
+#include "common/spec/validate.h"
 #include "common/spec/yaml_writer.h"
 #include "common/unicode.h"
 #include "common/unique_id.h"
@@ -59,6 +60,19 @@ absl::Status ReuseCode(const v1::GetRunResponse& original, v1::SubmitRunRequest&
   return absl::OkStatus();
 }
 
+absl::StatusOr<v1::RunSpec> SmokeTest(v1::RunSpec spec) {
+  if (spec.has_watch())
+    return absl::InvalidArgumentError("--smoke: a watched folder has no trainer to try");
+  spec.set_name(absl::StrCat(Utf8Prefix(spec.name(), kMaxNameBytes - 6), "-smoke"));
+  spec.set_max_restarts(0);
+  v1::TrainSpec& train = *spec.mutable_train();
+  train.clear_unlimited();
+  train.clear_max_time();
+  train.set_max_steps(1);
+  spec.mutable_evaluation()->clear_at_start();
+  return spec;
+}
+
 absl::Status Send(const Arguments& arguments, Api& api, v1::SubmitRunRequest& request) {
   v1::Submission& submission = *request.mutable_submission();
   submission.clear_command_line();
@@ -74,12 +88,12 @@ absl::Status Send(const Arguments& arguments, Api& api, v1::SubmitRunRequest& re
   PrintNote(absl::StrCat("submitted ", response.run().name()));
   if (arguments.local) {
     ABSL_RETURN_IF_ERROR(TrainHere(arguments.connection, request.local(), response.lease()));
-  } else if (!arguments.follow) {
+  } else if (!arguments.follow && !arguments.smoke) {
     return absl::OkStatus();
   }
   ABSL_ASSIGN_OR_RETURN(const v1::Run run,
                         FollowRun(api, response.run().id(),
-                                  {.verbose = arguments.follow, .until_paused = arguments.local}));
+                                  {.verbose = !arguments.local, .until_paused = arguments.local}));
   if (run.state() == v1::RUN_STATE_SUCCEEDED) std::cerr << "\n" << FormatTable(DescribeRun(run));
   return Outcome(run);
 }
@@ -89,6 +103,9 @@ absl::Status Send(const Arguments& arguments, Api& api, v1::SubmitRunRequest& re
 absl::Status Submit(const Arguments& arguments) {
   v1::SubmitRunRequest request;
   ABSL_ASSIGN_OR_RETURN(*request.mutable_spec(), LoadSpec(arguments.file, arguments.overrides));
+  if (arguments.smoke) {
+    ABSL_ASSIGN_OR_RETURN(*request.mutable_spec(), SmokeTest(request.spec()));
+  }
   if (arguments.dry_run) {
     std::cout << (arguments.json() ? JsonText(request.spec(), Unset::kOmit)
                                    : SpecToYaml(request.spec()));

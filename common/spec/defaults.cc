@@ -3,6 +3,7 @@
 #include "common/spec/builtin_metrics.h"
 #include "common/spec/kind.h"
 #include "common/spec/placeholders.h"
+#include "common/spec/recipe.h"
 
 namespace runctl {
 namespace {
@@ -20,25 +21,14 @@ void FillModel(v1::ModelSpec& model) {
   }
 }
 
-void FillOptimizer(v1::OptimizerSpec& optimizer) {
-  if (!optimizer.has_kind()) optimizer.set_kind(v1::OptimizerSpec::KIND_ADAM);
-  const bool sgd = optimizer.kind() == v1::OptimizerSpec::KIND_SGD;
-  const bool adamw = optimizer.kind() == v1::OptimizerSpec::KIND_ADAMW;
-  if (!optimizer.has_learning_rate()) optimizer.set_learning_rate(sgd ? 0.01 : 0.001);
-  if (!optimizer.has_weight_decay()) optimizer.set_weight_decay(adamw ? 0.01 : 0);
-  if (sgd) {
-    if (!optimizer.has_momentum()) optimizer.set_momentum(0);
-    return;
-  }
-  if (!optimizer.has_beta1()) optimizer.set_beta1(0.9);
-  if (!optimizer.has_beta2()) optimizer.set_beta2(0.999);
-  if (!optimizer.has_epsilon()) optimizer.set_epsilon(1e-8);
-}
-
 void FillTrain(v1::TrainSpec& train, bool stops_early) {
   if (!train.has_batch_size()) train.set_batch_size(64);
   if (!train.has_threads()) train.set_threads(1);
-  if (!train.has_max_steps() && !train.has_max_epochs() && !train.has_max_time()) {
+  if (!train.has_accumulate()) train.set_accumulate(1);
+  if (!train.has_precision()) train.set_precision(v1::TrainSpec::PRECISION_FP32);
+  if (!train.has_label_smoothing()) train.set_label_smoothing(0);
+  if (!train.unlimited() && !train.has_max_steps() && !train.has_max_epochs() &&
+      !train.has_max_time()) {
     train.set_max_epochs(stops_early ? 1000 : 10);
   }
 }
@@ -47,7 +37,7 @@ void FillBuiltin(v1::RunSpec& spec) {
   if (!spec.has_stall_timeout()) spec.set_stall_timeout("30m");
   if (!spec.evaluation().has_every()) spec.mutable_evaluation()->set_every("1 epoch");
   FillModel(*spec.mutable_model());
-  FillOptimizer(*spec.mutable_optimizer());
+  FillRecipe(spec);
   FillTrain(*spec.mutable_train(), spec.has_early_stopping());
   if (HasEvaluationCommand(spec)) return;
   if (spec.data().valid().empty() && !spec.data().has_valid_fraction()) {
@@ -100,8 +90,8 @@ void FillPlateau(v1::PlateauSpec& plateau) {
 }
 
 void FillEarlyStopping(v1::EarlyStoppingSpec& stopping) {
-  if (!stopping.has_patience()) stopping.set_patience(3);
-  if (!stopping.has_min_delta()) stopping.set_min_delta(0);
+  if (!stopping.has_patience() && !stopping.has_target()) stopping.set_patience(3);
+  if (!stopping.has_min_delta() && stopping.has_patience()) stopping.set_min_delta(0);
 }
 
 void FillCheckpoints(v1::CheckpointsSpec& checkpoints, RunKind kind) {

@@ -26,6 +26,16 @@ bool ParseAmount(std::string_view text, std::string_view unit, double& amount) {
          std::isfinite(amount) && amount > 0;
 }
 
+std::optional<double> ParseFraction(std::string_view text) {
+  const bool percent = absl::ConsumeSuffix(&text, "%");
+  double fraction = 0;
+  if (!absl::SimpleAtod(text, &fraction)) return std::nullopt;
+  if (percent) fraction /= 100;
+  return fraction > 0 && fraction < 1 ? std::optional(fraction) : std::nullopt;
+}
+
+int64_t WholeSteps(double steps) { return std::llround(std::clamp(steps, 1.0, 1e15)); }
+
 }  // namespace
 
 absl::StatusOr<absl::Duration> ParseDuration(std::string_view text) {
@@ -73,6 +83,11 @@ bool Interval::Crossed(const Progress& before, const Progress& after) const {
   return PointsReached(after) > PointsReached(before);
 }
 
+std::optional<int64_t> Interval::InSteps(int64_t steps_per_epoch) const {
+  if (unit_ == Unit::kSeconds) return std::nullopt;
+  return WholeSteps(length_ * static_cast<double>(unit_ == Unit::kEpochs ? steps_per_epoch : 1));
+}
+
 double Interval::PointsReached(const Progress& progress) const {
   // Without the slack, 0.3 / 0.1 would fall just short of 3.
   constexpr double kSlack = 1 + 1e-14;
@@ -80,5 +95,19 @@ double Interval::PointsReached(const Progress& progress) const {
   return std::floor((unit_ == Unit::kEpochs ? progress.epochs : progress.seconds) / length_ *
                     kSlack);
 }
+
+absl::StatusOr<int64_t> SpanInSteps(std::string_view text, int64_t steps_per_epoch,
+                                    int64_t horizon) {
+  if (const std::optional<double> fraction = ParseFraction(text))
+    return WholeSteps(*fraction * static_cast<double>(horizon));
+  if (const absl::StatusOr<Interval> interval = Interval::Parse(text); interval.ok()) {
+    if (const std::optional<int64_t> steps = interval->InSteps(steps_per_epoch)) return *steps;
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      R"(expected "500 steps", "2 epochs", or a fraction of the horizon such as "10%", not )",
+      Quote(text)));
+}
+
+bool IsFraction(std::string_view span) { return ParseFraction(span).has_value(); }
 
 }  // namespace runctl

@@ -4,6 +4,7 @@
 #define RUNCTL_COMMON_SPEC_INTERVAL_H_
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "absl/status/statusor.h"
@@ -36,6 +37,9 @@ class Interval {
   // Whether the step from `before` to `after` reached or passed a point of the grid.
   bool Crossed(const Progress& before, const Progress& after) const;
 
+  // Its length, to the nearest step but at least one. Nothing if it is in time.
+  std::optional<int64_t> InSteps(int64_t steps_per_epoch) const;
+
  private:
   enum class Unit : uint8_t { kSteps, kEpochs, kSeconds };
 
@@ -46,6 +50,11 @@ class Interval {
   Unit unit_;
   double length_;
 };
+
+// The steps in an interval of steps or epochs, or in a fraction ("0.1", "10%") of `horizon` steps.
+absl::StatusOr<int64_t> SpanInSteps(std::string_view text, int64_t steps_per_epoch,
+                                    int64_t horizon);
+bool IsFraction(std::string_view span);
 
 }  // namespace runctl
 

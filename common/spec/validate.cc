@@ -15,6 +15,7 @@
 #include "common/spec/checker.h"
 #include "common/spec/interval.h"
 #include "common/spec/kind.h"
+#include "common/spec/recipe.h"
 #include "common/spec/validate_commands.h"
 #include "common/text.h"
 #include "common/unicode.h"
@@ -93,25 +94,10 @@ void CheckModel(SpecChecker& check, const v1::RunSpec& spec) {
   }
 }
 
-void CheckOptimizer(SpecChecker& check, const v1::OptimizerSpec& optimizer) {
-  check.IsKnown("optimizer.kind", optimizer.kind());
-  check.NotNegative("optimizer.learning_rate", optimizer.learning_rate());
-  check.NotNegative("optimizer.weight_decay", optimizer.weight_decay());
-  if (optimizer.has_clip_norm()) check.Positive("optimizer.clip_norm", optimizer.clip_norm());
-  if (optimizer.kind() == v1::OptimizerSpec::KIND_SGD) {
-    check.Fraction("optimizer.momentum", optimizer.momentum());
-    check.Require(!optimizer.has_beta1(), "optimizer.beta1", "is for adam and adamw only");
-    check.Require(!optimizer.has_beta2(), "optimizer.beta2", "is for adam and adamw only");
-    check.Require(!optimizer.has_epsilon(), "optimizer.epsilon", "is for adam and adamw only");
-  } else {
-    check.Require(!optimizer.has_momentum(), "optimizer.momentum", "is for sgd only");
-    check.Fraction("optimizer.beta1", optimizer.beta1());
-    check.Fraction("optimizer.beta2", optimizer.beta2());
-    check.Positive("optimizer.epsilon", optimizer.epsilon());
-  }
-}
-
 void CheckLimits(SpecChecker& check, const v1::TrainSpec& train) {
+  check.Require(!train.unlimited() ||
+                    !(train.has_max_steps() || train.has_max_epochs() || train.has_max_time()),
+                "train.unlimited", "cannot be set together with a limit");
   if (train.has_max_steps()) check.Between("train.max_steps", train.max_steps(), 1, kMaxSpecSteps);
   if (train.has_max_epochs())
     check.Between("train.max_epochs", train.max_epochs(), 1, 1'000'000'000);
@@ -132,15 +118,31 @@ void CheckMetric(SpecChecker& check, std::string_view key, std::string_view name
 void CheckBuiltin(SpecChecker& check, const v1::RunSpec& spec) {
   CheckData(check, spec.data());
   CheckModel(check, spec);
-  CheckOptimizer(check, spec.optimizer());
+  CheckRecipe(check, spec);
   check.Between("train.batch_size", spec.train().batch_size(), 1,
                 std::numeric_limits<int32_t>::max());
   check.Between("train.threads", spec.train().threads(), 1, 1024);
+  check.Between("train.accumulate", spec.train().accumulate(), 1, kMaxCount);
+  check.IsKnown("train.precision", spec.train().precision());
+  check.Fraction("train.label_smoothing", spec.train().label_smoothing());
+  check.Fraction("train.ema", spec.train().ema());
   if (HasEvaluationCommand(spec)) return;
   CheckMetric(check, "evaluation.metric", spec.evaluation().metric());
   for (const std::string& name : spec.evaluation().metrics()) {
     CheckMetric(check, "evaluation.metrics", name);
   }
+}
+
+void CheckStopping(SpecChecker& check, const v1::EarlyStoppingSpec& stopping) {
+  if (stopping.has_patience())
+    check.Between("early_stopping.patience", stopping.patience(), 1, kMaxCount);
+  check.Require(stopping.has_patience() || !stopping.has_min_delta(), "early_stopping.min_delta",
+                "needs patience");
+  check.Require(stopping.has_patience() || !stopping.has_min_steps(), "early_stopping.min_steps",
+                "needs patience");
+  check.NotNegative("early_stopping.min_delta", stopping.min_delta());
+  check.Between("early_stopping.min_steps", stopping.min_steps(), 0, kMaxSpecSteps);
+  check.Require(std::isfinite(stopping.target()), "early_stopping.target", "must be finite");
 }
 
 void CheckRules(SpecChecker& check, const v1::RunSpec& spec) {
@@ -149,9 +151,9 @@ void CheckRules(SpecChecker& check, const v1::RunSpec& spec) {
       "needs validation data: set data.valid, or data.valid_fraction above 0";
   if (spec.has_early_stopping()) {
     check.Require(validates, "early_stopping", kNeedsData);
-    check.Between("early_stopping.patience", spec.early_stopping().patience(), 1, kMaxCount);
-    check.NotNegative("early_stopping.min_delta", spec.early_stopping().min_delta());
+    CheckStopping(check, spec.early_stopping());
   }
+  check.Require(validates || !spec.evaluation().at_start(), "evaluation.at_start", kNeedsData);
   if (spec.has_plateau()) {
     check.Require(validates, "plateau", kNeedsData);
     check.Positive("plateau.factor", spec.plateau().factor());
@@ -190,6 +192,8 @@ std::optional<SpecProblem> FindProblem(const v1::RunSpec& spec) {
   CheckRules(check, spec);
   if (spec.checkpoints().has_every())
     check.IsInterval("checkpoints.every", spec.checkpoints().every());
+  if (spec.checkpoints().has_keep_every())
+    check.IsInterval("checkpoints.keep_every", spec.checkpoints().keep_every());
   check.Between("checkpoints.keep_last", spec.checkpoints().keep_last(), 0, kMaxCount);
   check.Between("checkpoints.keep_best", spec.checkpoints().keep_best(), 0, kMaxCount);
   check.Between("max_restarts", spec.max_restarts(), 0, kMaxCount);

@@ -101,10 +101,21 @@ void RefuseIdleKeys(SpecChecker& check, const v1::RunSpec& spec) {
   refuse(train.has_batch_size(), "train.batch_size", kBuiltinOnly);
   refuse(train.has_threads(), "train.threads", kBuiltinOnly);
   refuse(train.has_max_epochs(), "train.max_epochs", kBuiltinOnly);
+  refuse(spec.has_schedule(), "schedule", kBuiltinOnly);
+  refuse(train.has_unlimited(), "train.unlimited",
+         "is for built-in models; your own code has no default limit");
+  refuse(train.has_accumulate(), "train.accumulate", kBuiltinOnly);
+  refuse(train.has_ema(), "train.ema", kBuiltinOnly);
+  refuse(train.has_precision(), "train.precision", kBuiltinOnly);
+  refuse(train.has_label_smoothing(), "train.label_smoothing", kBuiltinOnly);
+  refuse(evaluation.has_at_start(), "evaluation.at_start",
+         "is for built-in models; a script reports or saves step 0 itself");
   constexpr char kNoEpochs[] = "must be in steps or time; only your script knows its epochs";
   refuse(absl::StrContainsIgnoreCase(evaluation.every(), "epoch"), "evaluation.every", kNoEpochs);
   refuse(absl::StrContainsIgnoreCase(spec.checkpoints().every(), "epoch"), "checkpoints.every",
          kNoEpochs);
+  refuse(absl::StrContainsIgnoreCase(spec.checkpoints().keep_every(), "epoch"),
+         "checkpoints.keep_every", kNoEpochs);
   if (ValidatesInLine(spec)) {
     constexpr char kWhy[] =
         "needs evaluation.command; without one, the script validates when it likes";
@@ -125,6 +136,7 @@ void RefuseIdleKeys(SpecChecker& check, const v1::RunSpec& spec) {
     refuse(evaluation.has_every(), "evaluation.every", kWhy);
     refuse(evaluation.has_max_lag(), "evaluation.max_lag", kWhy);
     refuse(spec.checkpoints().has_every(), "checkpoints.every", kWhy);
+    refuse(spec.checkpoints().has_keep_every(), "checkpoints.keep_every", kWhy);
     refuse(spec.has_plateau(), "plateau", kWhy);
   }
 }

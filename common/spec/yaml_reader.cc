@@ -173,6 +173,9 @@ class Reader {
       return key == "env" ? ReadEntries(node, key, depth, *spec_.mutable_env())
                           : ReadEntries(node, key, depth, *spec_.mutable_params());
     }
+    if (field->message_type() != nullptr && field->is_repeated()) {
+      return ReadSections(node, key, depth, field, message);
+    }
     if (field->message_type() != nullptr) {
       Message& section = *message.GetReflection()->MutableMessage(&message, field);
       return node.IsNull() ? absl::OkStatus() : ReadSection(node, key, depth + 1, section);
@@ -211,6 +214,20 @@ class Reader {
   }
 
  private:
+  absl::Status ReadSections(const YAML::Node& node, const std::string& key, int depth,
+                            const FieldDescriptor* field, Message& message) {
+    const auto add = [&](const YAML::Node& element) {
+      return ReadSection(element, key, depth + 1,
+                         *message.GetReflection()->AddMessage(&message, field));
+    };
+    if (!node.IsSequence()) return add(node);
+    for (const YAML::Node& element : node) {
+      ABSL_RETURN_IF_ERROR(Spend(element, key));
+      ABSL_RETURN_IF_ERROR(add(element));
+    }
+    return absl::OkStatus();
+  }
+
   template <typename Map>
   absl::Status ReadEntries(const YAML::Node& node, const std::string& key, int depth,
                            Map& entries) {
@@ -333,6 +350,7 @@ absl::Status ApplyOverride(std::string_view assignment, Origins& origins, v1::Ru
   for (const std::string& name : path) {
     if (field != nullptr) {
       if (field->is_map()) return reader.ReadEntry(value, key, std::span(path).subspan(1));
+      if (field->is_repeated()) return reader.Error(nowhere, key, "is a list; set all of it");
       if (field->message_type() == nullptr)
         return reader.Error(nowhere, key, "has no keys below it");
       section = section->GetReflection()->MutableMessage(section, field);

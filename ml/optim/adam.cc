@@ -16,18 +16,20 @@ class Adam final : public Optimizer {
         parameters_(parameters.tensors),
         averages_(AddSlot(parameters, "exp_avg")),
         squares_(AddSlot(parameters, "exp_avg_sq")),
-        steps_(parameters_.size(), at::zeros({}, parameters_[0].options())) {}
+        steps_(parameters_.size(), at::zeros({}, parameters_[0].options())) {
+    if (spec_.amsgrad()) peaks_ = AddSlot(parameters, "max_exp_avg_sq");
+  }
 
   void Update(int64_t step, double learning_rate, at::TensorList gradients) override {
     steps_[0].fill_(step);
     if (spec_.kind() == v1::OptimizerSpec::KIND_ADAMW) {
-      at::_fused_adamw_(parameters_, gradients, averages_, squares_, {}, steps_, learning_rate,
+      at::_fused_adamw_(parameters_, gradients, averages_, squares_, peaks_, steps_, learning_rate,
                         spec_.beta1(), spec_.beta2(), spec_.weight_decay(), spec_.epsilon(),
-                        /*amsgrad=*/false, /*maximize=*/false);
+                        spec_.amsgrad(), /*maximize=*/false);
     } else {
-      at::_fused_adam_(parameters_, gradients, averages_, squares_, {}, steps_, learning_rate,
+      at::_fused_adam_(parameters_, gradients, averages_, squares_, peaks_, steps_, learning_rate,
                        spec_.beta1(), spec_.beta2(), spec_.weight_decay(), spec_.epsilon(),
-                       /*amsgrad=*/false, /*maximize=*/false);
+                       spec_.amsgrad(), /*maximize=*/false);
     }
   }
 
@@ -36,6 +38,7 @@ class Adam final : public Optimizer {
   const std::vector<at::Tensor> parameters_;
   const std::vector<at::Tensor> averages_;
   const std::vector<at::Tensor> squares_;
+  std::vector<at::Tensor> peaks_;
   // One tensor, listed once per parameter. It is not state: it follows from the step.
   const std::vector<at::Tensor> steps_;
 };

@@ -5,7 +5,10 @@
 #include "ATen/ops/_foreach_mul.h"
 #include "ATen/ops/zeros_like.h"
 #include "absl/strings/str_cat.h"
+#include "ml/optim/adagrad.h"
 #include "ml/optim/adam.h"
+#include "ml/optim/adamax.h"
+#include "ml/optim/rmsprop.h"
 #include "ml/optim/sgd.h"
 
 namespace runctl::ml {
@@ -21,10 +24,23 @@ std::vector<at::Tensor> Optimizer::AddSlot(const NamedTensors& parameters,
   return tensors;
 }
 
-std::unique_ptr<Optimizer> MakeOptimizer(const v1::OptimizerSpec& spec,
-                                         const NamedTensors& parameters) {
-  return spec.kind() == v1::OptimizerSpec::KIND_SGD ? MakeSgd(spec, parameters)
-                                                    : MakeAdam(spec, parameters);
+absl::StatusOr<std::unique_ptr<Optimizer>> MakeOptimizer(const v1::OptimizerSpec& spec,
+                                                         const NamedTensors& parameters) {
+  switch (spec.kind()) {
+    case v1::OptimizerSpec::KIND_SGD:
+      return MakeSgd(spec, parameters);
+    case v1::OptimizerSpec::KIND_ADAM:
+    case v1::OptimizerSpec::KIND_ADAMW:
+      return MakeAdam(spec, parameters);
+    case v1::OptimizerSpec::KIND_ADAMAX:
+      return MakeAdamax(spec, parameters);
+    case v1::OptimizerSpec::KIND_ADAGRAD:
+      return MakeAdagrad(spec, parameters);
+    case v1::OptimizerSpec::KIND_RMSPROP:
+      return MakeRmsProp(spec, parameters);
+    default:
+      return absl::InvalidArgumentError("optimizer.kind: this release does not know it");
+  }
 }
 
 double ClipGradients(at::TensorList gradients, double max_norm) {

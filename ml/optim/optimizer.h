@@ -5,18 +5,20 @@
 #include <memory>
 #include <string>
 
+#include "absl/status/statusor.h"
 #include "ml/tensors.h"
 #include "runctl/v1/spec.pb.h"
 
 namespace runctl::ml {
 
-// Updates parameters with libtorch's fused kernels. Its methods may throw, as libtorch does.
+// Updates parameters, with libtorch's fused kernel where it has one. Its methods may throw, as
+// libtorch does.
 class Optimizer {
  public:
   virtual ~Optimizer() = default;
 
-  // Makes update number `step`, from 1. `gradients` are in the order of the parameters. Gradient
-  // recording must be off.
+  // Makes update number `step`, from 1. `gradients` are in the order of the parameters, and may be
+  // overwritten. Gradient recording must be off.
   virtual void Update(int64_t step, double learning_rate, at::TensorList gradients) = 0;
 
   // All that a checkpoint needs of the optimizer, as PARAMETER.SLOT.
@@ -30,8 +32,8 @@ class Optimizer {
   NamedTensors state_;
 };
 
-std::unique_ptr<Optimizer> MakeOptimizer(const v1::OptimizerSpec& spec,
-                                         const NamedTensors& parameters);
+absl::StatusOr<std::unique_ptr<Optimizer>> MakeOptimizer(const v1::OptimizerSpec& spec,
+                                                         const NamedTensors& parameters);
 
 // Scales the gradients as clip_grad_norm_ does, and returns their global norm before that.
 double ClipGradients(at::TensorList gradients, double max_norm);

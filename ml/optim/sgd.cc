@@ -16,7 +16,7 @@ class Sgd final : public Optimizer {
 
   void Update(int64_t step, double learning_rate, at::TensorList gradients) override {
     at::_fused_sgd_(parameters_, gradients, velocities_, spec_.weight_decay(), spec_.momentum(),
-                    learning_rate, /*dampening=*/0, /*nesterov=*/false, /*maximize=*/false,
+                    learning_rate, spec_.dampening(), spec_.nesterov(), /*maximize=*/false,
                     /*is_first_step=*/step == 1);
   }
 

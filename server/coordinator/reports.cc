@@ -134,7 +134,8 @@ absl::Status StoreCheckpoint(RunChange& change, const v1::Report::Saved& saved) 
                            .attempt = run.attempt,
                            .bytes = saved.bytes(),
                            .checksum = saved.checksum(),
-                           .created_at = change.now()});
+                           .created_at = change.now(),
+                           .keep = saved.keep()});
   if (saved.evaluate() && HasEvaluator(change.spec())) {
     change.AddJob(v1::SPLIT_VALID, saved.step(), /*on_grid=*/true);
   }

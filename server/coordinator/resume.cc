@@ -11,6 +11,7 @@
 #include "common/spec/interval.h"
 #include "server/coordinator/changes.h"
 #include "server/coordinator/coordinator.h"
+#include "server/policy/verdicts.h"
 #include "server/store/checkpoints.h"
 #include "server/store/evaluations.h"
 
@@ -31,7 +32,10 @@ std::optional<std::string> ReachedLimit(const store::RunRow& run, const v1::RunS
       train.max_epochs() <= before.train().max_epochs()) {
     return "train.max_epochs";
   }
-  if (after.has_early_stopping() && after.early_stopping().patience() <= run.misses) {
+  if (run.best_value && policy::ReachesTarget(*run.best_value, after))
+    return "early_stopping.target";
+  if (after.early_stopping().has_patience() && run.step >= after.early_stopping().min_steps() &&
+      after.early_stopping().patience() <= run.misses) {
     return "early_stopping.patience";
   }
   return std::nullopt;
@@ -58,8 +62,9 @@ absl::Status Resume(RunChange& change, const v1::RunSpec& after) {
   // A failed run is not checked: it may have reached its limit and lack only a verdict or its test.
   const bool extends = run.state == v1::RUN_STATE_SUCCEEDED;
   if (const auto key = ReachedLimit(run, before, after); extends && key) {
-    return WrongState(run, absl::StrCat("to train it further, raise ", *key,
-                                        run.kind == RunKind::kAttached ? "" : " with --set"));
+    return WrongState(run, absl::StrCat("to train it further, ",
+                                        *key == "early_stopping.target" ? "change " : "raise ",
+                                        *key, run.kind == RunKind::kAttached ? "" : " with --set"));
   }
   if (extends && run.kind != RunKind::kWatched) run.replay_until = run.step;
   if (run.ending_reason == v1::STOP_REASON_DIVERGED) DropRuinedCheckpoint(change);
@@ -74,7 +79,8 @@ absl::Status Resume(RunChange& change, const v1::RunSpec& after) {
     change.Record("revised", from_step, absl::StrCat("changed ", absl::StrJoin(keys, ", ")));
   }
   // With nothing to build on, the data may have been mended.
-  if (from_step == 0) store::SaveFingerprint(change.db(), run.key, {});
+  if (from_step == 0 && store::SavedStep(change.db(), run.key) < 0)
+    store::SaveFingerprint(change.db(), run.key, {});
   if (ValidatesInLine(after)) {
     store::DeleteEvaluationsAfter(change.db(), run.key, v1::SPLIT_VALID, run.decided_step);
   }

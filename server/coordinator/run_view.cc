@@ -49,7 +49,7 @@ void AddProgress(Coordinator& coordinator, store::Db& db, const store::RunRow& r
   if (run.loss) view.set_loss(*run.loss);
   if (run.steps_per_second) view.set_steps_per_second(*run.steps_per_second);
   view.set_trained_seconds(run.trained_seconds);
-  if (spec.has_early_stopping()) {
+  if (spec.early_stopping().has_patience()) {
     view.set_patience_left(std::max(0, spec.early_stopping().patience() - run.misses));
   }
   if (policy::HasEnded(run.state)) return;

@@ -65,9 +65,9 @@ void ApplyVerdict(RunChange& change, const policy::Verdict& verdict) {
   if (evaluation && verdict.value) {
     std::string message = Publish(change, *evaluation, store::kValidPrefix);
     const v1::RunSpec& spec = SpecAt(change.revisions(), verdict.step);
-    if (verdict.misses == 0) {
+    if (verdict.improved) {
       message += "; improved";
-    } else if (spec.has_early_stopping()) {
+    } else if (spec.early_stopping().has_patience() && verdict.misses > 0) {
       absl::StrAppend(&message, "; miss ", verdict.misses, " of ",
                       spec.early_stopping().patience());
     }
@@ -91,8 +91,9 @@ void AwaitTrainer(RunChange& change, const policy::Ending& ending) {
     run.awaiting = store::Awaiting::kExit;
     run.not_before = change.now() + DurationOrInfinite(change.spec().train().exit_timeout());
   }
-  const bool stopped =
-      ending.reason == v1::STOP_REASON_EARLY_STOP || ending.reason == v1::STOP_REASON_USER;
+  const bool stopped = ending.reason == v1::STOP_REASON_TARGET ||
+                       ending.reason == v1::STOP_REASON_EARLY_STOP ||
+                       ending.reason == v1::STOP_REASON_USER;
   if (run.kind == RunKind::kWatched && stopped) {
     run.awaiting = store::Awaiting::kStopFile;
     change.Wake(Changes::kQueue);
@@ -121,6 +122,7 @@ policy::Holdings ChooseBest(RunChange& change, const policy::Standing& standing)
   policy::Holdings holdings = {.first_pending = standing.waiting_for};
   for (const store::CheckpointRow& checkpoint : store::ListCheckpoints(change.db(), run.key)) {
     holdings.stored.push_back(checkpoint.step);
+    if (checkpoint.keep) holdings.marked.push_back(checkpoint.step);
   }
   run.best_step.reset();
   run.best_value.reset();

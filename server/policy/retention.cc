@@ -20,7 +20,7 @@ std::vector<int64_t> Expendable(const Holdings& holdings) {
                           ? std::ranges::lower_bound(stored, *holdings.first_pending)
                           : stored.end());
 
-  std::set<int64_t> kept;
+  std::set<int64_t> kept(holdings.marked.begin(), holdings.marked.end());
   const auto keep_last = [&](std::span<const int64_t> steps, size_t count) {
     for (const int64_t step : steps.last(std::min(count, steps.size()))) kept.insert(step);
   };

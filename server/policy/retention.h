@@ -14,6 +14,8 @@ struct Holdings {
   std::vector<int64_t> stored;
   // Those with a finite validation value, best first.
   std::vector<int64_t> ranked;
+  // Those on the grid of keep_every.
+  std::vector<int64_t> marked;
   // The first evaluation point without a verdict.
   std::optional<int64_t> first_pending;
   // The last step, if it was evaluated only because the run ended there.

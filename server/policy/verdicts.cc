@@ -16,10 +16,12 @@ double Cost(double value, const v1::EvaluationSpec& spec) {
 // Counts consecutive results that do not improve.
 class Patience {
  public:
-  void See(double cost, double min_delta) {
+  // Returns whether it improves.
+  bool See(double cost, double min_delta) {
     const bool improved = std::isfinite(cost) && cost + min_delta < reference_;
     if (improved) reference_ = cost;
     misses_ = improved ? 0 : misses_ + 1;
+    return improved;
   }
   int misses() const { return misses_; }
   void Restart() { misses_ = 0; }
@@ -31,6 +33,11 @@ class Patience {
 };
 
 }  // namespace
+
+bool ReachesTarget(double value, const v1::RunSpec& spec) {
+  return spec.early_stopping().has_target() && std::isfinite(value) &&
+         Cost(value, spec.evaluation()) <= Cost(spec.early_stopping().target(), spec.evaluation());
+}
 
 Standing Fold(std::span<const Result> results, const Revisions& revisions) {
   Standing standing;
@@ -51,15 +58,23 @@ Standing Fold(std::span<const Result> results, const Revisions& revisions) {
     }
     const v1::RunSpec& spec = SpecAt(revisions, result.step);
     const double cost = Cost(result.value, spec.evaluation());
-    stopping.See(cost, spec.early_stopping().min_delta());
-    standing.verdicts.push_back(
-        {.step = result.step, .value = result.value, .misses = stopping.misses()});
+    const v1::EarlyStoppingSpec& rule = spec.early_stopping();
+    const bool improved = stopping.See(cost, rule.min_delta());
+    if (result.step < rule.min_steps()) stopping.Restart();
+    standing.verdicts.push_back({.step = result.step,
+                                 .value = result.value,
+                                 .improved = improved,
+                                 .misses = stopping.misses()});
     plateau.See(cost, spec.plateau().min_delta());
     if (spec.has_plateau() && plateau.misses() >= spec.plateau().patience()) {
       standing.verdicts.back().cut_after = std::ssize(standing.verdicts) + spec.plateau().delay();
       plateau.Restart();
     }
-    if (spec.has_early_stopping() && stopping.misses() >= spec.early_stopping().patience()) {
+    if (ReachesTarget(result.value, spec)) {
+      standing.ending = Ending{.step = result.step, .reason = v1::STOP_REASON_TARGET};
+      break;
+    }
+    if (rule.has_patience() && stopping.misses() >= rule.patience()) {
       standing.ending = Ending{.step = result.step, .reason = v1::STOP_REASON_EARLY_STOP};
       break;
     }

@@ -31,6 +31,7 @@ struct Verdict {
   int64_t step = 0;
   // Unset if the evaluation was skipped.
   std::optional<double> value;
+  bool improved = false;
   // Consecutive results up to this one that did not improve.
   int misses = 0;
   // Set if it cuts the learning rate: after how many evaluation points that takes effect.
@@ -40,11 +41,13 @@ struct Verdict {
 struct Standing {
   // For the results before the first that is pending, up to a stop.
   std::vector<Verdict> verdicts;
-  // An early stop, or an evaluation that failed for good.
+  // The target, an early stop, or an evaluation that failed for good.
   std::optional<Ending> ending;
   // The step of the result that the fold is waiting for.
   std::optional<int64_t> waiting_for;
 };
+
+bool ReachesTarget(double value, const v1::RunSpec& spec);
 
 // `results` are in step order. Each is judged by the revision that holds at its step.
 Standing Fold(std::span<const Result> results, const Revisions& revisions);

@@ -1,12 +1,13 @@
 #include "server/store/checkpoints.h"
 
 // In the order of CheckpointRow::Columns.
-#define COLUMNS "step, attempt, bytes, checksum, created_at"
+#define COLUMNS "step, attempt, bytes, checksum, created_at, keep"
 
 namespace runctl::store {
 
 void InsertCheckpoint(Db& db, int64_t run, const CheckpointRow& checkpoint) {
-  db.Run("INSERT INTO checkpoints (run, " COLUMNS ") VALUES (?, ?, ?, ?, ?, ?)", run, checkpoint);
+  db.Run("INSERT INTO checkpoints (run, " COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?)", run,
+         checkpoint);
 }
 
 void DeleteCheckpoint(Db& db, int64_t run, int64_t step) {

@@ -21,9 +21,11 @@ struct CheckpointRow {
   int64_t bytes = 0;
   uint32_t checksum = 0;
   absl::Time created_at;
+  // Retention leaves it alone.
+  bool keep = false;
 
   static auto Columns(auto& row) {
-    return std::tie(row.step, row.attempt, row.bytes, row.checksum, row.created_at);
+    return std::tie(row.step, row.attempt, row.bytes, row.checksum, row.created_at, row.keep);
   }
 };
 

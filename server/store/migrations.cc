@@ -113,6 +113,7 @@ CREATE TABLE checkpoints (
   bytes INTEGER NOT NULL,
   checksum INTEGER NOT NULL,
   created_at INTEGER NOT NULL,
+  keep INTEGER NOT NULL,
   PRIMARY KEY (run, step)
 ) WITHOUT ROWID;
 

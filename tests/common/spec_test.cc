@@ -59,7 +59,7 @@ TEST_F(SpecTest, ErrorsNameTheFileTheLineAndTheKey) {
       {"seed: 1\nseed: 2\n", ":3: seed: is set twice"},
       {"optimizer: {kind: adan}\n", ":2: optimizer.kind: expected one of sgd, adam, adamw"},
       {"optimizer: {learning_rate: nan}\n", ":2: optimizer.learning_rate: must be 0 or more"},
-      {"optimizer: {momentum: 0.9}\n", ":2: optimizer.momentum: is for sgd only"},
+      {"optimizer: {momentum: 0.9}\n", ":2: optimizer.momentum: is for sgd, rmsprop only"},
       {"model:\n  mlp: {}\n  cnn: {}\n", ":4: model.cnn: model takes only one of its kinds"},
       {"model: {mlp: {dropout: 0.5}}\n", ":2: model.mlp.dropout: follows hidden layers"},
       {"evaluation: {every: 500}\n", ":2: evaluation.every: expected an interval"},

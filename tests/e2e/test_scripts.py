@@ -178,13 +178,16 @@ def test_a_plateau_cuts_at_a_fixed_step(cluster, delay, crash_at):
 
 def test_a_corrupt_checkpoint_is_not_handed_to_the_script(cluster):
     cluster.start_all()
-    run = cluster.submit_script(COUNTER, {"checkpoints.every": "10 steps", "train.max_steps": 30})
+    run = cluster.submit_script(
+        COUNTER, {"checkpoints": {"keep_every": "10 steps", "keep_last": 0}, "train.max_steps": 30}
+    )
     cluster.wait(run)
     (cluster.checkpoints(run)[30] / "total").write_text("99.0")
     cluster.resume(run, {"train.max_steps": 40})
     cluster.wait(run)
     assert totals(cluster, run) == [(step, step) for step in range(1, 41)]
     assert [event["step"] for event in cluster.events(run, "corrupt_checkpoint")] == [30]
+    assert list(cluster.checkpoints(run)) == [10, 20, 30, 40]
 
 
 def test_logging_goes_on_through_an_outage_and_is_flushed_at_exit(cluster):

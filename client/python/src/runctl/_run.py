@@ -199,7 +199,7 @@ class Run:
             return self._check()
         if evaluate is None:
             evaluate = schedule.wants_evaluation(step, trained, self._interruption)
-        self._publish(folder, step, evaluate)
+        self._publish(folder, step, evaluate, schedule.wants_kept(step, trained))
         schedule.note_save(step, trained)
         if evaluate:
             schedule.note_point(step, trained)
@@ -340,7 +340,7 @@ class Run:
             )
         return _checkpoints.stage(Path(self._assignment.checkpoints_dir), step, self._attempt)
 
-    def _publish(self, folder: Path, step: int, evaluate: bool) -> None:
+    def _publish(self, folder: Path, step: int, evaluate: bool, keep: bool) -> None:
         result = self._result if self._result and self._result.step == step else None
         if result:
             self._result = None
@@ -350,7 +350,7 @@ class Run:
 
         def publish() -> None:
             saved = _checkpoints.publish(folder, step)
-            saved.evaluate = evaluate
+            saved.evaluate, saved.keep = evaluate, keep
             if result:
                 saved.scores.CopyFrom(result.scores)
             self._stream.send(Report(saved=saved))

@@ -15,6 +15,7 @@ class Schedule:
         self._replay_until = assignment.replay_until
         self._max_seconds = seconds(spec.train.max_time)
         self._saves = Grid(spec.checkpoints.every, start, trained)
+        self._keeps = Grid(spec.checkpoints.keep_every, start, trained)
         self._evaluations = Grid(spec.evaluation.every, assignment.last_evaluation_step, trained)
         self._lag = spec.evaluation.max_lag
         if spec.HasField("plateau"):
@@ -29,8 +30,12 @@ class Schedule:
         return (
             step == self.point_step
             or self._saves.is_due(step, trained)
+            or self.wants_kept(step, trained)
             or self._evaluations.is_due(step, trained)
         )
+
+    def wants_kept(self, step: int, trained: float) -> bool:
+        return self._keeps.is_due(step, trained)
 
     def wants_evaluation(self, step: int, trained: float, interruption: bool) -> bool:
         """An interruption must not add an evaluation point, or it would change the result."""
@@ -41,6 +46,7 @@ class Schedule:
     def note_save(self, step: int, trained: float) -> None:
         self.saved_step = step
         self._saves.mark(step, trained)
+        self._keeps.mark(step, trained)
 
     def note_point(self, step: int, trained: float) -> None:
         self.point_step = step

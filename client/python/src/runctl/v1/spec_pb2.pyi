@@ -7,14 +7,16 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class CheckpointsSpec(_message.Message):
-    __slots__ = ["every", "keep_best", "keep_last"]
+    __slots__ = ["every", "keep_best", "keep_every", "keep_last"]
     EVERY_FIELD_NUMBER: _ClassVar[int]
     KEEP_BEST_FIELD_NUMBER: _ClassVar[int]
+    KEEP_EVERY_FIELD_NUMBER: _ClassVar[int]
     KEEP_LAST_FIELD_NUMBER: _ClassVar[int]
     every: str
     keep_best: int
+    keep_every: str
     keep_last: int
-    def __init__(self, every: _Optional[str] = ..., keep_last: _Optional[int] = ..., keep_best: _Optional[int] = ...) -> None: ...
+    def __init__(self, every: _Optional[str] = ..., keep_last: _Optional[int] = ..., keep_best: _Optional[int] = ..., keep_every: _Optional[str] = ...) -> None: ...
 
 class CnnSpec(_message.Message):
     __slots__ = ["channels", "dropout", "hidden"]
@@ -63,21 +65,26 @@ class DataSpec(_message.Message):
     def __init__(self, train: _Optional[_Iterable[str]] = ..., train_labels: _Optional[_Iterable[str]] = ..., valid: _Optional[_Iterable[str]] = ..., valid_labels: _Optional[_Iterable[str]] = ..., test: _Optional[_Iterable[str]] = ..., test_labels: _Optional[_Iterable[str]] = ..., valid_fraction: _Optional[float] = ..., test_fraction: _Optional[float] = ..., label: _Optional[str] = ..., header: bool = ..., root: _Optional[str] = ...) -> None: ...
 
 class EarlyStoppingSpec(_message.Message):
-    __slots__ = ["min_delta", "patience"]
+    __slots__ = ["min_delta", "min_steps", "patience", "target"]
     MIN_DELTA_FIELD_NUMBER: _ClassVar[int]
+    MIN_STEPS_FIELD_NUMBER: _ClassVar[int]
     PATIENCE_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
     min_delta: float
+    min_steps: int
     patience: int
-    def __init__(self, patience: _Optional[int] = ..., min_delta: _Optional[float] = ...) -> None: ...
+    target: float
+    def __init__(self, patience: _Optional[int] = ..., min_delta: _Optional[float] = ..., min_steps: _Optional[int] = ..., target: _Optional[float] = ...) -> None: ...
 
 class EvaluationSpec(_message.Message):
-    __slots__ = ["command", "every", "max_lag", "metric", "metrics", "mode", "on_error", "prefer", "test", "timeout"]
+    __slots__ = ["at_start", "command", "every", "max_lag", "metric", "metrics", "mode", "on_error", "prefer", "test", "timeout"]
     class Mode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     class OnError(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     class Prefer(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
+    AT_START_FIELD_NUMBER: _ClassVar[int]
     COMMAND_FIELD_NUMBER: _ClassVar[int]
     EVERY_FIELD_NUMBER: _ClassVar[int]
     MAX_LAG_FIELD_NUMBER: _ClassVar[int]
@@ -97,6 +104,7 @@ class EvaluationSpec(_message.Message):
     PREFER_UNSPECIFIED: EvaluationSpec.Prefer
     TEST_FIELD_NUMBER: _ClassVar[int]
     TIMEOUT_FIELD_NUMBER: _ClassVar[int]
+    at_start: bool
     command: _containers.RepeatedScalarFieldContainer[str]
     every: str
     max_lag: int
@@ -107,7 +115,7 @@ class EvaluationSpec(_message.Message):
     prefer: EvaluationSpec.Prefer
     test: bool
     timeout: str
-    def __init__(self, every: _Optional[str] = ..., metric: _Optional[str] = ..., metrics: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[EvaluationSpec.Mode, str]] = ..., prefer: _Optional[_Union[EvaluationSpec.Prefer, str]] = ..., max_lag: _Optional[int] = ..., on_error: _Optional[_Union[EvaluationSpec.OnError, str]] = ..., timeout: _Optional[str] = ..., command: _Optional[_Iterable[str]] = ..., test: bool = ...) -> None: ...
+    def __init__(self, every: _Optional[str] = ..., metric: _Optional[str] = ..., metrics: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[EvaluationSpec.Mode, str]] = ..., prefer: _Optional[_Union[EvaluationSpec.Prefer, str]] = ..., max_lag: _Optional[int] = ..., on_error: _Optional[_Union[EvaluationSpec.OnError, str]] = ..., timeout: _Optional[str] = ..., command: _Optional[_Iterable[str]] = ..., test: bool = ..., at_start: bool = ...) -> None: ...
 
 class MlpSpec(_message.Message):
     __slots__ = ["dropout", "hidden"]
@@ -126,30 +134,60 @@ class ModelSpec(_message.Message):
     def __init__(self, mlp: _Optional[_Union[MlpSpec, _Mapping]] = ..., cnn: _Optional[_Union[CnnSpec, _Mapping]] = ...) -> None: ...
 
 class OptimizerSpec(_message.Message):
-    __slots__ = ["beta1", "beta2", "clip_norm", "epsilon", "kind", "learning_rate", "momentum", "weight_decay"]
+    __slots__ = ["alpha", "amsgrad", "beta1", "beta2", "centered", "clip_norm", "dampening", "epsilon", "groups", "initial_accumulator_value", "kind", "learning_rate", "lr_decay", "momentum", "nesterov", "weight_decay"]
     class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
+    class Group(_message.Message):
+        __slots__ = ["frozen", "learning_rate", "match", "weight_decay"]
+        FROZEN_FIELD_NUMBER: _ClassVar[int]
+        LEARNING_RATE_FIELD_NUMBER: _ClassVar[int]
+        MATCH_FIELD_NUMBER: _ClassVar[int]
+        WEIGHT_DECAY_FIELD_NUMBER: _ClassVar[int]
+        frozen: bool
+        learning_rate: float
+        match: _containers.RepeatedScalarFieldContainer[str]
+        weight_decay: float
+        def __init__(self, match: _Optional[_Iterable[str]] = ..., learning_rate: _Optional[float] = ..., weight_decay: _Optional[float] = ..., frozen: bool = ...) -> None: ...
+    ALPHA_FIELD_NUMBER: _ClassVar[int]
+    AMSGRAD_FIELD_NUMBER: _ClassVar[int]
     BETA1_FIELD_NUMBER: _ClassVar[int]
     BETA2_FIELD_NUMBER: _ClassVar[int]
+    CENTERED_FIELD_NUMBER: _ClassVar[int]
     CLIP_NORM_FIELD_NUMBER: _ClassVar[int]
+    DAMPENING_FIELD_NUMBER: _ClassVar[int]
     EPSILON_FIELD_NUMBER: _ClassVar[int]
+    GROUPS_FIELD_NUMBER: _ClassVar[int]
+    INITIAL_ACCUMULATOR_VALUE_FIELD_NUMBER: _ClassVar[int]
+    KIND_ADAGRAD: OptimizerSpec.Kind
     KIND_ADAM: OptimizerSpec.Kind
+    KIND_ADAMAX: OptimizerSpec.Kind
     KIND_ADAMW: OptimizerSpec.Kind
     KIND_FIELD_NUMBER: _ClassVar[int]
+    KIND_RMSPROP: OptimizerSpec.Kind
     KIND_SGD: OptimizerSpec.Kind
     KIND_UNSPECIFIED: OptimizerSpec.Kind
     LEARNING_RATE_FIELD_NUMBER: _ClassVar[int]
+    LR_DECAY_FIELD_NUMBER: _ClassVar[int]
     MOMENTUM_FIELD_NUMBER: _ClassVar[int]
+    NESTEROV_FIELD_NUMBER: _ClassVar[int]
     WEIGHT_DECAY_FIELD_NUMBER: _ClassVar[int]
+    alpha: float
+    amsgrad: bool
     beta1: float
     beta2: float
+    centered: bool
     clip_norm: float
+    dampening: float
     epsilon: float
+    groups: _containers.RepeatedCompositeFieldContainer[OptimizerSpec.Group]
+    initial_accumulator_value: float
     kind: OptimizerSpec.Kind
     learning_rate: float
+    lr_decay: float
     momentum: float
+    nesterov: bool
     weight_decay: float
-    def __init__(self, kind: _Optional[_Union[OptimizerSpec.Kind, str]] = ..., learning_rate: _Optional[float] = ..., weight_decay: _Optional[float] = ..., clip_norm: _Optional[float] = ..., momentum: _Optional[float] = ..., beta1: _Optional[float] = ..., beta2: _Optional[float] = ..., epsilon: _Optional[float] = ...) -> None: ...
+    def __init__(self, kind: _Optional[_Union[OptimizerSpec.Kind, str]] = ..., learning_rate: _Optional[float] = ..., weight_decay: _Optional[float] = ..., clip_norm: _Optional[float] = ..., groups: _Optional[_Iterable[_Union[OptimizerSpec.Group, _Mapping]]] = ..., momentum: _Optional[float] = ..., beta1: _Optional[float] = ..., beta2: _Optional[float] = ..., epsilon: _Optional[float] = ..., dampening: _Optional[float] = ..., nesterov: bool = ..., amsgrad: bool = ..., alpha: _Optional[float] = ..., centered: bool = ..., lr_decay: _Optional[float] = ..., initial_accumulator_value: _Optional[float] = ...) -> None: ...
 
 class PlateauSpec(_message.Message):
     __slots__ = ["delay", "factor", "min_delta", "patience"]
@@ -164,7 +202,7 @@ class PlateauSpec(_message.Message):
     def __init__(self, factor: _Optional[float] = ..., patience: _Optional[int] = ..., min_delta: _Optional[float] = ..., delay: _Optional[int] = ...) -> None: ...
 
 class RunSpec(_message.Message):
-    __slots__ = ["attached", "checkpoints", "code", "data", "early_stopping", "env", "evaluation", "experiment", "max_restarts", "model", "name", "optimizer", "params", "plateau", "seed", "stall_timeout", "train", "watch"]
+    __slots__ = ["attached", "checkpoints", "code", "data", "early_stopping", "env", "evaluation", "experiment", "max_restarts", "model", "name", "optimizer", "params", "plateau", "schedule", "seed", "stall_timeout", "train", "watch"]
     class EnvEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -193,6 +231,7 @@ class RunSpec(_message.Message):
     OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     PLATEAU_FIELD_NUMBER: _ClassVar[int]
+    SCHEDULE_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     STALL_TIMEOUT_FIELD_NUMBER: _ClassVar[int]
     TRAIN_FIELD_NUMBER: _ClassVar[int]
@@ -211,11 +250,43 @@ class RunSpec(_message.Message):
     optimizer: OptimizerSpec
     params: _containers.MessageMap[str, Value]
     plateau: PlateauSpec
+    schedule: ScheduleSpec
     seed: int
     stall_timeout: str
     train: TrainSpec
     watch: WatchSpec
-    def __init__(self, name: _Optional[str] = ..., experiment: _Optional[str] = ..., seed: _Optional[int] = ..., data: _Optional[_Union[DataSpec, _Mapping]] = ..., model: _Optional[_Union[ModelSpec, _Mapping]] = ..., optimizer: _Optional[_Union[OptimizerSpec, _Mapping]] = ..., train: _Optional[_Union[TrainSpec, _Mapping]] = ..., evaluation: _Optional[_Union[EvaluationSpec, _Mapping]] = ..., early_stopping: _Optional[_Union[EarlyStoppingSpec, _Mapping]] = ..., checkpoints: _Optional[_Union[CheckpointsSpec, _Mapping]] = ..., max_restarts: _Optional[int] = ..., stall_timeout: _Optional[str] = ..., plateau: _Optional[_Union[PlateauSpec, _Mapping]] = ..., params: _Optional[_Mapping[str, Value]] = ..., env: _Optional[_Mapping[str, str]] = ..., code: _Optional[_Union[CodeSpec, _Mapping]] = ..., attached: bool = ..., watch: _Optional[_Union[WatchSpec, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., experiment: _Optional[str] = ..., seed: _Optional[int] = ..., data: _Optional[_Union[DataSpec, _Mapping]] = ..., model: _Optional[_Union[ModelSpec, _Mapping]] = ..., optimizer: _Optional[_Union[OptimizerSpec, _Mapping]] = ..., train: _Optional[_Union[TrainSpec, _Mapping]] = ..., evaluation: _Optional[_Union[EvaluationSpec, _Mapping]] = ..., early_stopping: _Optional[_Union[EarlyStoppingSpec, _Mapping]] = ..., checkpoints: _Optional[_Union[CheckpointsSpec, _Mapping]] = ..., max_restarts: _Optional[int] = ..., stall_timeout: _Optional[str] = ..., plateau: _Optional[_Union[PlateauSpec, _Mapping]] = ..., params: _Optional[_Mapping[str, Value]] = ..., env: _Optional[_Mapping[str, str]] = ..., code: _Optional[_Union[CodeSpec, _Mapping]] = ..., attached: bool = ..., watch: _Optional[_Union[WatchSpec, _Mapping]] = ..., schedule: _Optional[_Union[ScheduleSpec, _Mapping]] = ...) -> None: ...
+
+class ScheduleSpec(_message.Message):
+    __slots__ = ["every", "factor", "horizon", "kind", "milestones", "min_rate", "size", "start", "warmup"]
+    class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    EVERY_FIELD_NUMBER: _ClassVar[int]
+    FACTOR_FIELD_NUMBER: _ClassVar[int]
+    HORIZON_FIELD_NUMBER: _ClassVar[int]
+    KIND_CONSTANT: ScheduleSpec.Kind
+    KIND_COSINE: ScheduleSpec.Kind
+    KIND_EXPONENTIAL: ScheduleSpec.Kind
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    KIND_LINEAR: ScheduleSpec.Kind
+    KIND_NOAM: ScheduleSpec.Kind
+    KIND_PIECEWISE: ScheduleSpec.Kind
+    KIND_UNSPECIFIED: ScheduleSpec.Kind
+    MILESTONES_FIELD_NUMBER: _ClassVar[int]
+    MIN_RATE_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    WARMUP_FIELD_NUMBER: _ClassVar[int]
+    every: str
+    factor: float
+    horizon: str
+    kind: ScheduleSpec.Kind
+    milestones: _containers.RepeatedScalarFieldContainer[str]
+    min_rate: float
+    size: int
+    start: str
+    warmup: str
+    def __init__(self, kind: _Optional[_Union[ScheduleSpec.Kind, str]] = ..., warmup: _Optional[str] = ..., min_rate: _Optional[float] = ..., horizon: _Optional[str] = ..., factor: _Optional[float] = ..., milestones: _Optional[_Iterable[str]] = ..., every: _Optional[str] = ..., start: _Optional[str] = ..., size: _Optional[int] = ...) -> None: ...
 
 class SpecRevision(_message.Message):
     __slots__ = ["from_step", "spec"]
@@ -226,22 +297,37 @@ class SpecRevision(_message.Message):
     def __init__(self, from_step: _Optional[int] = ..., spec: _Optional[_Union[RunSpec, _Mapping]] = ...) -> None: ...
 
 class TrainSpec(_message.Message):
-    __slots__ = ["batch_size", "command", "exit_timeout", "max_epochs", "max_steps", "max_time", "threads"]
+    __slots__ = ["accumulate", "batch_size", "command", "ema", "exit_timeout", "label_smoothing", "max_epochs", "max_steps", "max_time", "precision", "threads", "unlimited"]
+    class Precision(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    ACCUMULATE_FIELD_NUMBER: _ClassVar[int]
     BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
     COMMAND_FIELD_NUMBER: _ClassVar[int]
+    EMA_FIELD_NUMBER: _ClassVar[int]
     EXIT_TIMEOUT_FIELD_NUMBER: _ClassVar[int]
+    LABEL_SMOOTHING_FIELD_NUMBER: _ClassVar[int]
     MAX_EPOCHS_FIELD_NUMBER: _ClassVar[int]
     MAX_STEPS_FIELD_NUMBER: _ClassVar[int]
     MAX_TIME_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_BF16: TrainSpec.Precision
+    PRECISION_FIELD_NUMBER: _ClassVar[int]
+    PRECISION_FP32: TrainSpec.Precision
+    PRECISION_UNSPECIFIED: TrainSpec.Precision
     THREADS_FIELD_NUMBER: _ClassVar[int]
+    UNLIMITED_FIELD_NUMBER: _ClassVar[int]
+    accumulate: int
     batch_size: int
     command: _containers.RepeatedScalarFieldContainer[str]
+    ema: float
     exit_timeout: str
+    label_smoothing: float
     max_epochs: int
     max_steps: int
     max_time: str
+    precision: TrainSpec.Precision
     threads: int
-    def __init__(self, batch_size: _Optional[int] = ..., max_steps: _Optional[int] = ..., max_epochs: _Optional[int] = ..., max_time: _Optional[str] = ..., threads: _Optional[int] = ..., command: _Optional[_Iterable[str]] = ..., exit_timeout: _Optional[str] = ...) -> None: ...
+    unlimited: bool
+    def __init__(self, batch_size: _Optional[int] = ..., max_steps: _Optional[int] = ..., max_epochs: _Optional[int] = ..., max_time: _Optional[str] = ..., threads: _Optional[int] = ..., command: _Optional[_Iterable[str]] = ..., exit_timeout: _Optional[str] = ..., unlimited: bool = ..., accumulate: _Optional[int] = ..., ema: _Optional[float] = ..., precision: _Optional[_Union[TrainSpec.Precision, str]] = ..., label_smoothing: _Optional[float] = ...) -> None: ...
 
 class Value(_message.Message):
     __slots__ = ["boolean", "integer", "list", "map", "number", "text"]

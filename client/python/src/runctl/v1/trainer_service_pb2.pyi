@@ -153,18 +153,20 @@ class Report(_message.Message):
         yielded: bool
         def __init__(self, step: _Optional[int] = ..., finished: _Optional[_Union[_run_pb2.StopReason, str]] = ..., yielded: bool = ..., diverged: bool = ..., bad_input: _Optional[str] = ..., corrupt_checkpoint: _Optional[str] = ...) -> None: ...
     class Saved(_message.Message):
-        __slots__ = ["bytes", "checksum", "evaluate", "scores", "step"]
+        __slots__ = ["bytes", "checksum", "evaluate", "keep", "scores", "step"]
         BYTES_FIELD_NUMBER: _ClassVar[int]
         CHECKSUM_FIELD_NUMBER: _ClassVar[int]
         EVALUATE_FIELD_NUMBER: _ClassVar[int]
+        KEEP_FIELD_NUMBER: _ClassVar[int]
         SCORES_FIELD_NUMBER: _ClassVar[int]
         STEP_FIELD_NUMBER: _ClassVar[int]
         bytes: int
         checksum: int
         evaluate: bool
+        keep: bool
         scores: _checkpoint_pb2.Scores
         step: int
-        def __init__(self, step: _Optional[int] = ..., bytes: _Optional[int] = ..., checksum: _Optional[int] = ..., evaluate: bool = ..., scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ...) -> None: ...
+        def __init__(self, step: _Optional[int] = ..., bytes: _Optional[int] = ..., checksum: _Optional[int] = ..., evaluate: bool = ..., scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ..., keep: bool = ...) -> None: ...
     class Skipped(_message.Message):
         __slots__ = ["step", "why"]
         STEP_FIELD_NUMBER: _ClassVar[int]
