@@ -230,7 +230,7 @@ def test_a_crash_past_the_budget_gives_the_signal_and_the_last_output(cluster, e
     os.kill(child_of(worker), signal.SIGKILL)
     error = cluster.wait(run, code=1)["error"]
     assert "SIGKILL (signal 9)" in error
-    assert "training 2410 parameters" in error
+    assert "training on 1 thread, from step 0" in error
 
 
 def test_a_crash_after_the_step_of_a_late_stop_still_succeeds(cluster, reference):
