@@ -12,6 +12,7 @@
 #include "client/commands/commands.h"
 #include "client/output.h"
 #include "common/output.h"
+#include "common/spec/kind.h"
 #include "common/unicode.h"
 
 namespace runctl::client {
@@ -97,7 +98,7 @@ absl::Status Logs(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
   ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse current, api.GetRun(arguments.run));
   const v1::RunSpec& spec = current.spec();
-  if (arguments.evaluator && spec.evaluation().command().empty()) {
+  if (arguments.evaluator && !HasEvaluationCommand(spec)) {
     return absl::FailedPreconditionError(
         absl::StrCat(current.run().name(), " has no evaluation.command"));
   }

@@ -28,6 +28,7 @@ void AddStamps(const std::string& folder, const std::string& path, int depth, St
     stamp.push_back({.path = path,
                      .bytes = info.st_size,
                      .modified_ns = absl::ToUnixNanos(absl::TimeFromTimespec(info.st_mtim))});
+    return;
   }
   for (const std::string& name : ListFolder(full))
     AddStamps(folder, absl::StrCat(path, "/", name), depth + 1, stamp);

@@ -68,9 +68,8 @@ absl::StatusOr<std::vector<store::Point>> Unpack(const v1::Points& series) {
   return points;
 }
 
-absl::Status StoreStats(RunChange& change, const v1::Report::Stats& stats) {
+absl::Status StoreStats(RunChange& change, int64_t start_step, const v1::Report::Stats& stats) {
   store::RunRow& run = change.run();
-  const int64_t start_step = change.attempt().start_step;
   std::optional<int64_t> series_count;  // Counted only once a new series appears.
   for (const v1::Points& series : stats.series()) {
     ABSL_ASSIGN_OR_RETURN(std::vector<store::Point> points, Unpack(series));
@@ -165,7 +164,7 @@ void StoreStart(RunChange& change, const v1::Report::Start& start) {
   store::SaveSubmission(change.db(), run.key, submission);
 }
 
-absl::Status Apply(RunChange& change, const v1::Report& report) {
+absl::Status Apply(RunChange& change, int64_t start_step, const v1::Report& report) {
   switch (report.kind_case()) {
     case v1::Report::kStart:
       StoreStart(change, report.start());
@@ -176,7 +175,7 @@ absl::Status Apply(RunChange& change, const v1::Report& report) {
       change.Record(kSkippedEvent, report.skipped().step(), ClipText(report.skipped().why()));
       return absl::OkStatus();
     case v1::Report::kStats:
-      return StoreStats(change, report.stats());
+      return StoreStats(change, start_step, report.stats());
     case v1::Report::kSaved:
       return StoreCheckpoint(change, report.saved());
     case v1::Report::kEnd:
@@ -208,7 +207,8 @@ absl::Status StoreReport(Coordinator& coordinator, const v1::AttemptId& attempt,
       [&](store::Db& db) { return RunOfLiveAttempt(db, attempt); },
       [&](RunChange& change) -> absl::Status {
         store::RunRow& run = change.run();
-        const int64_t stored = change.attempt().sequence;
+        const store::AttemptRow row = change.attempt();
+        const int64_t stored = row.sequence;
         if (report.sequence() <= stored) return absl::OkStatus();
         if (report.sequence() != stored + 1) {
           return absl::FailedPreconditionError(
@@ -216,7 +216,7 @@ absl::Status StoreReport(Coordinator& coordinator, const v1::AttemptId& attempt,
         }
         store::SetSequence(change.db(), run.key, run.attempt, report.sequence());
         const int64_t step_before = run.step;
-        ABSL_RETURN_IF_ERROR(Apply(change, report));
+        ABSL_RETURN_IF_ERROR(Apply(change, row.start_step, report));
         UpdateSpeed(run, run.step - step_before, report.trained_seconds());
         return absl::OkStatus();
       });

@@ -79,6 +79,11 @@ void AddResults(const Artifacts& artifacts, store::Db& db, const store::RunRow& 
   }
 }
 
+std::string WorkspaceFolder(const Artifacts& artifacts, const store::RunRow& run,
+                            const v1::RunSpec& spec) {
+  return spec.code().snapshot() ? artifacts.Workspace(run.id) : spec.code().root();
+}
+
 }  // namespace
 
 v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& run) {
@@ -95,8 +100,7 @@ v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& ru
   *view.mutable_submitted_at() = ToProto(run.submitted_at);
   if (run.ended_at) *view.mutable_ended_at() = ToProto(*run.ended_at);
   *view.mutable_submission() = store::LoadSubmission(db, run.key);
-  if (HasCommands(spec))
-    view.set_workspace(ViewWorkspace(coordinator.artifacts(), db, run, spec).folder());
+  if (HasCommands(spec)) view.set_workspace(WorkspaceFolder(coordinator.artifacts(), run, spec));
   AddProgress(coordinator, db, run, spec, view);
   AddResults(coordinator.artifacts(), db, run, view);
   return view;
@@ -105,7 +109,7 @@ v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& ru
 v1::Workspace ViewWorkspace(const Artifacts& artifacts, store::Db& db, const store::RunRow& run,
                             const v1::RunSpec& spec) {
   v1::Workspace workspace;
-  workspace.set_folder(spec.code().snapshot() ? artifacts.Workspace(run.id) : spec.code().root());
+  workspace.set_folder(WorkspaceFolder(artifacts, run, spec));
   *workspace.mutable_environment() = store::LoadSubmission(db, run.key).environment();
   return workspace;
 }

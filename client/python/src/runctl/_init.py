@@ -66,7 +66,9 @@ def init(
         connection = Connection()
         number = int(os.environ["RUNCTL_ATTEMPT"])
         attempt = messages.AttemptId(run_id=os.environ["RUNCTL_RUN_ID"], number=number)
-        _worker_run = _begin(connection, attempt, _assignment(connection, attempt), defaults)
+        assignment = _assignment(connection, attempt)
+        stream = ServerStream(connection, attempt, assignment)
+        _worker_run = _begin(attempt, assignment, stream, defaults)
         return _worker_run
     if not name:
         raise BadRequest(
@@ -118,16 +120,16 @@ def _attach(connection: Connection, request: messages.AttachRunRequest) -> Run:
         method = "TrainerService/AttachRun"
         attempt = connection.call(method, request, messages.AttachRunResponse).attempt
         assignment = _assignment(connection, attempt)
-        if not assignment.HasField("resume_from"):
-            return _begin(connection, attempt, assignment, {})
         # Started now, since checking a large checkpoint may take longer than a lease.
         stream = ServerStream(connection, attempt, assignment)
+        if not assignment.HasField("resume_from"):
+            return _begin(attempt, assignment, stream, {})
         if not Path(assignment.shared_dir).is_dir():
             _hand_back(stream, messages.Report.End(yielded=True))
             raise Error(f"cannot resume: {assignment.shared_dir} does not exist on this machine")
         damage = _checkpoints.find_damage(assignment.resume_from)
         if not damage:
-            return _begin(connection, attempt, assignment, {}, stream)
+            return _begin(attempt, assignment, stream, {})
         _hand_back(stream, messages.Report.End(corrupt_checkpoint=damage))
 
 
@@ -145,14 +147,12 @@ def _assignment(connection: Connection, attempt: messages.AttemptId) -> messages
 
 
 def _begin(
-    connection: Connection,
     attempt: messages.AttemptId,
     assignment: messages.Assignment,
+    stream: Stream,
     defaults: Mapping[str, Any],
-    stream: Stream | None = None,
 ) -> Run:
     spec = assignment.revisions[-1].spec
-    stream = stream or ServerStream(connection, attempt, assignment)
     stream.waiting_for = "the script's first step"
     run = Run(attempt, assignment, stream, defaults)
     run._announce(_versions())

@@ -299,8 +299,7 @@ class Run:
 
     def _advance(self, step: int) -> None:
         if self.step < step <= self._last_step:
-            if self._result:
-                self._release_result()
+            self._release_result()
             self.step = step
             self._stream.waiting_for = ""
 
