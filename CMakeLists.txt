@@ -15,6 +15,7 @@ add_subdirectory(worker)
 add_subdirectory(evaluator)
 add_subdirectory(client)
 add_custom_target(programs DEPENDS runctl runctl-server runctl-worker runctl-evaluator)
+include(cmake/install.cmake)
 
 if(RUNCTL_TESTS)
   enable_testing()

@@ -24,6 +24,10 @@ dependencies:
   - zlib=1.3
   - libiconv=1.18
   - libutf8proc=2.11
+  - libzip=1
+  - libpng=1.6
+  - libjpeg-turbo=3
+  - xxhash=0.8
   # Tests, their oracles, and the demo's data.
   - gtest=1.17.0
   - gmock=1.17.0
@@ -32,6 +36,7 @@ dependencies:
   - grpcio=1.83.1
   - protobuf=7.35.1
   - safetensors=0.8.0
+  - pillow=12
   - scikit-learn=1.9.1
   - pytest=9.1
   - pytest-xdist=3.8

@@ -1,6 +1,7 @@
 add_executable(runctl
   api.cc
   cluster.cc
+  commands/confusion.cc
   commands/control.cc
   commands/disk.cc
   commands/inspect.cc
@@ -16,3 +17,12 @@ add_executable(runctl
   output.cc
   pack.cc)
 target_link_libraries(runctl PRIVATE runctl_program)
+
+# For users' own training loops. It exports runctl::Run alone.
+add_library(runctl_client SHARED cpp/joining.cc cpp/run.cc cpp/saver.cc)
+target_include_directories(runctl_client
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(runctl_client PUBLIC cxx_std_20)
+target_link_libraries(runctl_client PRIVATE runctl_program)
+target_link_options(runctl_client PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(runctl_client PROPERTIES EXPORT_NAME client CXX_VISIBILITY_PRESET hidden SOVERSION 1)

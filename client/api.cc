@@ -57,6 +57,9 @@ absl::StatusOr<v1::ListCheckpointsResponse> Api::Call(const v1::ListCheckpointsR
   return Unary(*connection_, &Stub::ListCheckpoints, request);
 }
 
+absl::StatusOr<v1::GetConfusionResponse> Api::Call(const v1::GetConfusionRequest& request) {
+  return Unary(*connection_, &Stub::GetConfusion, request);
+}
 absl::StatusOr<v1::ListEventsResponse> Api::Call(const v1::ListEventsRequest& request) {
   return Unary(*connection_, &Stub::ListEvents, request);
 }

@@ -33,6 +33,7 @@ class Api {
   absl::StatusOr<v1::SubmitRunResponse> Call(const v1::SubmitRunRequest& request);
   absl::StatusOr<v1::ListRunsResponse> Call(const v1::ListRunsRequest& request);
   absl::StatusOr<v1::ListCheckpointsResponse> Call(const v1::ListCheckpointsRequest& request);
+  absl::StatusOr<v1::GetConfusionResponse> Call(const v1::GetConfusionRequest& request);
   absl::StatusOr<v1::ListEventsResponse> Call(const v1::ListEventsRequest& request);
   absl::StatusOr<v1::StopRunResponse> Call(const v1::StopRunRequest& request);
   absl::StatusOr<v1::CancelRunResponse> Call(const v1::CancelRunRequest& request);

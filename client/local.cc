@@ -16,8 +16,6 @@
 namespace runctl::client {
 namespace {
 
-using Stub = v1::TrainerService::Stub;
-
 constexpr absl::Duration kTick = absl::Milliseconds(50);
 
 absl::StatusOr<ExitStatus> Train(Connection& connection, const v1::Node& node,
@@ -29,7 +27,7 @@ absl::StatusOr<ExitStatus> Train(Connection& connection, const v1::Node& node,
   bool asked = false;
   const auto still_wanted = [&] {
     return renewal.StillHeld(
-               connection, &Stub::RenewAttempt, renew,
+               connection, &v1::TrainerService::Stub::RenewAttempt, renew,
                [&](const v1::RenewAttemptResponse& answer) { asked = answer.interrupt(); }) &&
            !asked && !ShutdownRequested();
   };
@@ -62,7 +60,8 @@ absl::Status TrainHere(const ConnectionOptions& options, const v1::Node& node,
   } else {
     ExplainFailedStart(exit.status(), report);
   }
-  return RetryUntilShutdown([&] { return connection->Call(&Stub::ReportExit, report).status(); });
+  return RetryUntilShutdown(
+      [&] { return connection->Call(&v1::TrainerService::Stub::ReportExit, report).status(); });
 }
 
 }  // namespace runctl::client

@@ -127,7 +127,18 @@ class CommandLine {
     status.add_option("RUN", arguments_.run, "The run")->check([](const std::string& run) {
       return run.empty() ? "the run's name or id is empty" : "";
     });
-    AddOutput(status, {"table", "json", "spec"});
+    AddOutput(status, {"table", "json", "spec", "csv"});
+    CLI::Option* confusion =
+        status.add_flag("--confusion", arguments_.confusion, "Print a confusion matrix")
+            ->needs("RUN");
+    status.add_option("--split", arguments_.split, "Its split")
+        ->check(CLI::IsMember({"train", "valid", "test"}))
+        ->capture_default_str()
+        ->needs(confusion);
+    status
+        .add_option("--step", arguments_.step,
+                    "Its step (default: the best; for train, the latest)")
+        ->needs(confusion);
     CLI::App& metrics = AddForRun("metrics", Metrics, "Print a run's series");
     metrics.add_option("NAME", arguments_.series, "Series, such as valid/loss");
     AddOutput(metrics, {"table", "json", "csv"});

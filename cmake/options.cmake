@@ -9,6 +9,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Lets a library compile without waiting for the libraries that it links.
 set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# The client library is shared, and holds the static ones.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# Nearly all of a file's compile time goes into the libraries' headers, so files are compiled in
+# batches. Names in anonymous namespaces must therefore differ within a target.
+option(CMAKE_UNITY_BUILD "Compile several source files at a time" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 
 # Designated initializers leave out members on purpose.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)

@@ -4,10 +4,12 @@ add_library(runctl_common STATIC
   code/launch.cc
   code/manifest.cc
   code/snapshot.cc
+  encoding.cc
   files.cc
   framing.cc
   home.cc
   json.cc
+  json_reader.cc
   log.cc
   outbox.cc
   output.cc
@@ -16,10 +18,14 @@ add_library(runctl_common STATIC
   publish.cc
   run_log.cc
   run_state.cc
+  series_name.cc
   signals.cc
+  spec/builtin_metrics.cc
+  spec/data.cc
   spec/defaults.cc
   spec/interval.cc
   spec/load.cc
+  spec/model.cc
   spec/params.cc
   spec/placeholders.cc
   spec/recipe.cc
@@ -33,6 +39,7 @@ add_library(runctl_common STATIC
   time.cc
   unicode.cc
   unique_id.cc)
+target_include_directories(runctl_common PUBLIC include)
 target_link_libraries(runctl_common
   PUBLIC runctl_messages absl::crc32c absl::flat_hash_map absl::flat_hash_set absl::status
          absl::status_macros absl::statusor absl::str_format absl::strings absl::synchronization
@@ -40,7 +47,14 @@ target_link_libraries(runctl_common
   PRIVATE Iconv::Iconv ${UTF8PROC_LIBRARY} yaml-cpp::yaml-cpp ZLIB::ZLIB)
 
 # What every program needs: its common flags and its way to the server.
-add_library(runctl_program STATIC attempt_stream.cc code/prepare.cc connection.cc flags.cc node.cc)
+add_library(runctl_program STATIC
+  assignment.cc
+  attempt_stream.cc
+  code/prepare.cc
+  connection.cc
+  flags.cc
+  node.cc
+  verdicts.cc)
 target_compile_definitions(runctl_program PRIVATE RUNCTL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(runctl_program
   PUBLIC runctl_common runctl_services CLI11::CLI11

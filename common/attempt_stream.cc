@@ -1,8 +1,6 @@
 #include "common/attempt_stream.h"
 
 #include <algorithm>
-#include <array>
-#include <span>
 #include <utility>
 
 #include "absl/time/clock.h"
@@ -16,14 +14,20 @@ namespace runctl {
 namespace {
 
 constexpr absl::Duration kPackEvery = absl::Milliseconds(100);
-constexpr size_t kStepsPerReport = 10'000;
+// A report ends once it has passed this size.
+constexpr size_t kReportBytes = 500'000;
+constexpr int kPointsPerPiece = 10'000;
 constexpr size_t kOutboxMemory = size_t{1} << 20;
 
-constexpr std::array<std::pair<const char*, double StepStats::*>, 3> kSeries = {{
-    {"train/loss", &StepStats::loss},
-    {"train/learning_rate", &StepStats::learning_rate},
-    {"train/grad_norm", &StepStats::grad_norm},
-}};
+v1::Points Piece(const std::string& name, const v1::Points& all, int first) {
+  const int end = std::min(first + kPointsPerPiece, all.steps_size());
+  v1::Points piece;
+  piece.set_name(name);
+  piece.mutable_steps()->Add(all.steps().begin() + first, all.steps().begin() + end);
+  piece.mutable_times_ms()->Add(all.times_ms().begin() + first, all.times_ms().begin() + end);
+  piece.mutable_values()->Add(all.values().begin() + first, all.values().begin() + end);
+  return piece;
+}
 
 }  // namespace
 
@@ -44,10 +48,22 @@ AttemptStream::~AttemptStream() {
   connection_.Interrupt();
 }
 
-void AttemptStream::Record(const StepStats& stats) {
+void AttemptStream::Record(int64_t step, std::span<const NamedValue> values,
+                           double trained_seconds) {
   const int64_t now = absl::ToUnixMillis(absl::Now());
   const absl::MutexLock lock(mutex_);
-  unpacked_.push_back({.stats = stats, .time_ms = now});
+  for (const auto& [series, value] : values) {
+    v1::Points& points = unpacked_.series[series];
+    points.add_steps(step);
+    points.add_times_ms(now);
+    points.add_values(value);
+  }
+  unpacked_.trained_seconds = trained_seconds;
+}
+
+void AttemptStream::Record(int64_t step, v1::Confusion confusion) {
+  const absl::MutexLock lock(mutex_);
+  unpacked_.confusions[step] = std::move(confusion);
 }
 
 void AttemptStream::Send(v1::Report report) {
@@ -93,6 +109,25 @@ absl::Status AttemptStream::AwaitExit() const {
   const absl::MutexLock lock(mutex_, absl::Condition(&over));
   if (failure_.ok()) Log(directive_.reason());
   return failure_;
+}
+
+absl::Status AttemptStream::Outcome() const {
+  const absl::MutexLock lock(mutex_);
+  return directive_.ended_well() ? absl::OkStatus() : absl::AbortedError(directive_.reason());
+}
+
+bool AttemptStream::Flush(absl::Duration timeout) {
+  const absl::Time deadline = absl::Now() + timeout;
+  const absl::MutexLock lock(outbox_mutex_);
+  PackStats();
+  const auto stored = [&]() ABSL_SHARED_LOCKS_REQUIRED(outbox_mutex_) {
+    return outbox_.acknowledged() >= outbox_.last();
+  };
+  while (command() != v1::TrainResponse::COMMAND_EXIT &&
+         !outbox_mutex_.AwaitWithTimeout(absl::Condition(&stored), kPackEvery)) {
+    if (absl::Now() > deadline) return false;
+  }
+  return true;
 }
 
 void AttemptStream::KeepConnected() {
@@ -175,27 +210,30 @@ void AttemptStream::Receive(Stream& stream) {
 }
 
 void AttemptStream::PackStats() {
-  std::vector<TimedStats> steps;
+  Unpacked unpacked;
   {
     const absl::MutexLock lock(mutex_);
-    steps.swap(unpacked_);
+    std::swap(unpacked, unpacked_);
   }
-  for (std::span<const TimedStats> rest = steps; !rest.empty();) {
-    const auto batch = rest.first(std::min(rest.size(), kStepsPerReport));
-    rest = rest.subspan(batch.size());
-    v1::Report report;
-    for (const auto& [name, member] : kSeries) {
-      v1::Points& points = *report.mutable_stats()->add_series();
-      points.set_name(name);
-      for (const TimedStats& step : batch) {
-        points.add_steps(step.stats.step);
-        points.add_times_ms(step.time_ms);
-        points.add_values(step.stats.*member);
-      }
-    }
-    trained_seconds_ = batch.back().stats.trained_seconds;
+  trained_seconds_ = std::max(trained_seconds_, unpacked.trained_seconds);
+  v1::Report report;
+  size_t bytes = 0;
+  const auto added = [&](const auto& part) ABSL_EXCLUSIVE_LOCKS_REQUIRED(outbox_mutex_) {
+    bytes += part.ByteSizeLong();
+    if (bytes < kReportBytes) return;
     Enqueue(report);
+    report.Clear();
+    bytes = 0;
+  };
+  for (const auto& [name, points] : unpacked.series) {
+    for (int first = 0; first < points.steps_size(); first += kPointsPerPiece) {
+      added(*report.mutable_stats()->add_series() = Piece(name, points, first));
+    }
   }
+  for (auto& [step, confusion] : unpacked.confusions) {
+    added((*report.mutable_stats()->mutable_confusions())[step] = std::move(confusion));
+  }
+  if (report.has_stats()) Enqueue(report);
 }
 
 void AttemptStream::Enqueue(v1::Report& report) {

@@ -2,11 +2,14 @@
 #define RUNCTL_COMMON_ATTEMPT_STREAM_H_
 
 #include <cstdint>
+#include <map>
+#include <span>
 #include <string>
+#include <string_view>
 #include <thread>
-#include <vector>
 
 #include "absl/base/thread_annotations.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/time.h"
@@ -24,14 +27,9 @@ class Connection;
 
 namespace runctl {
 
-// What one update measured.
-struct StepStats {
-  int64_t step = 0;
-  double loss = 0;
-  double learning_rate = 0;
-  double grad_norm = 0;
-  // Time spent training so far, earlier attempts included.
-  double trained_seconds = 0;
+struct NamedValue {
+  std::string_view series;
+  double value = 0;
 };
 
 // A trainer's end of its stream. Packing, sending, reconnecting and sending again all happen on the
@@ -44,7 +42,10 @@ class AttemptStream {
   AttemptStream(Connection& connection, v1::AttemptId attempt, const v1::Assignment& assignment);
   ~AttemptStream();
 
-  void Record(const StepStats& stats);
+  // Adds a point at `step` to each series. `trained_seconds` includes earlier attempts.
+  void Record(int64_t step, std::span<const NamedValue> values, double trained_seconds);
+  // For the window of training that ends at `step`.
+  void Record(int64_t step, v1::Confusion confusion);
 
   // Queues a report behind all stats recorded so far.
   void Send(v1::Report report);
@@ -64,12 +65,19 @@ class AttemptStream {
   // Waits until the server has ended the attempt, and logs why. An error if it refused the stream.
   absl::Status AwaitExit() const;
 
+  // After COMMAND_EXIT: OK if the run is ending well, and otherwise why the attempt is over.
+  absl::Status Outcome() const;
+
+  // Waits until all that was recorded is stored, or the attempt is over. False after `timeout`.
+  bool Flush(absl::Duration timeout);
+
  private:
   using Stream = grpc::ClientReaderWriter<v1::TrainRequest, v1::TrainResponse>;
 
-  struct TimedStats {
-    StepStats stats;
-    int64_t time_ms = 0;
+  struct Unpacked {
+    absl::flat_hash_map<std::string, v1::Points> series;
+    std::map<int64_t, v1::Confusion> confusions;
+    double trained_seconds = 0;
   };
 
   void KeepConnected();
@@ -85,7 +93,7 @@ class AttemptStream {
 
   // The training thread takes only this one, and nobody holds it during I/O.
   mutable absl::Mutex mutex_;
-  std::vector<TimedStats> unpacked_ ABSL_GUARDED_BY(mutex_);
+  Unpacked unpacked_ ABSL_GUARDED_BY(mutex_);
   v1::TrainResponse directive_ ABSL_GUARDED_BY(mutex_);
   absl::Status failure_ ABSL_GUARDED_BY(mutex_);
 

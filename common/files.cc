@@ -120,6 +120,8 @@ int64_t TreeBytes(const std::string& path) {
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
+bool IsFolder(const std::string& path) { return Exists(path + "/."); }
+
 std::string AbsolutePath(std::string_view path, std::string_view base) {
   std::error_code error;
   fs::path result;

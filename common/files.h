@@ -76,6 +76,7 @@ std::vector<std::string> ListFolder(const std::string& path);
 int64_t TreeBytes(const std::string& path);
 
 bool Exists(const std::string& path);
+bool IsFolder(const std::string& path);
 
 // `path` made absolute, starting from `base` (by default the working directory).
 std::string AbsolutePath(std::string_view path, std::string_view base = "");

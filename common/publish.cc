@@ -63,8 +63,12 @@ absl::Status PublishFolder(FileSystem& disk, const std::string& path,
     disk.Remove(staging).IgnoreError();
     return staged;
   }
+  return PublishStaged(disk, path);
+}
+
+absl::Status PublishStaged(FileSystem& disk, const std::string& path) {
   ABSL_RETURN_IF_ERROR(disk.Remove(path));
-  ABSL_RETURN_IF_ERROR(disk.Rename(staging, path));
+  ABSL_RETURN_IF_ERROR(disk.Rename(absl::StrCat(path, kUnpublishedSuffix), path));
   return disk.Sync(ParentPath(path));
 }
 

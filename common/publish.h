@@ -41,6 +41,9 @@ inline constexpr std::string_view kUnpublishedSuffix = ".tmp";
 absl::Status PublishFolder(FileSystem& disk, const std::string& path,
                            std::span<const FileToPublish> files);
 
+// Its last step, for a synced folder `path` + kUnpublishedSuffix.
+absl::Status PublishStaged(FileSystem& disk, const std::string& path);
+
 }  // namespace runctl
 
 #endif  // RUNCTL_COMMON_PUBLISH_H_

@@ -1,17 +1,13 @@
 #include "common/unicode.h"
 
-#include <iconv.h>
 #include <utf8proc.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
-#include <utility>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 
 namespace runctl {
@@ -39,57 +35,6 @@ std::string Normalized(std::string_view text, int options) {
   return size < 0 ? std::string(text) : std::string(mapped, mapped + size);
 }
 
-bool IsUtf8(std::string_view text) {
-  while (!text.empty()) {
-    const size_t length = CharacterLength(text);
-    if (length == 0) return false;
-    text.remove_prefix(length);
-  }
-  return true;
-}
-
-// The encoding of `bytes` by iconv's name, or null for UTF-8. Without a byte-order mark, UTF-16
-// shows by the zero halves of its first two characters.
-const char* DetectEncoding(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return "UTF-16";
-  if (bytes.size() >= 4) {
-    if (bytes[0] != 0 && bytes[1] == 0 && bytes[2] != 0 && bytes[3] == 0) return "UTF-16LE";
-    if (bytes[0] == 0 && bytes[1] != 0 && bytes[2] == 0 && bytes[3] != 0) return "UTF-16BE";
-  }
-  return IsUtf8(bytes) ? nullptr : "WINDOWS-1252";
-}
-
-absl::StatusOr<std::string> ConvertToUtf8(std::string bytes, const char* encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<intptr_t>(converter) == -1) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("this system cannot read ", encoding, "; save the file as UTF-8"));
-  }
-  std::string text(3 * bytes.size(), '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  size_t in_left = bytes.size();
-  size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left != 0) {
-    return absl::InvalidArgumentError(absl::StrCat("this is not text: byte ",
-                                                   bytes.size() - in_left,
-                                                   " is valid in neither UTF-8 nor ", encoding));
-  }
-  text.resize(text.size() - out_left);
-  return text;
-}
-
-void UnifyLineBreaks(std::string& text) {
-  size_t size = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '\r' && i + 1 < text.size() && text[i + 1] == '\n') continue;
-    text[size++] = text[i] == '\r' ? '\n' : text[i];
-  }
-  text.resize(size);
-}
-
 std::string Escape(std::string_view text, bool keep_layout) {
   std::string result;
   while (!text.empty()) {
@@ -111,18 +56,14 @@ std::string Escape(std::string_view text, bool keep_layout) {
 
 }  // namespace
 
-absl::StatusOr<std::string> DecodeText(std::string bytes) {
-  if (const char* encoding = DetectEncoding(bytes)) {
-    ABSL_ASSIGN_OR_RETURN(bytes, ConvertToUtf8(std::move(bytes), encoding));
+size_t ValidUtf8Bytes(std::string_view text) {
+  size_t size = 0;
+  while (size < text.size()) {
+    const size_t length = absl::ascii_isascii(text[size]) ? 1 : CharacterLength(text.substr(size));
+    if (length == 0) break;
+    size += length;
   }
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
-  // DOS tools end a file with Ctrl-Z.
-  if (bytes.ends_with('\x1A')) bytes.pop_back();
-  if (bytes.find('\0') != std::string::npos) {
-    return absl::InvalidArgumentError("this is not text: it holds a zero byte");
-  }
-  UnifyLineBreaks(bytes);
-  return bytes;
+  return size;
 }
 
 std::string Composed(std::string_view text) {
@@ -130,6 +71,7 @@ std::string Composed(std::string_view text) {
 }
 
 std::string Folded(std::string_view text) {
+  if (std::ranges::all_of(text, absl::ascii_isascii)) return absl::AsciiStrToLower(text);
   return Normalized(text, UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
 }
 

@@ -6,13 +6,11 @@
 #include <string>
 #include <string_view>
 
-#include "absl/status/statusor.h"
-
 namespace runctl {
 
-// The text of a file, as UTF-8 without a byte-order mark and with "\n" for every line break. Reads
-// UTF-8, UTF-16 and, failing those, Windows-1252. InvalidArgument if the file is not text.
-absl::StatusOr<std::string> DecodeText(std::string bytes);
+// The length of the longest prefix that is valid UTF-8.
+size_t ValidUtf8Bytes(std::string_view text);
+inline bool IsUtf8(std::string_view text) { return ValidUtf8Bytes(text) == text.size(); }
 
 // Valid UTF-8 with each accented letter in its one composed spelling (NFC).
 std::string Composed(std::string_view text);

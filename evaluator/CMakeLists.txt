@@ -8,6 +8,5 @@ add_executable(runctl-evaluator
   main.cc
   scorer.cc
   scorer_process.cc
-  scoring.cc
   watch/watches.cc)
 target_link_libraries(runctl-evaluator PRIVATE runctl_evaluator runctl_ml runctl_program)

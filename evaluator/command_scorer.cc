@@ -25,7 +25,7 @@
 namespace runctl::evaluator {
 namespace {
 
-constexpr absl::Duration kTick = absl::Milliseconds(10);
+constexpr absl::Duration kCommandTick = absl::Milliseconds(10);
 // More time between two looks means that this process was held up, which is not the child's fault.
 constexpr absl::Duration kLongestTick = absl::Milliseconds(200);
 constexpr size_t kMaxAnswerBytes = size_t{1} << 20;
@@ -39,7 +39,7 @@ absl::StatusOr<std::string> Verify(const v1::Job& job, absl::FunctionRef<bool()>
 
 // Closes `socket` at its end.
 void ReadAnswer(Fd& socket, std::string& answer) {
-  if (!WaitUntilReadable(socket.get(), kTick)) return;
+  if (!WaitUntilReadable(socket.get(), kCommandTick)) return;
   std::array<char, 4096> buffer;
   const ssize_t size = TEMP_FAILURE_RETRY(read(socket.get(), buffer.data(), buffer.size()));
   if (size <= 0 || answer.size() > kMaxAnswerBytes) {

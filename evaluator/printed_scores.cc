@@ -14,7 +14,7 @@ namespace runctl::evaluator {
 namespace {
 
 constexpr int kMaxTries = 100;
-constexpr int kMaxDepth = 8;
+constexpr int kMaxNesting = 8;
 constexpr std::array<std::string_view, 3> kNonFinite = {"NaN", "Infinity", "-Infinity"};
 
 std::string QuoteNonFinite(std::string_view text) {
@@ -36,7 +36,7 @@ void Collect(const nlohmann::json& object, const std::string& prefix, int depth,
              v1::Scores& scores) {
   for (const auto& [name, value] : object.items()) {
     double number = 0;
-    if (value.is_object() && depth < kMaxDepth) {
+    if (value.is_object() && depth < kMaxNesting) {
       Collect(value, absl::StrCat(prefix, name, "/"), depth + 1, scores);
     } else if (value.is_number()) {
       (*scores.mutable_metrics())[prefix + name] = value.get<double>();

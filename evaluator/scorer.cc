@@ -13,9 +13,15 @@
 #include "absl/time/clock.h"
 #include "common/framing.h"
 #include "common/unicode.h"
-#include "evaluator/scoring.h"
+#include "ml/data/cache.h"
+#include "ml/data/data_files.h"
 #include "ml/data/dataset.h"
+#include "ml/data/encoder.h"
+#include "ml/network.h"
 #include "ml/runtime.h"
+#include "ml/scoring.h"
+#include "ml/tensors.h"
+#include "ml/user_code.h"
 
 namespace runctl::evaluator {
 namespace {
@@ -28,13 +34,7 @@ class Scorer {
   v1::JobOutcome Evaluate(const v1::Job& job) {
     v1::JobOutcome outcome;
     const absl::Status status = ml::CatchExceptions([&]() -> absl::Status {
-      ABSL_ASSIGN_OR_RETURN(const ml::Checkpoint checkpoint,
-                            ml::ReadCheckpoint(job.checkpoint(), ml::Parts::kModel));
-      ABSL_ASSIGN_OR_RETURN(const ml::Dataset* data, Data(job));
-      const ml::Examples& examples = job.split() == v1::SPLIT_TEST ? data->test : data->valid;
-      ABSL_ASSIGN_OR_RETURN(*outcome.mutable_scores(), Score(job.spec(), checkpoint, examples, [&] {
-        if (absl::Now() - last_update_ > kProgressEvery) Send({});
-      }));
+      ABSL_ASSIGN_OR_RETURN(*outcome.mutable_scores(), Score(job));
       return absl::OkStatus();
     });
     if (absl::IsDataLoss(status)) {
@@ -52,12 +52,42 @@ class Scorer {
   }
 
  private:
-  using Entry = std::pair<std::string, ml::Dataset>;
+  struct Loaded {
+    ml::UserCode code;
+    ml::Dataset data;
+  };
+  using Entry = std::pair<std::string, Loaded>;
 
-  absl::StatusOr<const ml::Dataset*> Data(const v1::Job& job) {
+  static absl::StatusOr<Loaded> Load(const v1::Job& job) {
+    ml::DataFiles files(ml::Cache(job.cache_dir()), job.fingerprint());
+    Loaded loaded;
+    ABSL_ASSIGN_OR_RETURN(loaded.code, ml::LoadUserCode(job.spec(), files));
+    ABSL_ASSIGN_OR_RETURN(loaded.data, ml::LoadDataset(job.spec(), files, loaded.code.reader));
+    return loaded;
+  }
+
+  absl::StatusOr<v1::Scores> Score(const v1::Job& job) {
     const v1::RunSpec& spec = job.spec();
-    const std::string key = absl::StrCat(spec.seed(), " ", spec.data().SerializeAsString(), " ",
-                                         job.fingerprint().SerializeAsString());
+    ABSL_ASSIGN_OR_RETURN(const ml::Checkpoint checkpoint,
+                          ml::ReadCheckpoint(job.checkpoint(), ml::Parts::kModel));
+    ABSL_ASSIGN_OR_RETURN(const Loaded* loaded, Data(job));
+    ml::ConfigureTorch(spec.train().threads());
+    const v1::DataSchema& schema = checkpoint.manifest.data();
+    ABSL_ASSIGN_OR_RETURN(const auto network, ml::Network::Create(spec, schema, loaded->code));
+    ABSL_RETURN_IF_ERROR(ml::LoadState(checkpoint.model, network->State()));
+    ABSL_ASSIGN_OR_RETURN(const ml::Encoder encoder,
+                          ml::Encoder::Create(loaded->data.corpus, spec.data(), schema));
+    ml::ScoringOptions options = ml::ScoringOptions::For(spec);
+    options.on_batch = [&] {
+      if (absl::Now() - last_update_ > kProgressEvery) Send({});
+    };
+    const ml::RowList& rows =
+        job.split() == v1::SPLIT_TEST ? loaded->data.test : loaded->data.valid;
+    return ml::Score(*network, loaded->code, encoder, rows.rows(), spec, options);
+  }
+
+  absl::StatusOr<const Loaded*> Data(const v1::Job& job) {
+    const std::string key = ml::HashOf(job.spec()) + ml::HashOf(job.fingerprint());
     if (const auto cached = std::ranges::find(cache_, key, &Entry::first); cached != cache_.end()) {
       cache_.splice(cache_.begin(), cache_, cached);
       return &cached->second;
@@ -65,15 +95,13 @@ class Scorer {
     if (cache_.size() == kCachedDatasets) cache_.pop_back();
     v1::ScorerUpdate loading;
     loading.set_loading(true);
-    auto loaded = std::async(std::launch::async, ml::LoadDataset, spec.data(), spec.seed(),
-                             job.fingerprint());
+    auto loaded = std::async(std::launch::async, Load, job);
     do {
       Send(loading);
     } while (loaded.wait_for(absl::ToChronoMilliseconds(kProgressEvery)) !=
              std::future_status::ready);
-    ABSL_ASSIGN_OR_RETURN(ml::Dataset data, loaded.get());
+    ABSL_ASSIGN_OR_RETURN(Loaded data, loaded.get());
     Send({});
-    data.train = {};
     return &cache_.emplace_front(key, std::move(data)).second;
   }
 

@@ -1,30 +1,64 @@
 # The parts that need no libtorch, and so compile quickly.
 add_library(runctl_data STATIC
   checkpoint/checkpoint.cc
+  checkpoint/init.cc
+  checkpoint/pickle.cc
   checkpoint/safetensors.cc
-  data/csv.cc
+  checkpoint/torch_save.cc
+  data/augment.cc
+  data/cache.cc
+  data/cells.cc
+  data/classes.cc
+  data/columns.cc
+  data/corpus.cc
   data/data_files.cc
   data/data_order.cc
   data/dataset.cc
-  data/examples.cc
-  data/idx.cc
+  data/encoder.cc
+  data/ingest.cc
+  data/mapping.cc
   data/numbers.cc
-  data/raw_examples.cc
+  data/plan.cc
+  data/readers/arrays.cc
+  data/readers/csv.cc
+  data/readers/formats.cc
+  data/readers/idx.cc
+  data/readers/image_codec.cc
+  data/readers/images.cc
+  data/readers/json_lines.cc
+  data/readers/keyed.cc
+  data/readers/npy.cc
+  data/readers/source.cc
+  data/readers/table.cc
+  data/readers/table_layout.cc
+  data/readers/tfrecord.cc
+  data/roles.cc
+  data/schema.cc
   data/splits.cc
-  data/table.cc
-  data/table_layout.cc
-  metrics/classification.cc
-  optim/schedule.cc)
-target_link_libraries(runctl_data PUBLIC runctl_common PRIVATE ZLIB::ZLIB)
-# It runs on every step, and -O2 leaves its loop scalar.
-set_source_files_properties(data/examples.cc PROPERTIES COMPILE_OPTIONS -O3)
+  data/tokenizer.cc
+  layout.cc
+  metrics/counts.cc
+  metrics/ranking.cc
+  metrics/tally.cc
+  optim/schedule.cc
+  zip.cc)
+target_include_directories(runctl_data PUBLIC include)
+target_link_libraries(runctl_data
+  PUBLIC runctl_common
+  PRIVATE PNG::PNG ${TURBOJPEG_LIBRARY} ${UTF8PROC_LIBRARY} ${XXHASH_LIBRARY} ${ZIP_LIBRARY} ZLIB::ZLIB)
+# It runs on every step, and -O2 leaves its loops scalar.
+set_source_files_properties(data/encoder.cc PROPERTIES COMPILE_OPTIONS -O3)
 
 add_library(runctl_ml STATIC
   autocast.cc
   models/cnn.cc
   models/layers.cc
+  models/lstm.cc
   models/mlp.cc
-  models/model.cc
+  models/resnet.cc
+  models/torchscript.cc
+  models/transformer.cc
+  network.cc
   optim/adagrad.cc
   optim/adam.cc
   optim/adamax.cc
@@ -33,5 +67,7 @@ add_library(runctl_ml STATIC
   optim/rmsprop.cc
   optim/sgd.cc
   runtime.cc
-  tensors.cc)
-target_link_libraries(runctl_ml PUBLIC runctl_data torch)
+  scoring.cc
+  tensors.cc
+  user_code.cc)
+target_link_libraries(runctl_ml PUBLIC runctl_data torch PRIVATE ${CMAKE_DL_LIBS})

@@ -9,7 +9,14 @@ namespace runctl::ml {
 
 // What random numbers are for. Each purpose has streams of its own. The numbers are part of what a
 // seed means: do not change them.
-enum class Purpose : uint8_t { kSplit = 1, kWeights = 2, kDataOrder = 3, kDropout = 4 };
+enum class Purpose : uint8_t {
+  kSplit = 1,
+  kWeights = 2,
+  kDataOrder = 3,
+  kDropout = 4,
+  kSample = 5,
+  kAugment = 6
+};
 
 // SplitMix64, keyed by (seed, purpose, index), so that any step's or epoch's numbers can be had
 // without saving a generator. The standard distributions and std::shuffle would differ between

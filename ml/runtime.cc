@@ -33,7 +33,7 @@ absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> work) {
   } catch (const c10::Error& error) {
     return absl::InternalError(error.what_without_backtrace());
   } catch (const std::bad_alloc&) {
-    return absl::InternalError("out of memory");
+    return absl::UnavailableError("out of memory");
   } catch (const std::exception& error) {
     return absl::InternalError(error.what());
   }

@@ -16,7 +16,7 @@ void ConfigureTorch(int threads);
 // Makes the random numbers that libtorch draws next, dropout's among them, a function of the step.
 void SeedStep(int64_t seed, int64_t step);
 
-// Runs `work`, and turns an exception into an Internal error.
+// Runs `work`, and turns an exception into an Internal error, or Unavailable if memory ran out.
 absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> work);
 
 }  // namespace runctl::ml

@@ -5,31 +5,29 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
-#include <vector>
 
-#include "ATen/core/Tensor.h"
 #include "absl/status/status.h"
 #include "ml/checkpoint/safetensors.h"
-#include "ml/data/examples.h"
+#include "ml/data/encoder.h"
+#include "ml/metrics/tally.h"
+#include "runctl/plugin.h"
 
 namespace runctl::ml {
 
-// Two lists of one length, because the fused kernels take a list of tensors.
-struct NamedTensors {
-  std::vector<std::string> names;
-  std::vector<at::Tensor> tensors;
-
-  at::Tensor Add(std::string name, at::Tensor tensor);
-};
-
 StateDict CopyState(const NamedTensors& from);
 
-// FailedPrecondition unless `from` has exactly the names and shapes of `to`.
+// `from` has the shape of `to`, and is converted to its type.
+void LoadTensor(const TensorData& from, const at::Tensor& to);
+
+// FailedPrecondition unless `from` has all the names and shapes of `to`.
 absl::Status LoadState(const StateDict& from, const NamedTensors& to);
 
-at::Tensor GatherInputs(const Examples& examples, std::span<const int64_t> indices);
-at::Tensor GatherLabels(const Examples& examples, std::span<const int64_t> indices);
+// The rows, in that order. The targets are left undefined unless `labelled`.
+Batch MakeBatch(const Encoder& encoder, std::span<const int64_t> rows, bool labelled);
+
+// Adds a batch of outputs, which may have no logits.
+void AddToTally(const Outputs& outputs, const Encoder& encoder, std::span<const int64_t> rows,
+                Tally& tally);
 
 }  // namespace runctl::ml
 

@@ -3,12 +3,12 @@
 set(out ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${out})
 
-foreach(name spec code run checkpoint user_service trainer_service evaluator_service)
-  list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/runctl/v1/${name}.proto)
-  list(APPEND message_files ${out}/runctl/v1/${name}.pb.cc ${out}/runctl/v1/${name}.pb.h)
+foreach(name v1/spec v1/code v1/run v1/checkpoint v1/user_service v1/trainer_service
+             v1/evaluator_service data/v1/data)
+  list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/runctl/${name}.proto)
+  list(APPEND message_files ${out}/runctl/${name}.pb.cc ${out}/runctl/${name}.pb.h)
   if(name MATCHES _service$)
-    list(APPEND service_files ${out}/runctl/v1/${name}.grpc.pb.cc
-                              ${out}/runctl/v1/${name}.grpc.pb.h)
+    list(APPEND service_files ${out}/runctl/${name}.grpc.pb.cc ${out}/runctl/${name}.grpc.pb.h)
   endif()
 endforeach()
 
@@ -23,6 +23,8 @@ add_custom_target(generated_code DEPENDS ${message_files} ${service_files})
 add_library(runctl_messages STATIC ${message_files})
 target_include_directories(runctl_messages SYSTEM PUBLIC ${out})
 target_link_libraries(runctl_messages PUBLIC protobuf::libprotobuf)
+# Each generated file defines the same static names.
+set_target_properties(runctl_messages PROPERTIES UNITY_BUILD OFF)
 
 add_library(runctl_services STATIC ${service_files})
 target_link_libraries(runctl_services PUBLIC runctl_messages gRPC::grpc++)

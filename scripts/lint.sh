@@ -3,15 +3,15 @@
 set -uo pipefail
 
 status=0
-find client common evaluator ml server tests worker \( -name '*.cc' -o -name '*.h' \) \
-  -exec clang-format --dry-run --Werror {} + || status=1
+find client common evaluator examples ml server tests worker -name build -prune -o \
+  \( -name '*.cc' -o -name '*.h' \) -exec clang-format --dry-run --Werror {} + || status=1
 buf lint || status=1
 buf format --diff --exit-code || status=1
 ruff check --quiet || status=1
 ruff format --check --quiet || status=1
 scripts/python_protos.sh --check || status=1
 mypy bench scripts client/python/src || status=1
-for example in examples/*/; do mypy "$example" || status=1; done
+for example in examples/{data,scripts,torchscript}; do mypy "$example" || status=1; done
 shellcheck --external-sources run .ci/run scripts/*.sh tests/formats/*.sh tests/server/simulation/*.sh || status=1
 python scripts/tidy.py "$@" || status=1
 exit "$status"

@@ -16,9 +16,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "runctl" / "tidy"
+DATABASE = "build/lint"  # A build that has a command for each file.
 SETTINGS = {".clang-tidy", "tests/.clang-tidy", "environment.yml"}
 RECENT_SECONDS = 4 * 3600
-INCLUDE = re.compile(r'^(?:#include|import) "(.+?)"', re.MULTILINE)
+INCLUDE = re.compile(r'^(?:#include|import) ["<](.+?)[">]', re.MULTILINE)
+INCLUDE_FOLDERS = ("", "common/include/", "ml/include/", "client/cpp/include/")
 
 
 def git(*arguments: str) -> list[str]:
@@ -53,8 +55,9 @@ def changed_files() -> set[str] | None:
 def direct_includes(file: str) -> list[str]:
     """The project's files that `file` includes. A generated header stands for its proto."""
     names = INCLUDE.findall((ROOT / file).read_text())
-    names = [re.sub(r"^(runctl/v1/\w+)\..*", r"proto/\1.proto", name) for name in names]
-    return [name for name in names if (ROOT / name).is_file()]
+    names = [re.sub(r"^(runctl/[\w/]*v1/\w+)\..*", r"proto/\1.proto", name) for name in names]
+    paths = [folder + name for name in names for folder in INCLUDE_FOLDERS]
+    return [path for path in paths if (ROOT / path).is_file()]
 
 
 def inputs(source: str) -> set[str]:
@@ -74,7 +77,7 @@ def check(source: str, command: str) -> bool:
     stamp = CACHE / digest.hexdigest()
     if stamp.exists():
         return True
-    tidy = ["clang-tidy", "--quiet", "-p", "build", "--extra-arg=-Wthread-safety", source]
+    tidy = ["clang-tidy", "--quiet", "-p", DATABASE, "--extra-arg=-Wthread-safety", source]
     result = subprocess.run(tidy, cwd=ROOT, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout + result.stderr, flush=True)
@@ -84,7 +87,7 @@ def check(source: str, command: str) -> bool:
 
 
 def main() -> int:
-    database = json.loads((ROOT / "build" / "compile_commands.json").read_text())
+    database = json.loads((ROOT / DATABASE / "compile_commands.json").read_text())
     commands = {os.path.relpath(Path(e["file"]).resolve(), ROOT): e["command"] for e in database}
     changed = None if "--all" in sys.argv else changed_files()
     sources = [

@@ -2,6 +2,7 @@
 add_library(runctl_coordinator STATIC
   coordinator/artifacts.cc
   coordinator/changes.cc
+  coordinator/confusions.cc
   coordinator/coordinator.cc
   coordinator/disk.cc
   coordinator/exits.cc
@@ -27,6 +28,7 @@ add_library(runctl_coordinator STATIC
   policy/waiting.cc
   store/attempts.cc
   store/checkpoints.cc
+  store/confusions.cc
   store/db.cc
   store/evaluations.cc
   store/events.cc

@@ -41,8 +41,23 @@ runctl_test(server runctl_coordinator
 
 runctl_test(evaluator runctl_evaluator evaluator/evaluator_test.cc)
 
-runctl_test(ml runctl_ml
+runctl_test(ml runctl_data
   ml/checkpoint_test.cc
   ml/dataset_test.cc
+  ml/formats_test.cc
   ml/recipe_test.cc
   ml/table_test.cc)
+target_compile_definitions(ml_test PRIVATE RUNCTL_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/ml/samples")
+
+# For e2e/.
+add_library(test_plugin MODULE e2e/plugin/parts.cc)
+target_include_directories(test_plugin PRIVATE ../common/include ../ml/include)
+target_link_libraries(test_plugin PRIVATE runctl_plugin)
+target_compile_options(test_plugin PRIVATE -O0)
+add_dependencies(unit_tests test_plugin runctl_client)
+
+# Never built: e2e/ builds the examples as users do. This gives clang-tidy their commands.
+file(GLOB examples CONFIGURE_DEPENDS ../examples/cpp/*.cc)
+add_library(examples OBJECT EXCLUDE_FROM_ALL ${examples})
+target_include_directories(examples PRIVATE ../common/include ../ml/include ../client/cpp/include)
+target_link_libraries(examples PRIVATE runctl_plugin)

@@ -32,6 +32,10 @@ absl::StatusOr<ml::Written> WriteInto(const std::string& folder, const Checkpoin
 
 }  // namespace
 
+std::string DiskSpaceNote(const absl::Status& error) {
+  return absl::StrCat("disk space; free some, for example with `runctl gc`: ", error.message());
+}
+
 CheckpointWriter::CheckpointWriter(AttemptStream& stream, std::string folder, int attempt)
     : stream_(stream), folder_(std::move(folder)), attempt_(attempt), thread_([this] { Run(); }) {}
 
@@ -83,8 +87,7 @@ absl::Status CheckpointWriter::Write(const Job& job) {
   const CheckpointName name = {.step = job.checkpoint.manifest.step(), .attempt = attempt_};
   absl::StatusOr<ml::Written> written = WriteInto(folder_, name, job.checkpoint);
   if (absl::IsResourceExhausted(written.status())) {
-    const std::string note = absl::StrCat("disk space; free some, for example with `runctl gc`: ",
-                                          written.status().message());
+    const std::string note = DiskSpaceNote(written.status());
     Log("waiting for ", note);
     stream_.SetWaitingFor(note);
     while (absl::IsResourceExhausted(written.status()) && PauseBeforeRetry()) {

@@ -13,6 +13,9 @@
 
 namespace runctl::worker {
 
+// What a trainer waits for after that error of a full disk.
+std::string DiskSpaceNote(const absl::Status& error);
+
 // Writes checkpoints on its own thread, in order, and reports each once it is durable. On a full
 // disk it says so and keeps trying. Thread-safe.
 class CheckpointWriter {

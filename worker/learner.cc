@@ -1,185 +1,277 @@
 #include "worker/learner.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <cstring>
+#include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include "ATen/ops/_foreach_lerp.h"
 #include "ATen/ops/cross_entropy_loss.h"
+#include "ATen/ops/mse_loss.h"
+#include "ATen/ops/tensor.h"
 #include "absl/status/status_macros.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "c10/core/GradMode.h"
+#include "absl/strings/str_cat.h"
+#include "common/log.h"
+#include "common/spec/builtin_metrics.h"
+#include "common/spec/kind.h"
+#include "common/spec/revisions.h"
 #include "ml/autocast.h"
-#include "ml/data/data_order.h"
-#include "ml/models/model.h"
-#include "ml/optim/groups.h"
+#include "ml/checkpoint/init.h"
+#include "ml/data/dataset.h"
+#include "ml/data/encoder.h"
+#include "ml/data/schema.h"
+#include "ml/layout.h"
+#include "ml/metrics/tally.h"
+#include "ml/network.h"
 #include "ml/optim/schedule.h"
 #include "ml/runtime.h"
+#include "ml/scoring.h"
+#include "ml/tensors.h"
+#include "ml/user_code.h"
+#include "runctl/plugin.h"
+#include "worker/feeder.h"
+#include "worker/weights.h"
 
 namespace runctl::worker {
 namespace {
 
-int64_t ExamplesPerUpdate(const v1::TrainSpec& train) {
-  return int64_t{train.batch_size()} * train.accumulate();
+// Among the optimizer's tensors.
+constexpr char kWindowTensor[] = "runctl.window";
+
+// The loss is recorded at each step, and a ranking would make checkpoints grow with the data.
+std::set<std::string> WindowMetrics(const v1::RunSpec& spec) {
+  std::set<std::string> names =
+      HasEvaluationCommand(spec) ? std::set<std::string>() : WantedMetrics(spec.evaluation());
+  std::erase_if(names, [](const std::string& name) {
+    const std::optional<BuiltinMetric> metric = FindBuiltinMetric(name);
+    return !metric || metric->basis == BuiltinMetric::Basis::kLoss ||
+           metric->basis == BuiltinMetric::Basis::kRanking;
+  });
+  return names;
+}
+
+Loss BuiltinLoss(Task task, const std::vector<double>& class_weights, double smoothing) {
+  if (task == Task::kRegression) {
+    return [](const Outputs& outputs, const Batch& batch) {
+      return Losses{.total = at::mse_loss(outputs.logits.squeeze(1), batch.targets)};
+    };
+  }
+  const at::Tensor weights =
+      class_weights.empty() ? at::Tensor() : at::tensor(class_weights, at::kFloat);
+  return [weights, smoothing](const Outputs& outputs, const Batch& batch) {
+    return Losses{.total = at::cross_entropy_loss(outputs.logits, batch.targets, weights,
+                                                  at::Reduction::Mean, /*ignore_index=*/-100,
+                                                  smoothing)};
+  };
+}
+
+void LogData(const ml::Dataset& data, const v1::DataSchema& schema) {
+  Log("data: ", data.train.size(), " training, ", data.valid.size(), " validation and ",
+      data.test.size(), " test examples of ",
+      schema.has_unit() ? absl::StrCat("text, with a vocabulary of ", schema.vocabulary_size())
+                        : ml::ShapeText(schema.shape()) + " inputs",
+      schema.classes().empty() ? "" : absl::StrCat(", in ", schema.classes_size(), " classes"));
+  for (const std::string& note : data.notes) Log("data: ", note);
 }
 
 class TorchLearner final : public Learner {
  public:
-  TorchLearner(Revisions revisions, ml::Dataset data, std::unique_ptr<ml::Model> model,
-               ml::ParameterGroups groups)
-      : revisions_(std::move(revisions)),
-        examples_(std::move(data.train)),
-        order_(first().seed(), examples_.size()),
-        model_(std::move(model)),
-        groups_(std::move(groups)),
-        evaluated_(model_->parameters()),
-        resumed_(groups_.state()) {
-    *description_.mutable_model() = first().model();
-    *description_.mutable_data() = std::move(data.schema);
-    // A later revision moves neither the horizon nor what an epoch is to a schedule.
-    const int64_t steps_per_epoch = order_.BatchesUntil(1, 0, ExamplesPerUpdate(first().train()));
-    const int64_t length = LastStep(first().train()).value_or(0);
-    for (const v1::SpecRevision& revision : revisions_) {
-      schedules_.emplace_back(revision.spec().schedule(), steps_per_epoch, length);
+  explicit TorchLearner(Revisions revisions) : revisions_(std::move(revisions)) {}
+
+  absl::Status Load(const v1::Assignment& assignment, ml::DataFiles& files) {
+    const v1::RunSpec& spec = LatestSpec(revisions_);
+    ABSL_ASSIGN_OR_RETURN(const ml::UserCode code, ml::LoadUserCode(spec, files));
+    ABSL_ASSIGN_OR_RETURN(data_, ml::LoadDataset(spec, files, code.reader));
+    v1::DataSchema schema = data_.schema;
+    ml::Checkpoint start;
+    if (assignment.has_resume_from()) {
+      ABSL_ASSIGN_OR_RETURN(start, ml::ReadCheckpoint(assignment.resume_from(), ml::Parts::kAll));
+      schema = start.manifest.data();
+    } else if (spec.has_init()) {
+      ABSL_ASSIGN_OR_RETURN(start, ml::ReadInit(spec.init(), files));
+      if (ml::InheritInputs(start.manifest.data(), schema))
+        Log("init: the source's ", schema.has_unit() ? "vocabulary" : "scaling of the inputs",
+            " is kept");
     }
-    if (!first().train().has_ema()) return;
-    for (size_t i = 0; i < evaluated_.names.size(); ++i) {
-      evaluated_.tensors[i] =
-          resumed_.Add(evaluated_.names[i] + ".raw", evaluated_.tensors[i]).detach().clone();
+    LogData(data_, schema);
+    ABSL_RETURN_IF_ERROR(Build(std::move(schema), code, files.cache().folder()));
+    if (assignment.has_resume_from()) {
+      ABSL_RETURN_IF_ERROR(Restore(start));
+    } else if (spec.has_init()) {
+      ABSL_RETURN_IF_ERROR(Initialize(spec, start));
     }
+    Log(weights_.Summary());
+    ABSL_RETURN_IF_ERROR(Rehearse(spec, code));
+    feeder_->Start(step_, position_);
+    return absl::OkStatus();
   }
 
   Measurement Update(int cuts) override {
-    int revision = revisions_.size() - 1;
-    while (revisions_[revision].from_step() > step_) --revision;
+    const int revision = RevisionAt(revisions_, step_);
     const v1::RunSpec& spec = revisions_[revision].spec();
     ml::SeedStep(spec.seed(), ++step_);
-    const double loss = Backpropagate(spec.train());
-
-    const c10::NoGradGuard no_grad;
-    std::vector<at::Tensor> gradients;
-    for (const at::Tensor& parameter : groups_.trainable())
-      gradients.push_back(std::exchange(parameter.mutable_grad(), at::Tensor()));
-    const v1::OptimizerSpec& settings = spec.optimizer();
-    const double grad_norm =
-        ml::ClipGradients(gradients, settings.has_clip_norm() ? settings.clip_norm() : INFINITY);
+    Measurement measured;
+    while (Backpropagate(spec.train(), measured)) {
+    }
     const auto rate_of = [&](std::optional<double> own) {
-      return schedules_[revision].Rate(own.value_or(settings.learning_rate()), step_,
+      return schedules_[revision].Rate(own.value_or(spec.optimizer().learning_rate()), step_,
                                        std::pow(spec.plateau().factor(), cuts));
     };
-    groups_.Update(step_, rate_of, gradients);
-    if (spec.train().has_ema())
-      at::_foreach_lerp_(evaluated_.tensors, model_->parameters().tensors, 1 - spec.train().ema());
-    return {.loss = loss, .learning_rate = rate_of(std::nullopt), .grad_norm = grad_norm};
+    measured.grad_norm = weights_.Update(spec, rate_of);
+    measured.learning_rate = rate_of(std::nullopt);
+    return measured;
+  }
+
+  Window CloseWindow() override {
+    Window window = {.confusion = tally_.Confusion()};
+    for (const auto& [name, value] : tally_.Compute()) {
+      if (value) window.metrics["train/" + name] = *value;
+    }
+    tally_.Restore({});
+    return window;
   }
 
   ml::Checkpoint Save() const override {
-    ml::Checkpoint checkpoint = {.manifest = description_,
-                                 .model = ml::CopyState(evaluated_),
-                                 .optimizer = ml::CopyState(resumed_)};
+    ml::Checkpoint checkpoint = {.manifest = description_};
     checkpoint.manifest.set_step(step_);
-    checkpoint.manifest.set_examples_seen(examples_seen_);
+    checkpoint.manifest.set_examples_seen(position_);
+    weights_.Save(checkpoint);
+    checkpoint.optimizer.merge(ml::CopyState(
+        {.names = {kWindowTensor}, .tensors = {at::tensor(tally_.Save(), at::kDouble)}}));
     return checkpoint;
-  }
-
-  absl::Status Restore(const ml::Checkpoint& checkpoint) override {
-    ABSL_RETURN_IF_ERROR(ml::LoadState(checkpoint.model, evaluated_));
-    ABSL_RETURN_IF_ERROR(ml::LoadState(checkpoint.optimizer, resumed_));
-    step_ = checkpoint.manifest.step();
-    examples_seen_ = checkpoint.manifest.examples_seen();
-    return absl::OkStatus();
   }
 
   int64_t step() const override { return step_; }
 
   double epochs() const override {
-    return static_cast<double>(examples_seen_) / static_cast<double>(examples_.size());
+    return static_cast<double>(position_) / static_cast<double>(feeder_->epochs().size);
   }
 
   std::optional<int64_t> LastStep(const v1::TrainSpec& train) const override {
     if (!train.has_max_epochs())
       return train.has_max_steps() ? std::optional(train.max_steps()) : std::nullopt;
-    const int64_t by_epochs =
-        step_ + order_.BatchesUntil(train.max_epochs(), examples_seen_, ExamplesPerUpdate(train));
+    const int64_t by_epochs = step_ + feeder_->epochs().BatchesUntil(train.max_epochs(), position_,
+                                                                     ExamplesPerUpdate(train));
     return train.has_max_steps() ? std::min(by_epochs, train.max_steps()) : by_epochs;
   }
 
-  std::string Summary() const override {
-    const ml::NamedTensors& parameters = model_->parameters();
-    std::string rows;
-    int64_t all = 0;
-    int64_t trained = 0;
-    for (size_t i = 0; i < parameters.names.size(); ++i) {
-      const at::Tensor& tensor = parameters.tensors[i];
-      absl::StrAppendFormat(&rows, "\n  %-24s %-16s %10d%s", parameters.names[i],
-                            absl::StrJoin(tensor.sizes(), "x"), tensor.numel(),
-                            tensor.requires_grad() ? "" : "  frozen");
-      all += tensor.numel();
-      trained += tensor.requires_grad() ? tensor.numel() : 0;
-    }
-    return absl::StrFormat("%d parameters, of which %d are trained:%s", all, trained, rows);
-  }
-
  private:
-  const v1::RunSpec& first() const { return revisions_[0].spec(); }
-
-  // Leaves the gradients of the mean loss over the next update's examples, and returns that loss.
-  double Backpropagate(const v1::TrainSpec& train) {
-    const std::span<const int64_t> all = order_.Batch(examples_seen_, ExamplesPerUpdate(train));
-    examples_seen_ += std::ssize(all);
-    double mean = 0;
-    for (std::span<const int64_t> rest = all; !rest.empty();) {
-      const auto batch = rest.first(std::min<size_t>(rest.size(), train.batch_size()));
-      rest = rest.subspan(batch.size());
-      at::Tensor loss = Loss(batch, train);
-      if (batch.size() < all.size())
-        loss = loss.mul(static_cast<double>(batch.size()) / static_cast<double>(all.size()));
-      loss.backward();
-      mean += loss.item<double>();
-    }
-    return mean;
+  // Makes all the parts, as they are at step 0.
+  absl::Status Build(v1::DataSchema schema, const ml::UserCode& code, const std::string& scratch) {
+    const v1::RunSpec& spec = revisions_[0].spec();
+    description_ = ml::Describe(spec, schema);
+    ABSL_ASSIGN_OR_RETURN(tally_, ml::Tally::Create(WindowMetrics(spec), spec.data(), schema));
+    ABSL_ASSIGN_OR_RETURN(network_, ml::Network::Create(spec, schema, code));
+    ABSL_ASSIGN_OR_RETURN(weights_, Weights::Create(spec, *network_));
+    ABSL_ASSIGN_OR_RETURN(encoder_,
+                          ml::Encoder::Create(data_.corpus, spec.data(), std::move(schema)));
+    ABSL_ASSIGN_OR_RETURN(feeder_, Feeder::Create(revisions_, data_, encoder_, scratch));
+    loss_ = network_->own_loss() ? network_->own_loss()
+                                 : BuiltinLoss(network_->context().task, feeder_->class_weights(),
+                                               spec.train().label_smoothing());
+    // A later revision moves neither the horizon nor what an epoch is to a schedule.
+    const int64_t steps_per_epoch =
+        feeder_->epochs().BatchesUntil(1, 0, ExamplesPerUpdate(spec.train()));
+    for (const v1::SpecRevision& revision : revisions_)
+      schedules_.emplace_back(revision.spec().schedule(), steps_per_epoch,
+                              LastStep(spec.train()).value_or(0));
+    return absl::OkStatus();
   }
 
-  at::Tensor Loss(std::span<const int64_t> batch, const v1::TrainSpec& train) const {
+  absl::Status Restore(const ml::Checkpoint& checkpoint) {
+    step_ = checkpoint.manifest.step();
+    position_ = checkpoint.manifest.examples_seen();
+    const std::string& window = checkpoint.optimizer.at(kWindowTensor).bytes;
+    std::vector<double> saved(window.size() / sizeof(double));
+    std::memcpy(saved.data(), window.data(), window.size());
+    tally_.Restore(saved);
+    return weights_.Restore(checkpoint);
+  }
+
+  absl::Status Initialize(const v1::RunSpec& spec, const ml::Checkpoint& source) {
+    ABSL_ASSIGN_OR_RETURN(const std::string report, weights_.Initialize(spec.init(), source));
+    Log(report);
+    const auto& classes = source.manifest.data().classes();
+    if (!classes.empty() && !std::ranges::equal(classes, encoder_.schema().classes()))
+      Log("init: the source has other classes, so its last layer means something else here");
+    if (!spec.init().keep_step()) return absl::OkStatus();
+    step_ = source.manifest.step();
+    position_ = source.manifest.examples_seen();
+    if (LastStep(spec.train()).value_or(step_ + 1) > step_) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        absl::StrCat("init.keep_step: the source's step ", step_,
+                     " is already at the run's limit; raise train.max_steps or train.max_epochs"));
+  }
+
+  // Scores a few examples, so that a model or a metric that does not fit fails now, and for good.
+  absl::Status Rehearse(const v1::RunSpec& spec, const ml::UserCode& code) {
+    if (HasEvaluationCommand(spec)) return absl::OkStatus();
+    const std::span<const int64_t> rows = data_.train.rows();
+    ml::ScoringOptions options = ml::ScoringOptions::For(spec);
+    return ml::Score(*network_, code, encoder_,
+                     rows.first(std::min<size_t>(
+                         {rows.size(), 8, static_cast<size_t>(spec.train().batch_size())})),
+                     spec, options)
+        .status();
+  }
+
+  // Adds the gradients of the next batch. Returns whether the update has more.
+  bool Backpropagate(const v1::TrainSpec& train, Measurement& measured) {
+    const auto start = std::chrono::steady_clock::now();
+    const Feeder::Item item = feeder_->Next();
+    measured.data_seconds +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const auto [outputs, losses] = Forward(item.batch, train);
+    const at::Tensor loss = item.share == 1 ? losses.total : losses.total.mul(item.share);
+    loss.backward();
+    measured.loss += loss.item<double>();
+    for (const auto& [name, part] : losses.parts)
+      measured.parts["train/loss/" + name] += item.share * part.item<double>();
+    measured.examples += std::ssize(item.rows);
+    ml::AddToTally(outputs, encoder_, item.rows, tally_);
+    position_ = item.position.value_or(position_);
+    return !item.position;
+  }
+
+  StepResult Forward(const Batch& batch, const v1::TrainSpec& train) const {
     std::optional<ml::Autocast> autocast;
     if (train.precision() == v1::TrainSpec::PRECISION_BF16) autocast.emplace();
-    const at::Tensor logits =
-        model_->Forward(ml::GatherInputs(examples_, batch), ml::Phase::kTraining);
-    return at::cross_entropy_loss(logits, ml::GatherLabels(examples_, batch), /*weight=*/{},
-                                  at::Reduction::Mean,
-                                  /*ignore_index=*/-100, train.label_smoothing());
+    if (network_->own_step()) return network_->own_step()(*network_, loss_, batch, step_);
+    StepResult result = {.outputs = network_->Forward(batch, Phase::kTraining)};
+    result.losses = loss_(result.outputs, batch);
+    return result;
   }
 
   const Revisions revisions_;
   v1::Manifest description_;
-  ml::Examples examples_;
-  ml::DataOrder order_;
-  std::unique_ptr<ml::Model> model_;
-  ml::ParameterGroups groups_;
+  ml::Dataset data_;
+  ml::Encoder encoder_;
+  std::unique_ptr<Feeder> feeder_;
+  std::unique_ptr<ml::Network> network_;
+  Loss loss_;
   // One for each revision.
   std::vector<ml::Schedule> schedules_;
-  // The model's weights, or their moving average.
-  ml::NamedTensors evaluated_;
-  // What else a checkpoint holds: the optimizers' state and, beside an average, the raw weights.
-  ml::NamedTensors resumed_;
+
+  Weights weights_;
+  ml::Tally tally_;
   int64_t step_ = 0;
-  int64_t examples_seen_ = 0;
+  int64_t position_ = 0;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Learner>> Learner::Create(const Revisions& revisions,
-                                                         ml::Dataset data) {
-  const v1::RunSpec& spec = LatestSpec(revisions);
-  ml::ConfigureTorch(spec.train().threads());
-  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<ml::Model> model,
-                        ml::MakeModel(spec.model(), data.schema, spec.seed()));
-  ABSL_ASSIGN_OR_RETURN(ml::ParameterGroups groups,
-                        ml::ParameterGroups::Create(spec.optimizer(), model->parameters()));
-  return std::make_unique<TorchLearner>(revisions, std::move(data), std::move(model),
-                                        std::move(groups));
+absl::StatusOr<std::unique_ptr<Learner>> Learner::Create(const v1::Assignment& assignment,
+                                                         ml::DataFiles& files) {
+  ml::ConfigureTorch(LatestSpec(assignment.revisions()).train().threads());
+  auto learner = std::make_unique<TorchLearner>(assignment.revisions());
+  const absl::Status loaded = ml::CatchExceptions([&] { return learner->Load(assignment, files); });
+  // What a model throws before its first step, it throws every time.
+  if (absl::IsInternal(loaded)) return absl::InvalidArgumentError(loaded.message());
+  ABSL_RETURN_IF_ERROR(loaded);
+  return learner;
 }
 
 }  // namespace runctl::worker

@@ -2,14 +2,15 @@
 #define RUNCTL_WORKER_LEARNER_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "common/spec/revisions.h"
 #include "ml/checkpoint/checkpoint.h"
-#include "ml/data/dataset.h"
+#include "ml/data/data_files.h"
+#include "runctl/v1/trainer_service.pb.h"
 
 namespace runctl::worker {
 
@@ -20,30 +21,43 @@ class Learner {
  public:
   struct Measurement {
     double loss = 0;
+    // The loss's named parts, by series.
+    std::map<std::string, double> parts;
     // Of the parameters that have none of their own.
     double learning_rate = 0;
     // Before clipping.
     double grad_norm = 0;
+    int64_t examples = 0;
+    // Spent waiting for batches.
+    double data_seconds = 0;
   };
 
-  // At step 0. InvalidArgument if the model does not fit the data or the optimizer's groups.
-  static absl::StatusOr<std::unique_ptr<Learner>> Create(const Revisions& revisions,
-                                                         ml::Dataset data);
+  // Of the training examples, as the model saw them during their updates.
+  struct Window {
+    // By series.
+    std::map<std::string, double> metrics;
+    v1::Confusion confusion;
+  };
+
+  // Loads the data, and then the attempt's checkpoint or `init`, and logs what it found. DataLoss
+  // if that checkpoint is corrupt.
+  static absl::StatusOr<std::unique_ptr<Learner>> Create(const v1::Assignment& assignment,
+                                                         ml::DataFiles& files);
 
   virtual ~Learner() = default;
 
   // Makes one update, by the revision that holds. `cuts` is how often the plateau has cut the rate.
   virtual Measurement Update(int cuts) = 0;
 
+  // Of the updates since the last call, even if that was in another attempt.
+  virtual Window CloseWindow() = 0;
+
   virtual ml::Checkpoint Save() const = 0;
-  virtual absl::Status Restore(const ml::Checkpoint& checkpoint) = 0;
 
   virtual int64_t step() const = 0;
   virtual double epochs() const = 0;
   // The step at which the limits in steps and epochs will end training, if `train` has either.
   virtual std::optional<int64_t> LastStep(const v1::TrainSpec& train) const = 0;
-  // A table of the parameters.
-  virtual std::string Summary() const = 0;
 };
 
 }  // namespace runctl::worker

@@ -1,16 +1,17 @@
 #include "worker/training_loop.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
-#include <deque>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status_macros.h"
 #include "common/signals.h"
 #include "common/spec/interval.h"
 #include "common/spec/kind.h"
 #include "common/spec/revisions.h"
+#include "common/verdicts.h"
+#include "worker/speeds.h"
 
 namespace runctl::worker {
 namespace {
@@ -18,9 +19,7 @@ namespace {
 using End = v1::Report::End;
 using Response = v1::TrainResponse;
 using Purpose = CheckpointWriter::Purpose;
-
-// A signal cannot wake a wait for a verdict, so that wait looks for one this often.
-constexpr absl::Duration kSignalCheck = absl::Milliseconds(50);
+using Activity = Speeds::Activity;
 
 class Loop {
  public:
@@ -33,14 +32,15 @@ class Loop {
         evaluation_grid_(evaluation_grid),
         checkpoint_grid_(checkpoint_grid),
         keep_grid_(Interval::Parse(spec_.checkpoints().keep_every())),
+        stats_grid_(Interval::Parse(spec_.stats().every())),
         learner_(learner),
         stream_(stream),
         writer_(writer),
-        undecided_(assignment.pending_steps().begin(), assignment.pending_steps().end()),
-        evaluations_(assignment.evaluations()),
+        verdicts_(assignment, stream),
         seconds_(assignment.trained_seconds()),
         saved_step_(
-            spec_.evaluation().at_start() && !assignment.has_resume_from() ? -1 : learner.step()) {}
+            spec_.evaluation().at_start() && !assignment.has_resume_from() ? -1 : learner.step()),
+        speeds_(progress()) {}
 
   std::optional<End> Run() {
     if (saved_step_ < 0) Save({.evaluate = true});
@@ -50,7 +50,9 @@ class Loop {
         end.set_finished(*reason);
         break;
       }
-      const Response::Command command = AwaitTurn();
+      verdicts_.AwaitTurn([&] { return writer_.status().ok(); });
+      const Response::Command command = stream_.command();
+      speeds_.Book(Activity::kVerdicts);
       if (command == Response::COMMAND_EXIT || !writer_.status().ok()) return std::nullopt;
       if (command == Response::COMMAND_PAUSE || ShutdownRequested()) {
         end.set_yielded(true);
@@ -63,6 +65,7 @@ class Loop {
         end.set_diverged(true);
         break;
       }
+      if (stats_grid_.ok() && stats_grid_->Crossed(before, progress())) CloseWindow();
       const Purpose purpose = {
           .evaluate = HasEvaluator(spec_) && evaluation_grid_.Crossed(before, progress()),
           .keep = keep_grid_.ok() && keep_grid_->Crossed(before, progress())};
@@ -93,41 +96,37 @@ class Loop {
     return stopping || stop_after_replay_ ? std::optional(v1::STOP_REASON_USER) : std::nullopt;
   }
 
-  // Waits at the lag bound, unless there is something else to do.
-  Response::Command AwaitTurn() {
-    while (std::cmp_greater(undecided_.size(), LagBound(spec_))) {
-      if (undecided_.front() <= stream_.decided_step()) {
-        undecided_.pop_front();
-      } else if (stream_.command() != Response::COMMAND_CONTINUE || ShutdownRequested() ||
-                 !writer_.status().ok()) {
-        break;
-      } else {
-        stream_.AwaitVerdict(undecided_.front(), kSignalCheck);
-      }
-    }
-    return stream_.command();
-  }
-
   // Returns the loss. Only this counts as training time: waits and saves do not.
   double TakeStep() {
-    const auto start = std::chrono::steady_clock::now();
-    const Learner::Measurement measured = learner_.Update(stream_.CutsAfter(evaluations_));
-    seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    stream_.Record({.step = learner_.step(),
-                    .loss = measured.loss,
-                    .learning_rate = measured.learning_rate,
-                    .grad_norm = measured.grad_norm,
-                    .trained_seconds = seconds_});
+    const Learner::Measurement measured = learner_.Update(verdicts_.Cuts());
+    seconds_ += speeds_.Book(Activity::kCompute);
+    speeds_.AddStep(measured.examples, measured.data_seconds);
+    std::vector<NamedValue> values = {
+        {.series = "train/loss", .value = measured.loss},
+        {.series = "train/learning_rate", .value = measured.learning_rate},
+        {.series = "train/grad_norm", .value = measured.grad_norm}};
+    for (const auto& [series, value] : measured.parts)
+      values.push_back({.series = series, .value = value});
+    stream_.Record(learner_.step(), values, seconds_);
     return measured.loss;
+  }
+
+  void CloseWindow() {
+    Learner::Window window = learner_.CloseWindow();
+    std::vector<NamedValue> values = speeds_.Close(progress());
+    values.push_back({.series = "train/epoch", .value = learner_.epochs()});
+    for (const auto& [series, value] : window.metrics)
+      values.push_back({.series = series, .value = value});
+    stream_.Record(learner_.step(), values, seconds_);
+    if (!window.confusion.classes().empty())
+      stream_.Record(learner_.step(), std::move(window.confusion));
   }
 
   void Save(Purpose purpose) {
     if (std::exchange(saved_step_, learner_.step()) == learner_.step()) return;
-    if (purpose.evaluate) {
-      undecided_.push_back(learner_.step());
-      ++evaluations_;
-    }
+    if (purpose.evaluate) verdicts_.AddPoint(learner_.step());
     writer_.Submit(learner_.Save(), purpose);
+    speeds_.Book(Activity::kCheckpoint);
   }
 
   const v1::RunSpec& spec_;
@@ -137,17 +136,17 @@ class Loop {
   const bool stop_after_replay_;
   const Interval evaluation_grid_;
   const Interval checkpoint_grid_;
-  // An error if the spec has none.
+  // Errors if the spec has none.
   const absl::StatusOr<Interval> keep_grid_;
+  const absl::StatusOr<Interval> stats_grid_;
   Learner& learner_;
   AttemptStream& stream_;
   CheckpointWriter& writer_;
 
-  // Evaluation points that are not known to have a verdict.
-  std::deque<int64_t> undecided_;
-  int64_t evaluations_;
+  Verdicts verdicts_;
   double seconds_;
   int64_t saved_step_;
+  Speeds speeds_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #ifndef RUNCTL_CLIENT_COMMANDS_COMMANDS_H_
 #define RUNCTL_CLIENT_COMMANDS_COMMANDS_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +34,9 @@ struct Arguments {
   bool local = false;
   int attempt = 0;
   bool evaluator = false;
+  bool confusion = false;
+  std::string split = "valid";
+  std::optional<int64_t> step;
   absl::Duration timeout = absl::InfiniteDuration();
 
   ClusterOptions cluster;
@@ -58,6 +62,9 @@ absl::Status Wait(const Arguments& arguments);
 absl::Status Status(const Arguments& arguments);
 absl::Status Checkpoints(const Arguments& arguments);
 absl::Status Events(const Arguments& arguments);
+
+// confusion.cc
+absl::Status Confusion(const Arguments& arguments);
 
 // logs.cc
 absl::Status Logs(const Arguments& arguments);

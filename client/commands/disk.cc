@@ -32,7 +32,8 @@ absl::Status DiskUsage(const Arguments& arguments) {
   }
   PrintTable(rows);
   PrintLine(absl::StrCat("\ndatabase ", ShortBytes(usage.database_bytes()), "; artifacts ",
-                         ShortBytes(usage.artifact_bytes()), ", of which orphans ",
+                         ShortBytes(usage.artifact_bytes()), ", of which cached data ",
+                         ShortBytes(usage.cache_bytes()), " and orphans ",
                          ShortBytes(usage.orphan_bytes())));
   return absl::OkStatus();
 }
@@ -54,8 +55,9 @@ absl::Status CollectGarbage(const Arguments& arguments) {
   }
   PrintLine(absl::StrCat(
       arguments.dry_run ? "would free " : "freed ", ShortBytes(freed.checkpoint_bytes()), " in ",
-      Count(freed.checkpoints(), "checkpoint"), ", ", ShortBytes(freed.orphan_bytes()),
-      " of orphans and ", ShortBytes(freed.database_bytes()), " of database pages"));
+      Count(freed.checkpoints(), "checkpoint"), ", ", ShortBytes(freed.cache_bytes()),
+      " of cached data, ", ShortBytes(freed.orphan_bytes()), " of orphans and ",
+      ShortBytes(freed.database_bytes()), " of database pages"));
   return absl::OkStatus();
 }
 

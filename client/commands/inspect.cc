@@ -61,6 +61,8 @@ absl::Status PrintRunsAsTable(Api& api) {
 }  // namespace
 
 absl::Status Status(const Arguments& arguments) {
+  if (arguments.confusion) return Confusion(arguments);
+  if (arguments.output == "csv") return absl::InvalidArgumentError("-o csv needs --confusion");
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
   const bool spec = arguments.output == "spec";
   if (spec && arguments.run.empty()) return absl::InvalidArgumentError("-o spec needs a RUN");

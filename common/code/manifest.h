@@ -18,6 +18,14 @@ inline constexpr int kScriptManifestVersion = 1;
 // zlib's CRC-32 of `data`, going on from that of what came before.
 uint32_t Crc32(std::string_view data, uint32_t before = 0);
 
+// Syncs the files below `folder`, and lists them in `manifest`.
+absl::Status ListScriptFiles(const std::string& folder, v1::ScriptManifest& manifest);
+
+// Adds the manifest to the synced files in `path` + kUnpublishedSuffix, and durably renames that to
+// `path`. Returns the checksum.
+absl::StatusOr<uint32_t> PublishScriptCheckpoint(const std::string& path,
+                                                 v1::ScriptManifest manifest);
+
 // Checks every file, and returns the path to hand to the user's code. DataLoss if the checkpoint is
 // corrupt or missing. Cancelled once `still_wanted`, which is called often, returns false.
 absl::StatusOr<std::string> VerifyScriptCheckpoint(const v1::CheckpointRef& ref,

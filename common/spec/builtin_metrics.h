@@ -1,29 +1,58 @@
 #ifndef RUNCTL_COMMON_SPEC_BUILTIN_METRICS_H_
 #define RUNCTL_COMMON_SPEC_BUILTIN_METRICS_H_
 
-#include <algorithm>
-#include <array>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
 #include <string_view>
+#include <vector>
+
+#include "runctl/v1/spec.pb.h"
 
 namespace runctl {
 
-// A metric that a spec may name. ml/metrics computes each of them.
+// A metric that a spec may name, and that ml/metrics computes. Each means what it means in
+// scikit-learn.
 struct BuiltinMetric {
-  std::string_view name;
-  bool higher_is_better;
+  // What it is computed from.
+  enum class Basis : uint8_t {
+    kLoss,
+    // The confusion matrix.
+    kCounts,
+    kProbabilities,
+    // The positive group's probability, cut at one half.
+    kGroup,
+    // The order of all examples by a probability. Only these take memory for each example.
+    kRanking,
+    kValues,
+  };
+
+  // One of BuiltinMetricPatterns.
+  std::string_view pattern;
+  Basis basis = Basis::kCounts;
+  bool higher_is_better = true;
+  // What stands for N or CLASS in the pattern.
+  double number = 0;
+  std::string class_name;
+
+  // Unspecified if it is for any.
+  v1::DataSpec::Task task() const;
+  // Whether `data.positive_classes` has a say in it.
+  bool uses_positives() const {
+    return basis == Basis::kGroup || basis == Basis::kRanking || pattern == "positive_weighted_f1";
+  }
 };
 
-inline constexpr std::array<BuiltinMetric, 3> kBuiltinMetrics = {{
-    {.name = "loss", .higher_is_better = false},
-    {.name = "accuracy", .higher_is_better = true},
-    {.name = "macro_f1", .higher_is_better = true},
-}};
+std::optional<BuiltinMetric> FindBuiltinMetric(std::string_view name);
 
-// Null if there is no such metric.
-inline const BuiltinMetric* FindBuiltinMetric(std::string_view name) {
-  const auto* metric = std::ranges::find(kBuiltinMetrics, name, &BuiltinMetric::name);
-  return metric == kBuiltinMetrics.end() ? nullptr : metric;
-}
+// Their names, with N for a number and CLASS for a class.
+std::vector<std::string> BuiltinMetricPatterns();
+
+// The metrics that `evaluation` asks for, the loss among them.
+std::set<std::string> WantedMetrics(const v1::EvaluationSpec& evaluation);
+
+bool NamesOwnMetric(const v1::EvaluationSpec& evaluation);
 
 }  // namespace runctl
 

@@ -17,6 +17,7 @@
 namespace runctl {
 
 inline constexpr int64_t kMaxSpecSteps = 1'000'000'000'000;
+inline constexpr int kMaxSpecCount = 1'000'000;
 
 // Remembers the first requirement that is not met.
 class SpecChecker {

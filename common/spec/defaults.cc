@@ -1,25 +1,18 @@
 #include "common/spec/defaults.h"
 
+#include <optional>
+#include <string>
+
 #include "common/spec/builtin_metrics.h"
+#include "common/spec/data.h"
+#include "common/spec/interval.h"
 #include "common/spec/kind.h"
+#include "common/spec/model.h"
 #include "common/spec/placeholders.h"
 #include "common/spec/recipe.h"
 
 namespace runctl {
 namespace {
-
-void FillModel(v1::ModelSpec& model) {
-  if (model.kind_case() == v1::ModelSpec::KIND_NOT_SET) model.mutable_mlp()->add_hidden(128);
-  if (model.has_mlp() && !model.mlp().has_dropout()) model.mutable_mlp()->set_dropout(0);
-  if (model.has_cnn()) {
-    v1::CnnSpec& cnn = *model.mutable_cnn();
-    if (cnn.channels().empty()) {
-      cnn.add_channels(32);
-      cnn.add_channels(64);
-    }
-    if (!cnn.has_dropout()) cnn.set_dropout(0);
-  }
-}
 
 void FillTrain(v1::TrainSpec& train, bool stops_early) {
   if (!train.has_batch_size()) train.set_batch_size(64);
@@ -36,16 +29,20 @@ void FillTrain(v1::TrainSpec& train, bool stops_early) {
 void FillBuiltin(v1::RunSpec& spec) {
   if (!spec.has_stall_timeout()) spec.set_stall_timeout("30m");
   if (!spec.evaluation().has_every()) spec.mutable_evaluation()->set_every("1 epoch");
-  FillModel(*spec.mutable_model());
+  if (!spec.stats().has_every()) {
+    // Beside the validation metrics, unless that would make the history depend on the clock.
+    const std::string& every = spec.evaluation().every();
+    spec.mutable_stats()->set_every(ParseDuration(every).ok() ? "1 epoch" : every);
+  }
+  FillData(spec);
+  FillModel(spec);
   FillRecipe(spec);
   FillTrain(*spec.mutable_train(), spec.has_early_stopping());
-  if (HasEvaluationCommand(spec)) return;
-  if (spec.data().valid().empty() && !spec.data().has_valid_fraction()) {
-    spec.mutable_data()->set_valid_fraction(0.1);
-  }
-  if (spec.evaluation().metrics().empty()) {
-    spec.mutable_evaluation()->add_metrics("accuracy");
-    spec.mutable_evaluation()->add_metrics("macro_f1");
+  if (HasEvaluationCommand(spec) || !spec.evaluation().metrics().empty()) return;
+  if (spec.data().task() == v1::DataSpec::TASK_CLASSIFICATION) {
+    for (const char* name : {"accuracy", "macro_f1"}) spec.mutable_evaluation()->add_metrics(name);
+  } else if (spec.data().task() == v1::DataSpec::TASK_REGRESSION) {
+    for (const char* name : {"rmse", "mae", "r2"}) spec.mutable_evaluation()->add_metrics(name);
   }
 }
 
@@ -68,8 +65,9 @@ void FillWatch(v1::WatchSpec& watch) {
 void FillEvaluation(v1::RunSpec& spec) {
   v1::EvaluationSpec& evaluation = *spec.mutable_evaluation();
   if (!evaluation.has_metric()) evaluation.set_metric("loss");
-  const BuiltinMetric* metric = FindBuiltinMetric(evaluation.metric());
-  if (!evaluation.has_mode() && metric != nullptr) {
+  const std::optional<BuiltinMetric> metric =
+      FindBuiltinMetric(evaluation.metric().starts_with("loss/") ? "loss" : evaluation.metric());
+  if (!evaluation.has_mode() && metric) {
     evaluation.set_mode(metric->higher_is_better ? v1::EvaluationSpec::MODE_MAX
                                                  : v1::EvaluationSpec::MODE_MIN);
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string>
 
 #include "runctl/v1/spec.pb.h"
 
@@ -36,7 +37,7 @@ inline bool HasCommands(const v1::RunSpec& spec) {
 // Whether evaluators score the run's checkpoints.
 inline bool HasEvaluator(const v1::RunSpec& spec) {
   return HasEvaluationCommand(spec) || !spec.data().valid().empty() ||
-         spec.data().valid_fraction() > 0;
+         spec.data().valid_fraction() > 0 || spec.data().has_folds();
 }
 
 // Whether the results, if there are any, come from the trainer itself.
@@ -47,6 +48,13 @@ inline bool ValidatesInLine(const v1::RunSpec& spec) {
 inline bool HasTest(const v1::RunSpec& spec) {
   if (spec.evaluation().has_test()) return spec.evaluation().test();
   return !spec.data().test().empty() || spec.data().test_fraction() > 0;
+}
+
+// The character that `data.delimiter` stands for; 0 if it is not set, or not valid.
+inline char DelimiterOf(const v1::DataSpec& data) {
+  const std::string& text = data.delimiter();
+  if (text == "tab" || text == "\\t") return '\t';
+  return text.size() == 1 && text[0] >= ' ' && text[0] <= '~' && text[0] != '"' ? text[0] : '\0';
 }
 
 // How many evaluation points the trainer may be ahead of the verdicts.

@@ -7,6 +7,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "common/encoding.h"
 #include "common/files.h"
 #include "common/home.h"
 #include "common/spec/defaults.h"
@@ -61,6 +62,12 @@ void ResolvePaths(const Origins& origins, const SpecSource& source, v1::RunSpec&
     resolve(*spec.mutable_watch()->mutable_folder(), base_for("watch.folder"));
   if (spec.watch().has_stop_file())
     resolve(*spec.mutable_watch()->mutable_stop_file(), base_for("watch.stop_file"));
+  if (spec.init().has_path()) resolve(*spec.mutable_init()->mutable_path(), base_for("init.path"));
+  if (spec.plugin().has_library())
+    resolve(*spec.mutable_plugin()->mutable_library(), base_for("plugin.library"));
+  if (spec.model().torchscript().has_path())
+    resolve(*spec.mutable_model()->mutable_torchscript()->mutable_path(),
+            base_for("model.torchscript.path"));
   if (!spec.has_data()) return;
 
   v1::DataSpec& data = *spec.mutable_data();
@@ -68,6 +75,8 @@ void ResolvePaths(const Origins& origins, const SpecSource& source, v1::RunSpec&
   data.clear_root();
   for (const auto& [key, paths] : {std::pair{"data.train", data.mutable_train()},
                                    {"data.train_labels", data.mutable_train_labels()},
+                                   {"data.train_only", data.mutable_train_only()},
+                                   {"data.train_only_labels", data.mutable_train_only_labels()},
                                    {"data.valid", data.mutable_valid()},
                                    {"data.valid_labels", data.mutable_valid_labels()},
                                    {"data.test", data.mutable_test()},

@@ -1,6 +1,8 @@
 #include "common/spec/params.h"
 
 #include <cmath>
+#include <map>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -17,6 +19,18 @@ namespace {
 
 std::string Compact(const v1::Value& value) {
   return ToJson(value).dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
+void Flatten(const std::string& name, const v1::Value& value,
+             std::map<std::string, Params::Scalar>& flat) {
+  if (value.has_boolean()) flat[name] = value.boolean();
+  if (value.has_integer()) flat[name] = value.integer();
+  if (value.has_number()) flat[name] = value.number();
+  if (value.has_text()) flat[name] = value.text();
+  for (int i = 0; i < value.list().items_size(); ++i)
+    Flatten(absl::StrCat(name, ".", i), value.list().items(i), flat);
+  for (const auto& [key, entry] : value.map().entries())
+    Flatten(absl::StrCat(name, ".", key), entry, flat);
 }
 
 }  // namespace
@@ -64,6 +78,12 @@ absl::StatusOr<std::string> ParamText(const v1::RunSpec& spec, std::string_view 
   }
   if (value->has_number() && !std::isfinite(value->number())) return ExactNumber(value->number());
   return value->has_text() ? value->text() : Compact(*value);
+}
+
+Params FlatParams(const v1::RunSpec& spec) {
+  std::map<std::string, Params::Scalar> flat;
+  for (const auto& [name, value] : spec.params()) Flatten(name, value, flat);
+  return Params(std::move(flat));
 }
 
 std::string ParamsText(const v1::RunSpec& spec) {

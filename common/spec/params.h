@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "runctl/params.h"
 #include "runctl/v1/spec.pb.h"
 
 namespace runctl {
@@ -18,6 +19,8 @@ v1::Value PlainValue(const std::string& text);
 // The parameter at a path such as "model.depth", as an argument: text as it is, and all else as
 // JSON. InvalidArgument if there is none.
 absl::StatusOr<std::string> ParamText(const v1::RunSpec& spec, std::string_view path);
+
+Params FlatParams(const v1::RunSpec& spec);
 
 // All of them, as one JSON object.
 std::string ParamsText(const v1::RunSpec& spec);

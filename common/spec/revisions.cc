@@ -32,6 +32,7 @@ constexpr auto kRevisable = std::to_array<std::string_view>({
     "evaluation.on_error",
     "evaluation.timeout",
     "checkpoints",
+    "stats",
     "max_restarts",
     "stall_timeout",
     "params",
@@ -68,12 +69,16 @@ void CollectDifferences(const Message& a, const Message& b, const std::string& p
 
 }  // namespace
 
+int RevisionAt(const Revisions& revisions, int64_t step) {
+  return static_cast<int>(
+             std::ranges::upper_bound(revisions, step, {}, &v1::SpecRevision::from_step) -
+             revisions.begin()) -
+         1;
+}
+
 const v1::RunSpec& SpecAt(const Revisions& revisions, int64_t step) {
-  const v1::RunSpec* spec = &v1::RunSpec::default_instance();
-  for (const v1::SpecRevision& revision : revisions) {
-    if (revision.from_step() <= step) spec = &revision.spec();
-  }
-  return *spec;
+  const int revision = RevisionAt(revisions, step);
+  return revision < 0 ? v1::RunSpec::default_instance() : revisions[revision].spec();
 }
 
 const v1::RunSpec& LatestSpec(const Revisions& revisions) {
@@ -92,6 +97,12 @@ absl::StatusOr<std::vector<std::string>> RevisedKeys(const v1::RunSpec& before,
     const auto covers = [&](std::string_view allowed) {
       return key == allowed || key.starts_with(absl::StrCat(allowed, "."));
     };
+    if (key == "params" && before.has_plugin())
+      return absl::InvalidArgumentError(
+          "params cannot change, because the run's plug-in is built from them");
+    if (key == "train.batch_size" && before.train().has_overfit_batches())
+      return absl::InvalidArgumentError(
+          "train.batch_size cannot change beside train.overfit_batches");
     if (std::ranges::none_of(kRevisable, covers)) {
       return absl::InvalidArgumentError(absl::StrCat(
           key,

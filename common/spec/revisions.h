@@ -18,6 +18,9 @@ using Revisions = google::protobuf::RepeatedPtrField<v1::SpecRevision>;
 // The spec for the verdict on `step` and for the update that follows it.
 const v1::RunSpec& SpecAt(const Revisions& revisions, int64_t step);
 
+// The position of that spec; -1 if there is none.
+int RevisionAt(const Revisions& revisions, int64_t step);
+
 const v1::RunSpec& LatestSpec(const Revisions& revisions);
 
 // The keys in which the specs differ. InvalidArgument if one of them is fixed for a run's life.

@@ -86,7 +86,8 @@ void RefuseIdleKeys(SpecChecker& check, const v1::RunSpec& spec) {
     constexpr char kWhy[] = "needs train.command or evaluation.command";
     refuse(spec.has_code(), "code", kWhy);
     refuse(!spec.env().empty(), "env", kWhy);
-    refuse(!spec.params().empty() && kind == RunKind::kBuiltin, "params", kWhy);
+    refuse(!spec.params().empty() && kind == RunKind::kBuiltin && !spec.has_plugin(), "params",
+           "needs train.command, evaluation.command or plugin");
   }
   refuse((kind != RunKind::kBuiltin || HasEvaluationCommand(spec)) && !evaluation.metrics().empty(),
          "evaluation.metrics",
@@ -98,6 +99,11 @@ void RefuseIdleKeys(SpecChecker& check, const v1::RunSpec& spec) {
   refuse(spec.has_data(), "data", kBuiltinOnly);
   refuse(spec.has_model(), "model", kBuiltinOnly);
   refuse(spec.has_optimizer(), "optimizer", kBuiltinOnly);
+  refuse(spec.has_init(), "init", kBuiltinOnly);
+  refuse(spec.has_plugin(), "plugin", kBuiltinOnly);
+  refuse(spec.has_stats(), "stats", kBuiltinOnly);
+  refuse(train.has_drop_last(), "train.drop_last", kBuiltinOnly);
+  refuse(train.has_overfit_batches(), "train.overfit_batches", kBuiltinOnly);
   refuse(train.has_batch_size(), "train.batch_size", kBuiltinOnly);
   refuse(train.has_threads(), "train.threads", kBuiltinOnly);
   refuse(train.has_max_epochs(), "train.max_epochs", kBuiltinOnly);

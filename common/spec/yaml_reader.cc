@@ -1,5 +1,6 @@
 #include "common/spec/yaml_reader.h"
 
+#include <map>
 #include <set>
 #include <span>
 #include <utility>
@@ -169,10 +170,8 @@ class Reader {
     // A bare "cnn:" still chooses the kind of model.
     const bool chooses = field->real_containing_oneof() != nullptr;
     if (node.IsNull() && !chooses) return absl::OkStatus();
-    if (field->is_map()) {
-      return key == "env" ? ReadEntries(node, key, depth, *spec_.mutable_env())
-                          : ReadEntries(node, key, depth, *spec_.mutable_params());
-    }
+    if (key == "params") return ReadEntries(node, key, depth, *spec_.mutable_params());
+    if (field->is_map()) return ReadScalarMap(node, key, field, message);
     if (field->message_type() != nullptr && field->is_repeated()) {
       return ReadSections(node, key, depth, field, message);
     }
@@ -224,6 +223,25 @@ class Reader {
     for (const YAML::Node& element : node) {
       ABSL_RETURN_IF_ERROR(Spend(element, key));
       ABSL_RETURN_IF_ERROR(add(element));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadScalarMap(const YAML::Node& node, const std::string& key,
+                             const FieldDescriptor* field, Message& message) {
+    std::map<std::string, std::string> entries;
+    ABSL_RETURN_IF_ERROR(ReadEntries(node, key, 0, entries));
+    const Descriptor& type = *field->message_type();
+    for (const auto& [name, text] : entries) {
+      Message& entry = *message.GetReflection()->AddMessage(&message, field);
+      entry.GetReflection()->SetString(&entry, type.map_key(), name);
+      if (type.map_value()->cpp_type() == FieldDescriptor::CPPTYPE_STRING) {
+        entry.GetReflection()->SetString(&entry, type.map_value(), text);
+      } else if (const absl::Status stored =
+                     StoreScalar(YAML::Node(text), type.map_value(), &entry);
+                 !stored.ok()) {
+        return Error(node.Mark(), Join(key, name), stored.message());
+      }
     }
     return absl::OkStatus();
   }
@@ -307,7 +325,8 @@ class Reader {
     }
     if (!node.IsScalar()) return Error(node.Mark(), key, "expected a single value here");
     ABSL_RETURN_IF_ERROR(Spend(node, key));
-    const absl::Status status = StoreScalar(node, field, &message);
+    const bool tab = field->name() == "delimiter" && node.Scalar() == "\t";
+    const absl::Status status = StoreScalar(tab ? YAML::Node("tab") : node, field, &message);
     return status.ok() ? status : Error(node.Mark(), key, status.message());
   }
 
@@ -349,8 +368,11 @@ absl::Status ApplyOverride(std::string_view assignment, Origins& origins, v1::Ru
   }
   for (const std::string& name : path) {
     if (field != nullptr) {
-      if (field->is_map()) return reader.ReadEntry(value, key, std::span(path).subspan(1));
-      if (field->is_repeated()) return reader.Error(nowhere, key, "is a list; set all of it");
+      if (key == "params" || key == "env")
+        return reader.ReadEntry(value, key, std::span(path).subspan(1));
+      if (field->is_repeated())
+        return reader.Error(
+            nowhere, key, field->is_map() ? "is a map; set all of it" : "is a list; set all of it");
       if (field->message_type() == nullptr)
         return reader.Error(nowhere, key, "has no keys below it");
       section = section->GetReflection()->MutableMessage(section, field);

@@ -7,7 +7,6 @@
 #include "absl/strings/str_cat.h"
 #include "common/code/manifest.h"
 #include "common/files.h"
-#include "common/json.h"
 #include "common/publish.h"
 
 namespace runctl::evaluator {
@@ -37,7 +36,6 @@ absl::StatusOr<v1::Report::Saved> CopyCheckpoint(const std::string& folder, cons
   const std::string staging = absl::StrCat(target, kUnpublishedSuffix);
   const absl::Cleanup remove = [&] { RemoveTree(staging).IgnoreError(); };
   v1::ScriptManifest manifest;
-  manifest.set_format_version(kScriptManifestVersion);
   manifest.set_step(match.step);
   manifest.set_entry(match.name);
   v1::Report::Saved saved;
@@ -56,13 +54,9 @@ absl::StatusOr<v1::Report::Saved> CopyCheckpoint(const std::string& folder, cons
   if (StampOf(folder, match.name) != stamp) return absl::AbortedError("it changed during the copy");
   ABSL_RETURN_IF_ERROR(copied);
 
-  const std::string text = JsonText(manifest, Unset::kOmit);
-  ABSL_RETURN_IF_ERROR(WriteFileAtomically(absl::StrCat(staging, "/", kScriptManifestFile), text));
-  ABSL_RETURN_IF_ERROR(RemoveTree(target));
-  ABSL_RETURN_IF_ERROR(FileSystem::Real().Rename(staging, target));
-  ABSL_RETURN_IF_ERROR(SyncPath(ParentPath(target)));
+  ABSL_ASSIGN_OR_RETURN(const uint32_t checksum, PublishScriptCheckpoint(target, manifest));
   saved.set_step(match.step);
-  saved.set_checksum(Crc32(text));
+  saved.set_checksum(checksum);
   saved.set_evaluate(true);
   return saved;
 }

@@ -11,6 +11,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/assignment.h"
 #include "common/attempt_stream.h"
 #include "common/connection.h"
 #include "common/files.h"
@@ -28,7 +29,6 @@
 namespace runctl::evaluator {
 namespace {
 
-using Stub = v1::EvaluatorService::Stub;
 using Response = v1::TrainResponse;
 
 // How long a watch that is handed back waits for the server to hear of it.
@@ -71,16 +71,10 @@ v1::Report::End Follow(const v1::Assignment& assignment, int attempt, AttemptStr
 absl::Status Watch(const ConnectionOptions& options, const v1::AttemptId& attempt) {
   // Its own, because a stream interrupts its connection when it ends.
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Connection> connection, Connection::Create(options));
-  v1::GetAssignmentRequest request;
-  *request.mutable_attempt() = attempt;
-  absl::StatusOr<v1::GetAssignmentResponse> response;
-  ABSL_RETURN_IF_ERROR(RetryUntilShutdown([&] {
-    response = connection->Call(&v1::TrainerService::Stub::GetAssignment, request);
-    return response.status();
-  }));
-  AttemptStream stream(*connection, attempt, response->assignment());
+  ABSL_ASSIGN_OR_RETURN(const v1::Assignment assignment, FetchAssignment(*connection, attempt));
+  AttemptStream stream(*connection, attempt, assignment);
   v1::Report report;
-  *report.mutable_end() = Follow(response->assignment(), attempt.number(), stream);
+  *report.mutable_end() = Follow(assignment, attempt.number(), stream);
   stream.Send(std::move(report));
   for (absl::Time give_up = absl::InfiniteFuture(); stream.command() != Response::COMMAND_EXIT;) {
     if (ShutdownRequested()) give_up = std::min(give_up, absl::Now() + kLeaveTime);
@@ -98,8 +92,9 @@ absl::Status CreateStopFile(Connection& connection,
   v1::ReportStopFileRequest report;
   report.set_run_id(file.run_id());
   report.set_error(Printable(created.message()));
-  return RetryUntilShutdown(
-      [&] { return connection.Call(&Stub::ReportStopFile, report).status(); });
+  return RetryUntilShutdown([&] {
+    return connection.Call(&v1::EvaluatorService::Stub::ReportStopFile, report).status();
+  });
 }
 
 absl::Status TakeWork(const ConnectionOptions& options, Connection& connection,
@@ -109,7 +104,8 @@ absl::Status TakeWork(const ConnectionOptions& options, Connection& connection,
   request.set_request_id(UniqueId());
   absl::StatusOr<v1::AcquireWatchResponse> work;
   ABSL_RETURN_IF_ERROR(RetryUntilShutdown([&] {
-    work = connection.Call(&Stub::AcquireWatch, request, {.interruptible = true});
+    work = connection.Call(&v1::EvaluatorService::Stub::AcquireWatch, request,
+                           {.interruptible = true});
     return work.status();
   }));
   if (work->work_case() == v1::AcquireWatchResponse::WORK_NOT_SET) return absl::OkStatus();

@@ -1,6 +1,7 @@
 #include "ml/checkpoint/checkpoint.h"
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "absl/crc/crc32c.h"
@@ -8,20 +9,13 @@
 #include "absl/strings/str_cat.h"
 #include "common/files.h"
 #include "common/json.h"
-#include "google/protobuf/json/json.h"
+#include "common/json_reader.h"
 
 namespace runctl::ml {
 namespace {
 
-constexpr char kManifestFile[] = "manifest.json";
 constexpr char kModelFile[] = "model.safetensors";
 constexpr char kOptimizerFile[] = "optimizer.safetensors";
-
-FileToPublish TensorFile(const char* name, const std::string& header, const StateDict& state) {
-  FileToPublish file = {.name = name, .pieces = {header}};
-  for (const auto& [tensor_name, tensor] : state) file.pieces.emplace_back(tensor.bytes);
-  return file;
-}
 
 v1::FileDigest Digest(const FileToPublish& file) {
   v1::FileDigest digest;
@@ -36,36 +30,72 @@ v1::FileDigest Digest(const FileToPublish& file) {
 }
 
 absl::StatusOr<std::string> ReadVerified(const std::string& folder, const char* name,
-                                         uint32_t crc) {
+                                         std::optional<uint32_t> crc, Locate locate) {
   const std::string path = absl::StrCat(folder, "/", name);
-  absl::StatusOr<std::string> contents = ReadFile(path);
-  if (absl::IsNotFound(contents.status())) {
+  const absl::StatusOr<std::string> located = locate(path);
+  absl::StatusOr<std::string> contents = located.ok() ? ReadFile(*located) : located;
+  if (absl::IsNotFound(contents.status()))
     return absl::DataLossError(absl::StrCat(path, " is missing"));
-  }
-  if (contents.ok() && static_cast<uint32_t>(absl::ComputeCrc32c(*contents)) != crc) {
+  if (contents.ok() && crc && static_cast<uint32_t>(absl::ComputeCrc32c(*contents)) != crc) {
     return absl::DataLossError(absl::StrCat(path, " does not match its checksum"));
   }
   return contents;
 }
 
 absl::StatusOr<StateDict> ReadTensors(const std::string& folder, const char* name,
-                                      const v1::Manifest& manifest) {
+                                      const v1::Manifest& manifest, Locate locate) {
   const auto digest = std::ranges::find(manifest.files(), name, &v1::FileDigest::path);
   if (digest == manifest.files().end()) {
     return absl::DataLossError(absl::StrCat("the manifest of ", folder, " does not list ", name));
   }
-  ABSL_ASSIGN_OR_RETURN(const std::string contents, ReadVerified(folder, name, digest->crc32c()));
+  ABSL_ASSIGN_OR_RETURN(const std::string contents,
+                        ReadVerified(folder, name, digest->crc32c(), locate));
   return ParseSafetensors(contents);
+}
+
+absl::StatusOr<Checkpoint> ReadParts(const std::string& folder, std::optional<uint32_t> checksum,
+                                     Parts parts, Locate locate) {
+  ABSL_ASSIGN_OR_RETURN(const std::string text,
+                        ReadVerified(folder, kManifestFile, checksum, locate));
+  Checkpoint checkpoint;
+  const absl::Status parsed = ParseJsonText(text, checkpoint.manifest);
+  if (checkpoint.manifest.format_version() > kManifestVersion) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(folder, " has format version ", checkpoint.manifest.format_version(),
+                     ", but this release reads up to ", kManifestVersion, "; upgrade runctl"));
+  }
+  if (!parsed.ok())
+    return absl::InvalidArgumentError(
+        absl::StrCat(folder, "/", kManifestFile, ": ", parsed.message()));
+  ABSL_ASSIGN_OR_RETURN(checkpoint.model,
+                        ReadTensors(folder, kModelFile, checkpoint.manifest, locate));
+  if (parts == Parts::kAll) {
+    ABSL_ASSIGN_OR_RETURN(checkpoint.optimizer,
+                          ReadTensors(folder, kOptimizerFile, checkpoint.manifest, locate));
+  }
+  return checkpoint;
 }
 
 }  // namespace
 
+v1::Manifest Describe(const v1::RunSpec& spec, const v1::DataSchema& schema) {
+  v1::Manifest manifest;
+  *manifest.mutable_data() = schema;
+  if (spec.has_model()) *manifest.mutable_model() = spec.model();
+  if (!spec.has_plugin()) return manifest;
+  *manifest.mutable_plugin() = spec.plugin();
+  *manifest.mutable_params() = spec.params();
+  return manifest;
+}
+
 absl::StatusOr<Written> WriteCheckpoint(FileSystem& disk, const std::string& path,
                                         const Checkpoint& checkpoint) {
-  const std::string model_header = SafetensorsHeader(checkpoint.model);
-  const std::string optimizer_header = SafetensorsHeader(checkpoint.optimizer);
-  std::vector files = {TensorFile(kModelFile, model_header, checkpoint.model),
-                       TensorFile(kOptimizerFile, optimizer_header, checkpoint.optimizer)};
+  std::string model_header;
+  std::string optimizer_header;
+  std::vector<FileToPublish> files = {
+      {.name = kModelFile, .pieces = SafetensorsPieces(checkpoint.model, model_header)},
+      {.name = kOptimizerFile,
+       .pieces = SafetensorsPieces(checkpoint.optimizer, optimizer_header)}};
   v1::Manifest manifest = checkpoint.manifest;
   manifest.set_format_version(kManifestVersion);
   manifest.clear_files();
@@ -80,25 +110,12 @@ absl::StatusOr<Written> WriteCheckpoint(FileSystem& disk, const std::string& pat
 }
 
 absl::StatusOr<Checkpoint> ReadCheckpoint(const v1::CheckpointRef& ref, Parts parts) {
-  ABSL_ASSIGN_OR_RETURN(const std::string text,
-                        ReadVerified(ref.path(), kManifestFile, ref.checksum()));
-  Checkpoint checkpoint;
-  // A newer manifest must be read far enough to tell its version.
-  google::protobuf::json::ParseOptions options;
-  options.ignore_unknown_fields = true;
-  ABSL_RETURN_IF_ERROR(
-      google::protobuf::json::JsonStringToMessage(text, &checkpoint.manifest, options));
-  if (checkpoint.manifest.format_version() > kManifestVersion) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(ref.path(), " has format version ", checkpoint.manifest.format_version(),
-                     ", but this release reads up to ", kManifestVersion, "; upgrade runctl"));
-  }
-  ABSL_ASSIGN_OR_RETURN(checkpoint.model, ReadTensors(ref.path(), kModelFile, checkpoint.manifest));
-  if (parts == Parts::kAll) {
-    ABSL_ASSIGN_OR_RETURN(checkpoint.optimizer,
-                          ReadTensors(ref.path(), kOptimizerFile, checkpoint.manifest));
-  }
-  return checkpoint;
+  return ReadParts(ref.path(), ref.checksum(), parts, [](const std::string& path) { return path; });
+}
+
+absl::StatusOr<Checkpoint> ReadCheckpointFolder(const std::string& folder, Parts parts,
+                                                Locate locate) {
+  return ReadParts(folder, std::nullopt, parts, locate);
 }
 
 }  // namespace runctl::ml

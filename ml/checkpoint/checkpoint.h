@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "common/publish.h"
 #include "ml/checkpoint/safetensors.h"
@@ -14,6 +15,7 @@
 namespace runctl::ml {
 
 inline constexpr int kManifestVersion = 1;
+inline constexpr char kManifestFile[] = "manifest.json";
 
 struct Checkpoint {
   // Writing sets its format version and its files.
@@ -21,6 +23,9 @@ struct Checkpoint {
   StateDict model;
   StateDict optimizer;
 };
+
+// The part of a manifest that is the same at every step.
+v1::Manifest Describe(const v1::RunSpec& spec, const v1::DataSchema& schema);
 
 struct Written {
   int64_t bytes = 0;
@@ -37,6 +42,12 @@ enum class Parts : bool { kModel, kAll };
 // DataLoss means that the checkpoint is corrupt or missing, so that training it again is the
 // remedy. For any other error, such as a newer format, it is not.
 absl::StatusOr<Checkpoint> ReadCheckpoint(const v1::CheckpointRef& ref, Parts parts);
+
+// The same for a folder that no run vouches for. `locate` gives the path from which to read each of
+// its files.
+using Locate = absl::FunctionRef<absl::StatusOr<std::string>(const std::string& path)>;
+absl::StatusOr<Checkpoint> ReadCheckpointFolder(const std::string& folder, Parts parts,
+                                                Locate locate);
 
 }  // namespace runctl::ml
 

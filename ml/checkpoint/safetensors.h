@@ -1,5 +1,5 @@
-// The safetensors format, for float32: the header's length as 8 little-endian bytes, a JSON header,
-// and the tensors' bytes.
+// The safetensors format: the header's length as 8 little-endian bytes, a JSON header, and the
+// tensors' bytes.
 
 #ifndef RUNCTL_ML_CHECKPOINT_SAFETENSORS_H_
 #define RUNCTL_ML_CHECKPOINT_SAFETENSORS_H_
@@ -14,21 +14,30 @@
 
 namespace runctl::ml {
 
-// A copy of a float32 tensor, in row-major order.
-struct TensorData {
+// A tensor in row-major order.
+template <typename Bytes>
+struct StoredTensor {
+  // As safetensors names it.
+  std::string dtype = "F32";
   std::vector<int64_t> shape;
-  std::string bytes;
+  Bytes bytes;
 
-  bool operator==(const TensorData&) const = default;
+  bool operator==(const StoredTensor&) const = default;
 };
 
+using TensorData = StoredTensor<std::string>;
+using TensorView = StoredTensor<std::string_view>;
 using StateDict = std::map<std::string, TensorData>;
 
-// What precedes the tensors' bytes, which follow in the order of their names. Equal states give
+// The size of an element; 0 if the type is not one that is read.
+size_t DtypeBytes(std::string_view dtype);
+
+// The pieces of the file: `header`, which this fills, and the tensors' own bytes. Equal states give
 // equal files.
-std::string SafetensorsHeader(const StateDict& state);
+std::vector<std::string_view> SafetensorsPieces(const StateDict& state, std::string& header);
 
 // DataLoss if `file` is malformed.
+absl::StatusOr<std::map<std::string, TensorView>> ViewSafetensors(std::string_view file);
 absl::StatusOr<StateDict> ParseSafetensors(std::string_view file);
 
 }  // namespace runctl::ml

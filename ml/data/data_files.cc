@@ -1,56 +1,90 @@
 #include "ml/data/data_files.h"
 
 #include <glob.h>
-#include <zlib.h>
+#include <sys/stat.h>
 
 #include <algorithm>
-#include <memory>
+#include <string_view>
+#include <utility>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/crc/crc32c.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
 #include "common/files.h"
-#include "common/text.h"
+#include "ml/data/mapping.h"
+#include "ml/data/readers/images.h"
 
 namespace runctl::ml {
 namespace {
 
-// Data is held in memory.
-constexpr int64_t kMaxFileBytes = 4'000'000'000;
+// File systems round times, so a file this young may change again and keep its stamp.
+constexpr absl::Duration kSettleTime = absl::Seconds(2);
 
-absl::Status TooLarge(const std::string& path) {
-  return absl::InvalidArgumentError(
-      absl::StrCat(path, " holds more than the limit of ", ShortBytes(kMaxFileBytes)));
+// What the file system says of a file, or of a folder's images.
+struct Stamp {
+  std::vector<std::string> files;
+  std::string hash;
+  bool settled = true;
+};
+
+absl::StatusOr<Stamp> TakeStamp(const std::string& path) {
+  Stamp stamp = {.files = {path}};
+  if (IsFolder(path)) {
+    ABSL_ASSIGN_OR_RETURN(stamp.files, ListImages(path));
+  }
+  for (const std::string& file : stamp.files) {
+    struct stat info{};
+    if (stat(file.c_str(), &info) != 0) return FileError("open", file);
+    const absl::Time changed = absl::TimeFromTimespec(info.st_ctim);
+    stamp.hash = HashOf(absl::StrCat(stamp.hash, file, " ", info.st_ino, " ", info.st_size, " ",
+                                     absl::ToUnixNanos(absl::TimeFromTimespec(info.st_mtim)), " ",
+                                     absl::ToUnixNanos(changed)));
+    stamp.settled = stamp.settled && absl::Now() - changed > kSettleTime;
+  }
+  return stamp;
 }
 
-// zlib passes a file that is not gzipped through as it is.
-absl::StatusOr<std::string> ReadMaybeGzipped(const std::string& path) {
-  if (Exists(path + "/.")) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(path, " is a folder; name its files, for example with /*.csv"));
+absl::StatusOr<std::string> HashContents(const Cache& cache, const std::string& path,
+                                         const Stamp& stamp) {
+  const std::string key = "hash-" + stamp.hash;
+  if (absl::StatusOr<Cache::Entry> known = cache.Find(key); known.ok())
+    return std::string(known->files["hash"].bytes());
+  std::string hash;
+  size_t bytes = 0;
+  for (const std::string& file : stamp.files) {
+    ABSL_ASSIGN_OR_RETURN(const Mapping contents, Mapping::Open(file));
+    const std::string own = HashOf(contents.bytes());
+    hash = file == path ? own : HashOf(absl::StrCat(hash, file.substr(path.size()), own));
+    bytes += contents.bytes().size();
   }
-  if (TreeBytes(path) > kMaxFileBytes) return TooLarge(path);
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
-  if (file == nullptr) return FileError("open", path);
-  std::string contents;
-  std::string piece(size_t{1} << 20, '\0');
-  int code = Z_OK;
-  for (int size = 1; size > 0 && code == Z_OK;) {
-    size = gzread(file.get(), piece.data(), piece.size());
-    gzerror(file.get(), &code);  // Now, because the next read forgets that the data ended early.
-    contents.append(piece, 0, std::max(size, 0));
-    if (std::ssize(contents) > kMaxFileBytes) return TooLarge(path);
+  // Small files are hashed faster than a note is synced.
+  if (stamp.settled && (bytes > (size_t{16} << 20) || stamp.files.size() > 1000)) {
+    cache
+        .Get(key,
+             [&](const std::string& folder) { return WriteFileAtomically(folder + "/hash", hash); })
+        .IgnoreError();
   }
-  if (code == Z_OK) return contents;
-  if (code == Z_ERRNO) return FileError("read", path);
-  return absl::InvalidArgumentError(
-      absl::StrCat(path, ": the gzip data is ", code == Z_BUF_ERROR ? "cut short" : "damaged"));
+  return hash;
 }
 
 absl::Status Changed(std::string_view what) {
   return absl::FailedPreconditionError(absl::StrCat(
       "the data changed since the run started: ", what, ". Restore it, or submit a new run."));
+}
+
+absl::Status CompareSources(const v1::DataFingerprint& before, const v1::DataFingerprint& now) {
+  for (int i = 0; i < now.sources_size(); ++i) {
+    const std::string& path = now.sources(i).path();
+    if (i == before.sources_size()) return Changed(absl::StrCat(path, " is new"));
+    if (before.sources(i).path() != path)
+      return Changed(absl::StrCat(path, " stands where ", before.sources(i).path(), " did"));
+    if (before.sources(i).hash() != now.sources(i).hash())
+      return Changed(absl::StrCat(path, " has other contents"));
+  }
+  if (now.sources_size() == before.sources_size()) return absl::OkStatus();
+  return Changed(absl::StrCat(before.sources(now.sources_size()).path(), " is gone"));
 }
 
 }  // namespace
@@ -74,29 +108,56 @@ absl::StatusOr<std::vector<std::string>> ExpandPaths(const PathList& patterns) {
   return paths;
 }
 
-absl::StatusOr<std::string> DataFiles::Read(const std::string& path) {
-  ABSL_ASSIGN_OR_RETURN(std::string contents, ReadMaybeGzipped(path));
-  const int index = seen_.files_size();
-  v1::FileDigest& digest = *seen_.add_files();
-  digest.set_path(path);
-  digest.set_bytes(std::ssize(contents));
-  digest.set_crc32c(static_cast<uint32_t>(absl::ComputeCrc32c(contents)));
-  if (expected_.files().empty()) return contents;
-
-  if (index >= expected_.files_size()) return Changed(absl::StrCat(path, " is new"));
-  const v1::FileDigest& before = expected_.files(index);
-  if (before.path() != path) {
-    return Changed(absl::StrCat(path, " stands where ", before.path(), " did"));
-  }
-  if (before.bytes() != digest.bytes() || before.crc32c() != digest.crc32c()) {
-    return Changed(absl::StrCat(path, " has other contents"));
-  }
-  return contents;
+DataFiles::DataFiles(Cache cache, v1::DataFingerprint expected)
+    : cache_(std::move(cache)), expected_(std::move(expected)) {
+  *seen_.mutable_pinned() = expected_.pinned();
 }
 
-absl::StatusOr<v1::DataFingerprint> DataFiles::Finish() const {
-  if (seen_.files_size() >= expected_.files_size()) return seen_;
-  return Changed(absl::StrCat(expected_.files(seen_.files_size()).path(), " is gone"));
+absl::StatusOr<std::string> DataFiles::Identify(const std::vector<std::string>& paths) {
+  seen_.clear_sources();
+  std::string hashes;
+  for (const std::string& path : paths) {
+    ABSL_ASSIGN_OR_RETURN(const Stamp stamp, TakeStamp(path));
+    stamps_[path] = stamp.hash;
+    v1::DataFingerprint::Source& source = *seen_.add_sources();
+    source.set_path(path);
+    ABSL_ASSIGN_OR_RETURN(*source.mutable_hash(), HashContents(cache_, path, stamp));
+    hashes += source.hash();
+  }
+  if (!expected_.sources().empty()) {
+    ABSL_RETURN_IF_ERROR(CompareSources(expected_, seen_));
+  }
+  return HashOf(hashes);
+}
+
+absl::Status DataFiles::CheckUntouched() const {
+  for (const v1::DataFingerprint::Source& source : seen_.sources()) {
+    ABSL_ASSIGN_OR_RETURN(const Stamp stamp, TakeStamp(source.path()));
+    if (stamp.hash == stamps_.at(source.path())) continue;
+    return absl::FailedPreconditionError(absl::StrCat(
+        source.path(), " changed while it was being read; submit the run once it is complete"));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> DataFiles::Pin(const std::string& path) {
+  const auto pinned = seen_.pinned().find(path);
+  if (pinned != seen_.pinned().end()) {
+    if (const auto entry = cache_.Find("file-" + pinned->second); entry.ok())
+      return entry->folder + "/file";
+  }
+  ABSL_ASSIGN_OR_RETURN(const Mapping file, Mapping::Open(path));
+  // A copy, so that the hash is of the stored bytes even if the file is being rebuilt.
+  const std::string contents(file.bytes());
+  const std::string hash = HashOf(contents);
+  if (pinned != seen_.pinned().end() && pinned->second != hash)
+    return Changed(absl::StrCat(path, " has other contents, and the cache no longer has its copy"));
+  ABSL_ASSIGN_OR_RETURN(const Cache::Entry entry,
+                        cache_.Get("file-" + hash, [&](const std::string& folder) {
+                          return WriteFileAtomically(folder + "/file", contents);
+                        }));
+  (*seen_.mutable_pinned())[path] = hash;
+  return entry.folder + "/file";
 }
 
 }  // namespace runctl::ml

@@ -1,11 +1,12 @@
 #ifndef RUNCTL_ML_DATA_DATA_FILES_H_
 #define RUNCTL_ML_DATA_DATA_FILES_H_
 
+#include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "ml/data/cache.h"
 #include "runctl/v1/checkpoint.pb.h"
 
 namespace runctl::ml {
@@ -15,21 +16,30 @@ using PathList = google::protobuf::RepeatedPtrField<std::string>;
 // The files that paths and globs name; each glob's in byte order. NotFound if one matches nothing.
 absl::StatusOr<std::vector<std::string>> ExpandPaths(const PathList& patterns);
 
-// Reads a run's data files, and makes sure that they are the ones it trained on before.
+// Hashes a run's files, and makes sure that they are the ones it trained on before: if not, the
+// error is FailedPrecondition.
 class DataFiles {
  public:
   // An empty `expected` accepts anything.
-  explicit DataFiles(v1::DataFingerprint expected) : expected_(std::move(expected)) {}
+  DataFiles(Cache cache, v1::DataFingerprint expected);
 
-  // The file's contents, gunzipped if need be. FailedPrecondition if they changed.
-  absl::StatusOr<std::string> Read(const std::string& path);
+  const Cache& cache() const { return cache_; }
+  const v1::DataFingerprint& fingerprint() const { return seen_; }
 
-  // The fingerprint of all that was read. FailedPrecondition if an expected file was not.
-  absl::StatusOr<v1::DataFingerprint> Finish() const;
+  // Takes all of the run's data files and folders of images, and returns one hash for them.
+  absl::StatusOr<std::string> Identify(const std::vector<std::string>& paths);
+
+  // An error if one of those has been written to since.
+  absl::Status CheckUntouched() const;
+
+  // The path of a copy of the file as it was when the run first used it.
+  absl::StatusOr<std::string> Pin(const std::string& path);
 
  private:
-  const v1::DataFingerprint expected_;
+  Cache cache_;
+  v1::DataFingerprint expected_;
   v1::DataFingerprint seen_;
+  std::map<std::string, std::string> stamps_;
 };
 
 }  // namespace runctl::ml

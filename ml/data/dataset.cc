@@ -1,224 +1,166 @@
 #include "ml/data/dataset.h"
 
 #include <algorithm>
-#include <cmath>
-#include <numeric>
-#include <span>
-#include <string>
-#include <utility>
-#include <vector>
+#include <string_view>
+#include <tuple>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
+#include "absl/strings/str_join.h"
 #include "common/text.h"
-#include "common/unicode.h"
-#include "ml/data/data_files.h"
-#include "ml/data/idx.h"
-#include "ml/data/numbers.h"
+#include "ml/data/cache.h"
+#include "ml/data/classes.h"
+#include "ml/data/ingest.h"
+#include "ml/data/plan.h"
 #include "ml/data/splits.h"
-#include "ml/data/table.h"
+#include "ml/random.h"
 
 namespace runctl::ml {
 namespace {
 
-absl::StatusOr<RawExamples> ReadSplit(DataFiles& files, const v1::DataSpec& spec,
-                                      const PathList& inputs, const PathList& labels) {
+// Part of every key. Raise it when the same files and spec would give another entry.
+constexpr int kCacheVersion = 1;
+
+// A pattern such as *.csv easily takes in the held-out files. Naming a file twice is deliberate.
+absl::Status CheckNoOverlap(const PathList& trained, std::string_view key,
+                            const PathList& held_out) {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> train, ExpandPaths(trained));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> others, ExpandPaths(held_out));
+  for (const std::string& path : others) {
+    const bool named_twice =
+        std::ranges::count(trained, path) > 0 && std::ranges::count(held_out, path) > 0;
+    if (named_twice || std::ranges::count(train, path) == 0) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat(path, " is held out, but is in ", key, " too; narrow the pattern"));
+  }
+  return absl::OkStatus();
+}
+
+// Returns where they end.
+absl::StatusOr<int> AddFiles(const PathList& inputs, const PathList& labels,
+                             std::vector<DataFile>& files) {
   ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> paths, ExpandPaths(inputs));
   ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> label_paths, ExpandPaths(labels));
-  if (!spec.has_label() && paths.size() != label_paths.size()) {
+  if (!labels.empty() && paths.size() != label_paths.size()) {
     return absl::InvalidArgumentError(absl::StrCat(Count(std::ssize(paths), "file"), " of inputs (",
                                                    inputs[0], "), but ", label_paths.size(),
                                                    " of labels"));
   }
-  RawExamples all;
-  for (size_t i = 0; i < paths.size(); ++i) {
-    ABSL_ASSIGN_OR_RETURN(std::string contents, files.Read(paths[i]));
-    RawExamples part;
-    if (spec.has_label()) {
-      ABSL_ASSIGN_OR_RETURN(part, ReadTable(paths[i], std::move(contents), spec));
-    } else {
-      ABSL_ASSIGN_OR_RETURN(const std::string label_contents, files.Read(label_paths[i]));
-      ABSL_ASSIGN_OR_RETURN(part, ReadIdx(paths[i], contents, label_paths[i], label_contents));
-    }
-    if (i == 0) {
-      all = std::move(part);
-    } else {
-      ABSL_RETURN_IF_ERROR(part.AlignWith(all));
-      all.Append(part);
-    }
-  }
-  return all;
+  for (size_t i = 0; i < paths.size(); ++i)
+    files.push_back({.path = paths[i], .labels = labels.empty() ? "" : label_paths[i]});
+  return static_cast<int>(files.size());
 }
 
-// "Cat" beside "cat" or "cat." is more likely a slip than another class; "A" beside "a" is not.
-absl::Status CheckSpellings(const RawExamples& train) {
-  absl::flat_hash_map<std::string, const RawExamples::Label*> seen;
-  for (const RawExamples::Label& label : train.labels) {
-    if (CharacterCount(label.text) == 1) continue;
-    const auto [entry, added] = seen.emplace(absl::StripSuffix(Folded(label.text), "."), &label);
-    if (added) continue;
+absl::StatusOr<SplitFiles> FindFiles(const v1::DataSpec& spec) {
+  for (const PathList* held_out : {&spec.valid(), &spec.test()}) {
+    ABSL_RETURN_IF_ERROR(CheckNoOverlap(spec.train(), "data.train", *held_out));
+    ABSL_RETURN_IF_ERROR(CheckNoOverlap(spec.train_only(), "data.train_only", *held_out));
+  }
+  SplitFiles split;
+  ABSL_ASSIGN_OR_RETURN(split.train_end, AddFiles(spec.train(), spec.train_labels(), split.files));
+  ABSL_ASSIGN_OR_RETURN(split.train_only_end,
+                        AddFiles(spec.train_only(), spec.train_only_labels(), split.files));
+  ABSL_ASSIGN_OR_RETURN(split.valid_end, AddFiles(spec.valid(), spec.valid_labels(), split.files));
+  ABSL_RETURN_IF_ERROR(AddFiles(spec.test(), spec.test_labels(), split.files).status());
+  const auto train = std::span(split.files).first(split.train_end);
+  for (int i = split.train_end; i < split.train_only_end; ++i) {
+    if (std::ranges::count(train, split.files[i].path, &DataFile::path) == 0) continue;
     return absl::InvalidArgumentError(absl::StrCat(
-        label.origin, ": the label ", Quote(label.text), " is almost ", Quote(entry->second->text),
-        " of ", entry->second->origin, "; spell them alike, or clearly apart"));
+        split.files[i].path, " is in both data.train and data.train_only; narrow the pattern"));
+  }
+  return split;
+}
+
+absl::StatusOr<std::string> CorpusKey(const v1::RunSpec& spec, std::span<const DataFile> list,
+                                      DataFiles& files) {
+  std::vector<std::string> paths;
+  for (const DataFile& file : list) {
+    paths.push_back(file.path);
+    if (!file.labels.empty()) paths.push_back(file.labels);
+  }
+  ABSL_ASSIGN_OR_RETURN(std::string inputs, files.Identify(paths));
+  v1::RunSpec reading;
+  *reading.mutable_data() = ReadingSpec(spec.data());
+  if (spec.plugin().has_reader()) {
+    reading.mutable_plugin()->set_reader(spec.plugin().reader());
+    *reading.mutable_params() = spec.params();
+    // A reader may take its labels from the files' names.
+    absl::StrAppend(&inputs, files.fingerprint().pinned().at(spec.plugin().library()),
+                    absl::StrJoin(paths, "\n"));
+  }
+  return "corpus-" +
+         HashOf(absl::StrCat(kCacheVersion, " ", list.size(), " ", inputs, HashOf(reading)));
+}
+
+std::string PlanKey(const std::string& corpus_key, const v1::RunSpec& spec,
+                    const SplitFiles& split) {
+  v1::DataSpec data = spec.data();
+  for (PathList* paths :
+       {data.mutable_train(), data.mutable_train_labels(), data.mutable_train_only(),
+        data.mutable_train_only_labels(), data.mutable_valid(), data.mutable_valid_labels(),
+        data.mutable_test(), data.mutable_test_labels()})
+    paths->Clear();
+  return "plan-" +
+         HashOf(absl::StrJoin(std::tuple(corpus_key, spec.seed(), split.train_end,
+                                         split.train_only_end, split.valid_end, HashOf(data)),
+                              " "));
+}
+
+absl::Status KeepFewBatches(const v1::RunSpec& spec, const std::string& scratch, Dataset& data) {
+  const int64_t count = int64_t{spec.train().overfit_batches()} * spec.train().batch_size();
+  ABSL_ASSIGN_OR_RETURN(data.train, data.train.Sample(count, spec.seed(), scratch));
+  if (data.valid.size() > 0) data.valid = data.train;
+  const std::vector<int> classes = ClassNumbers(data.corpus, spec.data(), data.schema);
+  std::ranges::fill(data.class_sizes, 0);
+  for (const int64_t row : data.train.rows()) {
+    if (!classes.empty())
+      ++data.class_sizes[classes[static_cast<size_t>(data.corpus.labels()[row])]];
   }
   return absl::OkStatus();
-}
-
-absl::StatusOr<std::vector<std::string>> SortedClasses(const RawExamples& train) {
-  const int64_t count = std::ssize(train.labels);
-  if (count < 2) {
-    return absl::InvalidArgumentError(absl::StrCat(train.path, ": every example has the label ",
-                                                   Quote(train.labels[0].text),
-                                                   "; a classifier needs two classes"));
-  }
-  if (count > 20 && 2 * count > train.size()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(train.path, ": ", train.size(), " examples have ", count,
-                     " different labels, so these are not classes; check data.label"));
-  }
-  ABSL_RETURN_IF_ERROR(CheckSpellings(train));
-  std::vector<std::string> classes;
-  classes.reserve(count);
-  for (const RawExamples::Label& label : train.labels) classes.push_back(label.text);
-  std::ranges::sort(classes);
-  if (std::ranges::all_of(classes,
-                          [](const auto& name) { return ParseNumber(name).has_value(); })) {
-    std::ranges::stable_sort(classes, {},
-                             [](const std::string& name) { return ParseNumber(name); });
-  }
-  return classes;
-}
-
-absl::StatusOr<std::vector<int64_t>> ClassNumbers(const RawExamples& raw,
-                                                  const v1::DataSchema& schema) {
-  std::vector<int64_t> number_of(raw.labels.size(), -1);
-  for (int number = 0; number < schema.classes_size(); ++number) {
-    const auto label = raw.label_index.find(schema.classes(number));
-    if (label != raw.label_index.end()) number_of[label->second] = number;
-  }
-  if (const auto unknown = std::ranges::find(number_of, -1); unknown != number_of.end()) {
-    const RawExamples::Label& label = raw.labels[unknown - number_of.begin()];
-    return absl::InvalidArgumentError(absl::StrCat(label.origin, ": the label ", Quote(label.text),
-                                                   " does not occur in the training data"));
-  }
-  std::vector<int64_t> numbers(raw.size());
-  std::ranges::transform(raw.label_of, numbers.begin(),
-                         [&](int label) { return number_of[label]; });
-  return numbers;
-}
-
-// Each column's mean and standard deviation over `rows`. A constant column is only centred.
-void MeasureColumns(const RawExamples& raw, std::span<const int64_t> rows, v1::DataSchema& schema) {
-  const int64_t width = raw.width();
-  std::vector<double> mean(width);
-  std::vector<double> squares(width);
-  double count = 0;
-  for (const int64_t row : rows) {  // Welford's method: exact for a constant column.
-    ++count;
-    for (int64_t column = 0; column < width; ++column) {
-      const double value = raw.numbers[(row * width) + column];
-      const double difference = value - mean[column];
-      mean[column] += difference / count;
-      squares[column] += difference * (value - mean[column]);
-    }
-  }
-  schema.mutable_mean()->Assign(mean.begin(), mean.end());
-  for (const double sum : squares) schema.add_scale(sum > 0 ? std::sqrt(sum / count) : 1);
-}
-
-Examples Select(const RawExamples& raw, std::span<const int64_t> labels,
-                std::span<const int64_t> rows, const v1::DataSchema& schema) {
-  const int64_t width = raw.width();
-  Examples examples = {.shape = raw.shape};
-  for (const int64_t row : rows) {
-    examples.labels.push_back(labels[row]);
-    if (!raw.bytes.empty()) {
-      const auto first = raw.bytes.begin() + (row * width);
-      examples.bytes.insert(examples.bytes.end(), first, first + width);
-      continue;
-    }
-    for (int64_t column = 0; column < width; ++column) {
-      const int entry = schema.mean_size() == 1 ? 0 : static_cast<int>(column);
-      const double centred = raw.numbers[(row * width) + column] - schema.mean(entry);
-      examples.values.push_back(static_cast<float>(centred / schema.scale(entry)));
-    }
-  }
-  return examples;
-}
-
-// A split that has files of its own.
-absl::StatusOr<Examples> Prepare(absl::StatusOr<RawExamples> raw, const RawExamples& train,
-                                 const v1::DataSchema& schema) {
-  ABSL_RETURN_IF_ERROR(raw.status());
-  ABSL_RETURN_IF_ERROR(raw->AlignWith(train));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<int64_t> labels, ClassNumbers(*raw, schema));
-  std::vector<int64_t> rows(labels.size());
-  std::iota(rows.begin(), rows.end(), 0);
-  return Select(*raw, labels, rows, schema);
-}
-
-// A pattern such as *.csv easily takes in the held-out files. Naming a file twice is deliberate.
-absl::Status CheckNoOverlap(const v1::DataSpec& spec, const PathList& held_out) {
-  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> train, ExpandPaths(spec.train()));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> others, ExpandPaths(held_out));
-  for (const std::string& path : others) {
-    const bool named_twice =
-        std::ranges::count(spec.train(), path) > 0 && std::ranges::count(held_out, path) > 0;
-    if (named_twice || std::ranges::count(train, path) == 0) continue;
-    return absl::InvalidArgumentError(
-        absl::StrCat(path, " is held out, but is in data.train too; narrow the pattern"));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status CheckHeldOut(std::string_view key, double fraction, std::span<const int64_t> rows,
-                          const RawExamples& train) {
-  if (fraction == 0 || !rows.empty()) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat(key, ": ", ExactNumber(fraction), " of the ",
-                                                 train.size(), " examples in ", train.path,
-                                                 " is none"));
 }
 
 }  // namespace
 
-absl::StatusOr<Dataset> LoadDataset(const v1::DataSpec& spec, int64_t seed,
-                                    const v1::DataFingerprint& expected) {
-  ABSL_RETURN_IF_ERROR(CheckNoOverlap(spec, spec.valid()));
-  ABSL_RETURN_IF_ERROR(CheckNoOverlap(spec, spec.test()));
-  DataFiles files(expected);
-  ABSL_ASSIGN_OR_RETURN(const RawExamples raw,
-                        ReadSplit(files, spec, spec.train(), spec.train_labels()));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> classes, SortedClasses(raw));
-  Dataset data;
-  v1::DataSchema& schema = data.schema;
-  schema.mutable_shape()->Assign(raw.shape.begin(), raw.shape.end());
-  schema.mutable_classes()->Assign(classes.begin(), classes.end());
-  schema.mutable_columns()->Assign(raw.columns.begin(), raw.columns.end());
+absl::StatusOr<RowList> RowList::Sample(int64_t count, int64_t seed,
+                                        const std::string& scratch) const {
+  if (count >= size()) return *this;
+  ABSL_ASSIGN_OR_RETURN(Mapping memory, Mapping::Scratch(scratch, count * sizeof(int64_t)));
+  Random random(seed, Purpose::kSample, 1);
+  Draw draw(count, size());
+  std::ranges::copy_if(rows(), memory.As<int64_t>().begin(),
+                       [&](int64_t /*row*/) { return draw.Takes(random); });
+  return RowList(std::move(memory));
+}
 
-  ABSL_ASSIGN_OR_RETURN(const std::vector<int64_t> labels, ClassNumbers(raw, schema));
-  const Partition rows = HoldOut(labels, spec.valid_fraction(), spec.test_fraction(), seed);
-  ABSL_RETURN_IF_ERROR(CheckHeldOut("data.valid_fraction", spec.valid_fraction(), rows.valid, raw));
-  ABSL_RETURN_IF_ERROR(CheckHeldOut("data.test_fraction", spec.test_fraction(), rows.test, raw));
-  if (spec.has_label()) {
-    MeasureColumns(raw, rows.train, schema);
-  } else {
-    schema.add_mean(0);
-    schema.add_scale(raw.bytes.empty() ? 1 : 255);
+absl::StatusOr<Dataset> LoadDataset(const v1::RunSpec& spec, DataFiles& files,
+                                    const ReaderFactory& reader) {
+  ABSL_ASSIGN_OR_RETURN(const SplitFiles split, FindFiles(spec.data()));
+  ABSL_ASSIGN_OR_RETURN(const std::string key, CorpusKey(spec, split.files, files));
+  ABSL_ASSIGN_OR_RETURN(Cache::Entry parsed, files.cache().Get(key, [&](const std::string& folder) {
+    const absl::Status status =
+        WriteCorpus(split.files, {.spec = spec.data(), .scratch = folder, .reader = reader});
+    const absl::Status untouched = files.CheckUntouched();
+    return untouched.ok() ? status : untouched;
+  }));
+  Dataset data;
+  ABSL_ASSIGN_OR_RETURN(data.corpus, Corpus::Open(std::move(parsed)));
+  ABSL_ASSIGN_OR_RETURN(
+      Cache::Entry plan,
+      files.cache().Get(PlanKey(key, spec, split), [&](const std::string& folder) {
+        return WritePlan(data.corpus, split, spec.data(), spec.seed(), folder);
+      }));
+  data::v1::PlanInfo info;
+  if (!info.ParseFromString(plan.files[kPlanInfo].bytes()))
+    return absl::InternalError(absl::StrCat(plan.folder, " is damaged; remove it"));
+  data.schema = info.schema();
+  data.class_sizes.assign(info.class_sizes().begin(), info.class_sizes().end());
+  data.notes.assign(info.notes().begin(), info.notes().end());
+  data.train = RowList(plan.files[kTrainRows]);
+  data.valid = RowList(plan.files[kValidRows]);
+  data.test = RowList(plan.files[kTestRows]);
+  if (spec.train().has_overfit_batches()) {
+    ABSL_RETURN_IF_ERROR(KeepFewBatches(spec, files.cache().folder(), data));
   }
-  data.train = Select(raw, labels, rows.train, schema);
-  data.valid = Select(raw, labels, rows.valid, schema);
-  data.test = Select(raw, labels, rows.test, schema);
-  if (!spec.valid().empty()) {
-    ABSL_ASSIGN_OR_RETURN(
-        data.valid,
-        Prepare(ReadSplit(files, spec, spec.valid(), spec.valid_labels()), raw, schema));
-  }
-  if (!spec.test().empty()) {
-    ABSL_ASSIGN_OR_RETURN(
-        data.test, Prepare(ReadSplit(files, spec, spec.test(), spec.test_labels()), raw, schema));
-  }
-  ABSL_ASSIGN_OR_RETURN(data.fingerprint, files.Finish());
   return data;
 }
 

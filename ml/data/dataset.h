@@ -2,28 +2,54 @@
 #define RUNCTL_ML_DATA_DATASET_H_
 
 #include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
-#include "ml/data/examples.h"
+#include "ml/data/corpus.h"
+#include "ml/data/data_files.h"
+#include "ml/data/mapping.h"
+#include "runctl/records.h"
 #include "runctl/v1/checkpoint.pb.h"
-#include "runctl/v1/spec.pb.h"
 
 namespace runctl::ml {
 
-struct Dataset {
-  v1::DataSchema schema;
-  v1::DataFingerprint fingerprint;
-  Examples train;
-  // Empty if the spec has no such split.
-  Examples valid;
-  Examples test;
+// A rising list of a corpus' rows. Copies share the memory.
+class RowList {
+ public:
+  RowList() = default;
+  explicit RowList(Mapping memory) : memory_(std::move(memory)) {}
+
+  std::span<const int64_t> rows() const { return memory_.As<const int64_t>(); }
+  int64_t size() const { return std::ssize(rows()); }
+
+  // At most `count` of them, drawn evenly by `seed`.
+  absl::StatusOr<RowList> Sample(int64_t count, int64_t seed, const std::string& scratch) const;
+
+ private:
+  Mapping memory_;
 };
 
-// Reads, checks, splits and scales all of a valid spec's data. The result depends only on the
-// arguments and the files, so trainers and evaluators agree on it. If `expected` is not empty, the
-// files must match it.
-absl::StatusOr<Dataset> LoadDataset(const v1::DataSpec& spec, int64_t seed,
-                                    const v1::DataFingerprint& expected);
+struct Dataset {
+  Corpus corpus;
+  v1::DataSchema schema;
+  RowList train;
+  // Empty if the spec has no such split.
+  RowList valid;
+  RowList test;
+  // How many training examples each class has.
+  std::vector<int64_t> class_sizes;
+  // What was left out or filled in, for the run's log.
+  std::vector<std::string> notes;
+};
+
+// Reads, checks and splits all of a valid spec's data, or finds that done in the cache. The result
+// depends only on the spec and the files, so trainers and evaluators agree on it. `reader` is that
+// of `plugin.reader`, if the spec has one; `files` must then have pinned the library.
+absl::StatusOr<Dataset> LoadDataset(const v1::RunSpec& spec, DataFiles& files,
+                                    const ReaderFactory& reader = {});
 
 }  // namespace runctl::ml
 

@@ -38,26 +38,30 @@ std::optional<double> ParseNumber(std::string_view cell) {
   return ParsePlain(absl::StrReplaceAll(cell, {{",", "."}, {kMinusSign, "-"}}));
 }
 
-void DecimalCheck::Note(std::string_view cell, int64_t line) {
-  const size_t position = cell.find_first_of(".,");
-  if (position == std::string_view::npos) return;
-  Mark& mark = cell[position] == '.' ? point_ : comma_;
-  if (mark.line == 0) mark = {.line = line, .example = std::string(cell)};
-  mark.decimal = mark.decimal || !CouldGroupThousands(cell, position);
+void DecimalCheck::Note(std::string_view cell, absl::FunctionRef<std::string()> place) {
+  const size_t position =
+      std::ranges::find_if(cell, [](char letter) { return letter == '.' || letter == ','; }) -
+      cell.begin();
+  if (position == cell.size()) return;
+  auto mark = std::ranges::find(marks_, cell[position], &Mark::sign);
+  if (mark == marks_.end())
+    mark = marks_.insert(mark,
+                         {.sign = cell[position], .place = place(), .example = std::string(cell)});
+  mark->decimal = mark->decimal || !CouldGroupThousands(cell, position);
 }
 
 absl::Status DecimalCheck::Verdict(char delimiter) const {
-  if (point_.line != 0 && comma_.line != 0) {
-    const auto [earlier, later] = std::ranges::minmax({point_, comma_}, {}, &Mark::line);
-    return absl::InvalidArgumentError(absl::StrCat(
-        later.line, ": ", Quote(later.example), " and ", Quote(earlier.example), " in line ",
-        earlier.line, " use different marks; use one decimal mark, and no thousands separators"));
+  if (marks_.size() == 2) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(marks_[1].place, ": ", Quote(marks_[1].example), " and ",
+                     Quote(marks_[0].example), " of ", marks_[0].place,
+                     " use different marks; use one decimal mark, and no thousands separators"));
   }
   // Files with semicolons come from places that write decimal commas, and others do not.
-  const Mark& unusual = delimiter == ';' ? point_ : comma_;
-  if (unusual.line == 0 || unusual.decimal) return absl::OkStatus();
+  if (marks_.empty() || marks_[0].decimal || marks_[0].sign == (delimiter == ';' ? ',' : '.'))
+    return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(
-      unusual.line, ": the mark in ", Quote(unusual.example),
+      marks_[0].place, ": the mark in ", Quote(marks_[0].example),
       " could be decimal or separate thousands; save the file with commas between the columns, ",
       "decimal points, and no thousands separators"));
 }

@@ -3,10 +3,12 @@
 #ifndef RUNCTL_ML_DATA_NUMBERS_H_
 #define RUNCTL_ML_DATA_NUMBERS_H_
 
-#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 
 namespace runctl::ml {
@@ -17,23 +19,23 @@ std::optional<double> ParseNumber(std::string_view cell);
 // Watches the numbers of one file, so that a thousands separator is never taken for a decimal one.
 class DecimalCheck {
  public:
-  // `cell` is a number.
-  void Note(std::string_view cell, int64_t line);
+  // `cell` is a number. `place` is called only for the first with each mark.
+  void Note(std::string_view cell, absl::FunctionRef<std::string()> place);
 
-  // InvalidArgument, starting with "LINE: ", if the file mixes both marks or leaves them in doubt.
+  // InvalidArgument if the file mixes both marks or leaves them in doubt.
   absl::Status Verdict(char delimiter) const;
 
  private:
   struct Mark {
-    // The first line with this mark, or 0.
-    int64_t line = 0;
+    char sign = 0;
+    std::string place;
     std::string example;
     // Whether some number, such as 0,5, shows that it does not group thousands.
     bool decimal = false;
   };
 
-  Mark point_;
-  Mark comma_;
+  // In the order in which they first occur.
+  std::vector<Mark> marks_;
 };
 
 }  // namespace runctl::ml

@@ -2,39 +2,93 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
-#include <utility>
 
-#include "ml/random.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/proto_enum.h"
+#include "common/text.h"
+#include "ml/data/mapping.h"
 
 namespace runctl::ml {
 
-Partition HoldOut(std::span<const int64_t> labels, double valid_fraction, double test_fraction,
-                  int64_t seed) {
-  std::map<int64_t, std::vector<int64_t>> by_class;
-  for (int64_t i = 0; i < std::ssize(labels); ++i) by_class[labels[i]].push_back(i);
+absl::Status HoldOut(std::span<const int32_t> strata, const v1::DataSpec& spec, int64_t seed,
+                     const std::string& scratch, std::span<Part> parts) {
+  // A counting sort: `ends` holds where each stratum starts, until its units are filled in.
+  std::map<int32_t, int64_t> ends;
+  for (const int32_t stratum : strata) ++ends[stratum];
+  int64_t total = 0;
+  for (auto& entry : ends) total += std::exchange(entry.second, total);
+  ABSL_ASSIGN_OR_RETURN(const Mapping memory, Mapping::Scratch(scratch, total * sizeof(int64_t)));
+  const std::span<int64_t> sorted = memory.As<int64_t>();
+  for (int64_t unit = 0; unit < total; ++unit) sorted[ends[strata[unit]]++] = unit;
 
-  Partition partition;
+  int64_t start = 0;
+  int64_t tested = 0;
+  int64_t validated = 0;
+  int64_t dealt = 0;
   double seen = 0;
-  for (auto& entry : by_class) {
-    std::vector<int64_t>& members = entry.second;
-    Random(seed, Purpose::kSplit, entry.first).Shuffle(members);
+  for (const auto& [stratum, end] : ends) {
+    std::span<int64_t> members = sorted.subspan(start, end - start);
+    start = end;
+    if (stratum < 0) continue;
+    Random(seed, Purpose::kSplit, stratum).Shuffle(members);
     seen += static_cast<double>(members.size());
-    // Rounding the running total keeps many small classes from all rounding down.
-    const auto fill = [&](std::vector<int64_t>& split, double fraction) {
-      const int64_t wanted = std::llround(fraction * seen);
-      while (std::cmp_less(split.size(), wanted) && members.size() > 1) {
-        split.push_back(members.back());
-        members.pop_back();
+    // Rounding the running total keeps many small strata from all rounding down.
+    const auto fill = [&](Part part, double fraction, int64_t& count) {
+      for (; count < std::llround(fraction * seen) && members.size() > 1; ++count) {
+        parts[members.back()] = part;
+        members = members.first(members.size() - 1);
       }
     };
-    fill(partition.test, test_fraction);
-    fill(partition.valid, valid_fraction);
-    partition.train.insert(partition.train.end(), members.begin(), members.end());
+    fill(Part::kTest, spec.test_fraction(), tested);
+    fill(Part::kValid, spec.valid_fraction(), validated);
+    for (const int64_t unit : members)
+      parts[unit] =
+          spec.has_folds() && dealt++ % spec.folds() == spec.fold() ? Part::kValid : Part::kTrain;
   }
-  for (auto* split : {&partition.train, &partition.valid, &partition.test})
-    std::ranges::sort(*split);
-  return partition;
+  if (dealt >= spec.folds()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("data.folds: ", Count(dealt, Word(spec.split_by())), " cannot make ",
+                   spec.folds(), " folds"));
+}
+
+absl::Status HoldOutTogether(std::span<const int32_t> strata, std::span<const uint64_t> keys,
+                             const v1::DataSpec& spec, int64_t seed, const std::string& scratch,
+                             std::span<Part> parts) {
+  ABSL_ASSIGN_OR_RETURN(const Mapping key_memory,
+                        Mapping::Scratch(scratch, strata.size() * sizeof(uint64_t)));
+  std::span<uint64_t> units = key_memory.As<uint64_t>();
+  std::ranges::copy(keys.first(strata.size()), units.begin());
+  std::ranges::sort(units);
+  units = {units.begin(), std::ranges::unique(units).begin()};
+  const auto unit_of = [&](size_t row) -> size_t {
+    return std::ranges::lower_bound(units, keys[row]) - units.begin();
+  };
+
+  // A unit's stratum is that of its rows if they agree.
+  constexpr int32_t kMixed = std::numeric_limits<int32_t>::max();
+  ABSL_ASSIGN_OR_RETURN(const Mapping strata_memory,
+                        Mapping::Scratch(scratch, units.size() * sizeof(int32_t)));
+  const std::span<int32_t> unit_strata = strata_memory.As<int32_t>();
+  std::ranges::fill(unit_strata, -1);
+  for (size_t row = 0; row < strata.size(); ++row) {
+    int32_t& stratum = unit_strata[unit_of(row)];
+    if (strata[row] >= 0) stratum = stratum < 0 || stratum == strata[row] ? strata[row] : kMixed;
+  }
+
+  ABSL_ASSIGN_OR_RETURN(const Mapping parts_memory, Mapping::Scratch(scratch, units.size()));
+  const std::span<Part> unit_parts = parts_memory.As<Part>();
+  ABSL_RETURN_IF_ERROR(HoldOut(unit_strata, spec, seed, scratch, unit_parts));
+  for (size_t row = 0; row < parts.size(); ++row) {
+    const size_t unit = unit_of(row);
+    const Part part =
+        unit < units.size() && units[unit] == keys[row] ? unit_parts[unit] : Part::kNone;
+    if (row < strata.size() && strata[row] >= 0) parts[row] = part;
+    if (row >= strata.size() && part > Part::kTrain) parts[row] = Part::kNone;
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace runctl::ml

@@ -3,21 +3,45 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
+#include <string>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "ml/random.h"
+#include "runctl/v1/spec.pb.h"
 
 namespace runctl::ml {
 
-// Indices of examples, each list in rising order.
-struct Partition {
-  std::vector<int64_t> train;
-  std::vector<int64_t> valid;
-  std::vector<int64_t> test;
-};
+enum class Part : uint8_t { kNone, kTrain, kValid, kTest };
 
-// Holds out the given shares of each class, chosen by `seed`. Every class keeps an example to train
-// on, and the test split does not depend on `valid_fraction`.
-Partition HoldOut(std::span<const int64_t> labels, double valid_fraction, double test_fraction,
-                  int64_t seed);
+// Divides units (rows, groups or files) as the spec's fractions or folds say, within each stratum,
+// and by `seed`. A stratum of -1 leaves its unit out. With fractions, every stratum keeps a unit to
+// train on. The test split does not depend on how the rest is divided.
+absl::Status HoldOut(std::span<const int32_t> strata, const v1::DataSpec& spec, int64_t seed,
+                     const std::string& scratch, std::span<Part> parts);
+
+// The same for rows that stay together if their keys are equal. `parts` may be longer than
+// `strata`, and its further rows are given kNone if their key is held out.
+absl::Status HoldOutTogether(std::span<const int32_t> strata, std::span<const uint64_t> keys,
+                             const v1::DataSpec& spec, int64_t seed, const std::string& scratch,
+                             std::span<Part> parts);
+
+// Decides, for each of `total` items in turn, whether it is one of `wanted` that are drawn evenly.
+class Draw {
+ public:
+  Draw(int64_t wanted, int64_t total) : wanted_(wanted), left_(total) {}
+
+  bool Takes(Random& random) {
+    const bool taken = wanted_ >= left_ || std::cmp_less(random.Below(left_), wanted_);
+    --left_;
+    wanted_ -= taken ? 1 : 0;
+    return taken;
+  }
+
+ private:
+  int64_t wanted_;
+  int64_t left_;
+};
 
 }  // namespace runctl::ml
 

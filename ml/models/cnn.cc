@@ -3,62 +3,64 @@
 #include <algorithm>
 #include <bit>
 #include <utility>
+#include <vector>
 
 #include "ATen/ops/conv2d.h"
 #include "ATen/ops/max_pool2d.h"
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "ml/models/layers.h"
 
 namespace runctl::ml {
 namespace {
 
-class Cnn final : public Model {
+class Cnn final : public BuiltinModel {
  public:
-  Cnn(const v1::CnnSpec& spec, const v1::DataSchema& data, Random random) {
-    int64_t channels = data.shape(0);
+  Cnn(const v1::CnnSpec& spec, const Context& context, int64_t seed) : BuiltinModel(seed) {
+    int64_t channels = context.shape[0];
     for (const int64_t next : spec.channels()) {
-      convolutions_.push_back(AddLayer(absl::StrCat("conv.", convolutions_.size()),
-                                       {next, channels, 3, 3}, random, parameters_));
+      convolutions_.push_back(
+          AddLayer(absl::StrCat("conv.", convolutions_.size()), {next, channels, 3, 3}));
+      if (spec.batch_norm())
+        norms_.push_back(AddBatchNorm(absl::StrCat("bn.", norms_.size()), next));
       channels = next;
     }
     const int pools = spec.channels_size();
-    head_ = Head(channels * (data.shape(1) >> pools) * (data.shape(2) >> pools), spec.hidden(),
-                 data.classes_size(), spec.dropout(), random, parameters_);
+    head_ = AddHead(channels * (context.shape[1] >> pools) * (context.shape[2] >> pools),
+                    spec.hidden(), context.outputs(), spec.dropout());
   }
 
-  at::Tensor Forward(const at::Tensor& inputs, Phase phase) const override {
+  Outputs Forward(const Batch& batch, Phase phase) override {
     // Channels-last is the faster layout on CPUs, and the layers pass it on.
-    at::Tensor values = inputs.clone(at::MemoryFormat::ChannelsLast);
-    for (const Layer& layer : convolutions_) {
-      values = at::conv2d(values, layer.weight, layer.bias, /*stride=*/1, /*padding=*/1);
+    at::Tensor values = batch.inputs.clone(at::MemoryFormat::ChannelsLast);
+    for (size_t i = 0; i < convolutions_.size(); ++i) {
+      values = at::conv2d(values, convolutions_[i].weight, convolutions_[i].bias, /*stride=*/1,
+                          /*padding=*/1);
+      if (!norms_.empty()) values = norms_[i].Forward(values, phase);
       // Pooling before the ReLU gives the same values with a quarter of the ReLU's work.
       values = at::max_pool2d(values, 2).relu_();
     }
-    return head_.Forward(values, phase);
+    return {.logits = head_.Forward(values, phase)};
   }
 
-  const NamedTensors& parameters() const override { return parameters_; }
-
  private:
-  NamedTensors parameters_;
   std::vector<Layer> convolutions_;
+  std::vector<BatchNorm> norms_;
   Head head_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Model>> MakeCnn(const v1::CnnSpec& spec, const v1::DataSchema& data,
+absl::StatusOr<std::unique_ptr<Model>> MakeCnn(const v1::CnnSpec& spec, const Context& context,
                                                int64_t seed) {
-  if (data.shape_size() != 3) {
-    return absl::InvalidArgumentError("model.cnn: needs images, but each example is a flat list");
-  }
-  const auto side = static_cast<uint64_t>(std::min(data.shape(1), data.shape(2)));
+  ABSL_RETURN_IF_ERROR(CheckImages("model.cnn", context));
+  const auto side = static_cast<uint64_t>(std::min(context.shape[1], context.shape[2]));
   if (std::cmp_greater_equal(spec.channels_size(), std::bit_width(side))) {
-    return absl::InvalidArgumentError(absl::StrCat("model.cnn.channels: images of ", data.shape(1),
-                                                   "x", data.shape(2), " cannot be halved ",
-                                                   spec.channels_size(), " times"));
+    return absl::InvalidArgumentError(
+        absl::StrCat("model.cnn.channels: images of ", context.shape[1], "x", context.shape[2],
+                     " cannot be halved ", spec.channels_size(), " times"));
   }
-  return std::make_unique<Cnn>(spec, data, Random(seed, Purpose::kWeights));
+  return std::make_unique<Cnn>(spec, context, seed);
 }
 
 }  // namespace runctl::ml

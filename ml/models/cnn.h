@@ -1,12 +1,17 @@
 #ifndef RUNCTL_ML_MODELS_CNN_H_
 #define RUNCTL_ML_MODELS_CNN_H_
 
-#include "ml/models/model.h"
+#include <cstdint>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "runctl/plugin.h"
+#include "runctl/v1/spec.pb.h"
 
 namespace runctl::ml {
 
 // InvalidArgument unless the data is images that are large enough to pool that often.
-absl::StatusOr<std::unique_ptr<Model>> MakeCnn(const v1::CnnSpec& spec, const v1::DataSchema& data,
+absl::StatusOr<std::unique_ptr<Model>> MakeCnn(const v1::CnnSpec& spec, const Context& context,
                                                int64_t seed);
 
 }  // namespace runctl::ml

@@ -1,31 +1,30 @@
 #include "ml/models/mlp.h"
 
+#include "ml/layout.h"
 #include "ml/models/layers.h"
 
 namespace runctl::ml {
 namespace {
 
-class Mlp final : public Model {
+class Mlp final : public BuiltinModel {
  public:
-  Mlp(const v1::MlpSpec& spec, const v1::DataSchema& data, Random random)
-      : head_(c10::multiply_integers(data.shape()), spec.hidden(), data.classes_size(),
-              spec.dropout(), random, parameters_) {}
+  Mlp(const v1::MlpSpec& spec, const Context& context, int64_t seed)
+      : BuiltinModel(seed),
+        head_(AddHead(ElementCount(context.shape), spec.hidden(), context.outputs(),
+                      spec.dropout())) {}
 
-  at::Tensor Forward(const at::Tensor& inputs, Phase phase) const override {
-    return head_.Forward(inputs, phase);
+  Outputs Forward(const Batch& batch, Phase phase) override {
+    return {.logits = head_.Forward(batch.inputs, phase)};
   }
 
-  const NamedTensors& parameters() const override { return parameters_; }
-
  private:
-  NamedTensors parameters_;
   Head head_;
 };
 
 }  // namespace
 
-std::unique_ptr<Model> MakeMlp(const v1::MlpSpec& spec, const v1::DataSchema& data, int64_t seed) {
-  return std::make_unique<Mlp>(spec, data, Random(seed, Purpose::kWeights));
+std::unique_ptr<Model> MakeMlp(const v1::MlpSpec& spec, const Context& context, int64_t seed) {
+  return std::make_unique<Mlp>(spec, context, seed);
 }
 
 }  // namespace runctl::ml

@@ -46,7 +46,7 @@ absl::StatusOr<std::unique_ptr<Optimizer>> MakeOptimizer(const v1::OptimizerSpec
 double ClipGradients(at::TensorList gradients, double max_norm) {
   double squares = 0;
   for (const at::Tensor& gradient : gradients) {
-    const at::Tensor flat = gradient.view(-1);
+    const at::Tensor flat = gradient.reshape(-1);
     squares += flat.dot(flat).item<double>();
   }
   const double norm = std::sqrt(squares);

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "ml/tensors.h"
+#include "runctl/plugin.h"
 #include "runctl/v1/spec.pb.h"
 
 namespace runctl::ml {

@@ -41,6 +41,8 @@ absl::StatusOr<Artifacts> Artifacts::Claim(std::string root, const std::string& 
 
 std::string Artifacts::Runs() const { return absl::StrCat(root_, "/runs"); }
 
+std::string Artifacts::Cache() const { return absl::StrCat(root_, "/cache"); }
+
 std::string Artifacts::Run(std::string_view run_id) const {
   return absl::StrCat(Runs(), "/", run_id);
 }

@@ -24,6 +24,8 @@ class Artifacts {
 
   const std::string& root() const { return root_; }
   std::string Runs() const;
+  // Parsed data. Using an entry renews its modification time.
+  std::string Cache() const;
   std::string Run(std::string_view run_id) const;
   std::string Checkpoints(std::string_view run_id) const;
   std::string Logs(std::string_view run_id) const;

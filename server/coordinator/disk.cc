@@ -1,5 +1,7 @@
 #include "server/coordinator/disk.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <limits>
 #include <string>
@@ -22,6 +24,8 @@ namespace runctl::server {
 namespace {
 
 constexpr size_t kRunsInUsage = 1000;
+// How far the file system's clock may be behind the server's.
+constexpr absl::Duration kClockSkew = absl::Minutes(5);
 
 // The paths in a run's folder that can go: all of it if the run does not exist.
 absl::StatusOr<std::vector<std::string>> FindGarbage(Coordinator& coordinator,
@@ -81,6 +85,24 @@ absl::StatusOr<std::vector<store::RunRow>> AllRuns(Coordinator& coordinator) {
     return absl::OkStatus();
   }));
   return runs;
+}
+
+// The entries that were last used `age` ago, and before any of the live `runs` was submitted.
+std::vector<std::string> FindIdleCache(const Coordinator& coordinator,
+                                       const std::vector<store::RunRow>& runs, absl::Duration age) {
+  absl::Time limit = coordinator.Now() - age;
+  for (const store::RunRow& run : runs) {
+    if (!run.ended_at && run.kind == RunKind::kBuiltin)
+      limit = std::min(limit, run.submitted_at - kClockSkew);
+  }
+  std::vector<std::string> idle;
+  for (const std::string& name : ListFolder(coordinator.artifacts().Cache())) {
+    std::string path = absl::StrCat(coordinator.artifacts().Cache(), "/", name);
+    struct stat info{};
+    if (stat(path.c_str(), &info) == 0 && absl::TimeFromTimespec(info.st_mtim) <= limit)
+      idle.push_back(std::move(path));
+  }
+  return idle;
 }
 
 bool Matches(const store::RunRow& run, const v1::CollectGarbageRequest& request, absl::Time now) {
@@ -162,6 +184,7 @@ absl::StatusOr<v1::GetDiskUsageResponse> GetDiskUsage(Coordinator& coordinator,
   response.mutable_runs()->Assign(usages.begin(), usages.end());
   response.set_database_bytes(coordinator.store().Bytes());
   response.set_artifact_bytes(TreeBytes(coordinator.artifacts().root()));
+  response.set_cache_bytes(TreeBytes(coordinator.artifacts().Cache()));
   response.set_orphan_bytes(TotalBytes(orphans));
   return response;
 }
@@ -178,11 +201,17 @@ absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(
   // Orphans first: removing them needs no write, so it works on a full disk.
   ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> orphans, FindOrphans(coordinator));
   totals.set_orphan_bytes(TotalBytes(orphans));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<store::RunRow> runs, AllRuns(coordinator));
+  // The cache belongs to no experiment and has no state.
+  std::vector<std::string> cached;
+  if (!request.has_experiment() && request.states().empty())
+    cached = FindIdleCache(coordinator, runs, FromProto(request.older_than()));
+  totals.set_cache_bytes(TotalBytes(cached));
   if (!request.dry_run()) {
     ABSL_RETURN_IF_ERROR(RemoveAll(orphans));
+    ABSL_RETURN_IF_ERROR(RemoveAll(cached));
   }
 
-  ABSL_ASSIGN_OR_RETURN(const std::vector<store::RunRow> runs, AllRuns(coordinator));
   for (const store::RunRow& run : runs) {
     if (!Matches(run, request, coordinator.Now())) continue;
     ABSL_ASSIGN_OR_RETURN(const auto collected, CollectRun(coordinator, run.key, request));

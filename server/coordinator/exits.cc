@@ -13,7 +13,7 @@ namespace {
 
 using End = v1::Report::End;
 
-absl::Status Finish(RunChange& change, const End& end) {
+absl::Status StoreFinished(RunChange& change, const End& end) {
   const store::RunRow& run = change.run();
   const v1::StopReason reason = end.finished();
   const bool at_limit = reason >= v1::STOP_REASON_MAX_STEPS && reason <= v1::STOP_REASON_USER;
@@ -39,7 +39,7 @@ absl::Status ApplyEnd(RunChange& change, const End& end) {
   const int64_t newest = store::ResumeStep(change.db(), run.key);
   switch (end.outcome_case()) {
     case End::kFinished:
-      return Finish(change, end);
+      return StoreFinished(change, end);
     case End::kYielded:
       change.Restart(absl::StrCat(WhyItYields(run), " at step ", newest));
       return absl::OkStatus();

@@ -63,6 +63,7 @@ v1::Job DescribeJob(const Artifacts& artifacts, RunChange& change,
   *job.mutable_checkpoint() =
       artifacts.Locate(run.id, store::FindCheckpoint(change.db(), run.key, row.step)
                                    .value_or(store::CheckpointRow{.step = row.step}));
+  job.set_cache_dir(artifacts.Cache());
   job.set_split(row.split);
   *job.mutable_fingerprint() = store::LoadFingerprint(change.db(), run.key);
   if (HasEvaluationCommand(job.spec())) {

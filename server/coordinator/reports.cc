@@ -7,9 +7,11 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "common/series_name.h"
 #include "common/spec/kind.h"
 #include "common/text.h"
 #include "common/unicode.h"
+#include "server/coordinator/confusions.h"
 #include "server/coordinator/exits.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/scores.h"
@@ -17,6 +19,7 @@
 #include "server/coordinator/watches.h"
 #include "server/store/attempts.h"
 #include "server/store/checkpoints.h"
+#include "server/store/confusions.h"
 #include "server/store/series.h"
 #include "server/store/submissions.h"
 
@@ -97,6 +100,10 @@ absl::Status StoreStats(RunChange& change, int64_t start_step, const v1::Report:
       if (run.compare_until > 0) CompareWithSuperseded(change, points);
     }
   }
+  for (const auto& [step, confusion] : stats.confusions()) {
+    ABSL_RETURN_IF_ERROR(CheckConfusion(confusion));
+    store::SaveConfusion(change.db(), run.key, step, confusion);
+  }
   return absl::OkStatus();
 }
 
@@ -147,6 +154,7 @@ absl::Status StoreCheckpoint(RunChange& change, const v1::Report::Saved& saved) 
 void StoreStart(RunChange& change, const v1::Report::Start& start) {
   store::RunRow& run = change.run();
   store::SaveFingerprint(change.db(), run.key, start.fingerprint());
+  run.step = std::max(run.step, start.step());
   run.total_steps.reset();
   if (start.has_total_steps()) run.total_steps = start.total_steps();
   if (!IsScript(run.kind)) return;
@@ -228,15 +236,6 @@ absl::Status NoteHeartbeat(Coordinator& coordinator, const v1::AttemptId& attemp
   const std::string& note = heartbeat.waiting_for();
   coordinator.liveness().SetNote(lease, note.empty() ? note : ClipText(note));
   return absl::OkStatus();
-}
-
-absl::Status CheckSeriesName(std::string_view name) {
-  if (!name.empty() && name.size() <= kMaxSeriesNameBytes && PrintableLine(name) == name) {
-    return absl::OkStatus();
-  }
-  return absl::InvalidArgumentError(absl::StrCat("series ", Quote(name), ": a name is 1 to ",
-                                                 kMaxSeriesNameBytes,
-                                                 " bytes without control characters"));
 }
 
 }  // namespace runctl::server

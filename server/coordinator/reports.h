@@ -11,7 +11,6 @@
 namespace runctl::server {
 
 inline constexpr int kMaxSeriesPerRun = 10'000;
-inline constexpr size_t kMaxSeriesNameBytes = 256;
 
 // Stores the report, once however often it comes. FailedPrecondition if an earlier one is missing;
 // InvalidArgument if it is malformed.
@@ -20,9 +19,6 @@ absl::Status StoreReport(Coordinator& coordinator, const v1::AttemptId& attempt,
 
 absl::Status NoteHeartbeat(Coordinator& coordinator, const v1::AttemptId& attempt,
                            const v1::TrainRequest::Heartbeat& heartbeat);
-
-// InvalidArgument unless `name` may be a series' or a metric's.
-absl::Status CheckSeriesName(std::string_view name);
 
 }  // namespace runctl::server
 

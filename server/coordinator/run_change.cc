@@ -11,6 +11,7 @@
 #include "server/policy/scheduling.h"
 #include "server/store/attempts.h"
 #include "server/store/checkpoints.h"
+#include "server/store/confusions.h"
 #include "server/store/evaluations.h"
 #include "server/store/events.h"
 #include "server/store/series.h"
@@ -147,6 +148,7 @@ void RunChange::DeleteCheckpoint(int64_t step) {
 
 void RunChange::DropAfter(int64_t step) {
   store::TruncateSeries(db_, run_.key, "", step);
+  store::DeleteConfusionsAfter(db_, run_.key, step);
   store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_VALID, step);
   store::DeleteCheckpointsAfter(db_, run_.key, step);
   ScheduleSweep();

@@ -6,7 +6,9 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/series_name.h"
 #include "common/text.h"
+#include "server/coordinator/confusions.h"
 #include "server/coordinator/coordinator.h"
 #include "server/coordinator/reports.h"
 
@@ -23,6 +25,7 @@ absl::Status NoteScores(RunChange& change, store::EvaluationRow& evaluation,
     return absl::InvalidArgumentError(
         absl::StrCat("the result has more than ", kMaxMetrics, " metrics"));
   }
+  ABSL_RETURN_IF_ERROR(CheckConfusion(scores.confusion()));
   std::set<std::string> names;
   for (const auto& [name, value] : scores.metrics()) {
     ABSL_RETURN_IF_ERROR(CheckSeriesName(name));

@@ -52,15 +52,38 @@ absl::StatusOr<v1::RunSpec> CheckRequest(const Request& request, bool has_code) 
   return spec;
 }
 
-absl::StatusOr<store::RunRow> InsertSubmitted(store::Db& db, const v1::SubmitRunRequest& request,
-                                              const v1::RunSpec& spec, absl::Time now) {
+// Replaces `init.run` by the folder of that run's best checkpoint.
+absl::Status ResolveInit(const Artifacts& artifacts, store::Db& db, v1::InitSpec& init) {
+  const absl::StatusOr<store::RunRow> source = store::ResolveRun(db, init.run());
+  if (!source.ok())
+    return absl::InvalidArgumentError(absl::StrCat("init.run: ", source.status().message()));
+  const auto best = store::FindCheckpoint(db, source->key, source->best_step.value_or(-1));
+  // Until then its best may change, and be deleted.
+  if (!source->ended_at)
+    return WrongState(*source, "init.run needs a run that has ended; see `runctl wait`");
+  if (!best) return WrongState(*source, "it has no best checkpoint for init.run to take");
+  if (source->kind != RunKind::kBuiltin)
+    return WrongState(*source,
+                      "it ran your own code, so name the file of its weights in init.path");
+  init.clear_run();
+  init.set_path(artifacts.Locate(source->id, *best).path());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<store::RunRow> InsertSubmitted(const Coordinator& coordinator, store::Db& db,
+                                              const v1::SubmitRunRequest& request,
+                                              v1::RunSpec spec) {
+  if (spec.init().has_run()) {
+    ABSL_RETURN_IF_ERROR(ResolveInit(coordinator.artifacts(), db, *spec.mutable_init()));
+  }
   std::optional<int64_t> snapshot;
   if (request.has_code()) snapshot = store::InsertSnapshot(db, request.code());
   if (request.has_code_of()) {
     ABSL_ASSIGN_OR_RETURN(const store::RunRow other, store::ResolveRun(db, request.code_of()));
     ABSL_ASSIGN_OR_RETURN(snapshot, FindSnapshot(db, other));
   }
-  store::RunRow run = store::InsertRun(db, UniqueId(kRunIdBytes), spec, request.request_id(), now);
+  store::RunRow run =
+      store::InsertRun(db, UniqueId(kRunIdBytes), spec, request.request_id(), coordinator.Now());
   store::SaveSubmission(db, run.key, request.submission(), snapshot);
   return run;
 }
@@ -172,7 +195,7 @@ absl::StatusOr<v1::SubmitRunResponse> SubmitRun(Coordinator& coordinator,
       [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
         if (auto earlier = store::RunBySubmitRequest(db, request.request_id())) return *earlier;
         is_new = true;
-        return InsertSubmitted(db, request, spec, coordinator.Now());
+        return InsertSubmitted(coordinator, db, request, spec);
       },
       [&](RunChange& change) {
         if (is_new) change.Record(Word(v1::RUN_STATE_QUEUED), 0, "submitted");

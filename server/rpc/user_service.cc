@@ -1,4 +1,5 @@
 #include "runctl/v1/user_service.grpc.pb.h"
+#include "server/coordinator/confusions.h"
 #include "server/coordinator/disk.h"
 #include "server/coordinator/queries.h"
 #include "server/coordinator/submissions.h"
@@ -39,6 +40,11 @@ class UserService final : public v1::UserService::Service {
   grpc::Status ReadMetrics(grpc::ServerContext* context, const v1::ReadMetricsRequest* request,
                            grpc::ServerWriter<v1::ReadMetricsResponse>* writer) override {
     return handler_.Streaming(context, Permission::kRead, server::ReadMetrics, request, writer);
+  }
+
+  grpc::Status GetConfusion(grpc::ServerContext* context, const v1::GetConfusionRequest* request,
+                            v1::GetConfusionResponse* response) override {
+    return handler_.Unary(context, Permission::kRead, server::GetConfusion, request, response);
   }
 
   grpc::Status ListCheckpoints(grpc::ServerContext* context,

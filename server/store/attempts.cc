@@ -1,14 +1,15 @@
 #include "server/store/attempts.h"
 
 // In the order of AttemptRow::Columns.
-#define COLUMNS                                                                             \
+#define ATTEMPT_COLUMNS                                                                     \
   "run, number, request, worker, start_step, started_at, sequence, outcome, pid, listens, " \
   "intent, failure"
 
 namespace runctl::store {
 
 void InsertAttempt(Db& db, const AttemptRow& attempt) {
-  db.Run("INSERT INTO attempts (" COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt);
+  db.Run("INSERT INTO attempts (" ATTEMPT_COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+         attempt);
 }
 
 void SetSequence(Db& db, int64_t run, int number, int64_t sequence) {
@@ -28,17 +29,17 @@ void CloseAttempt(Db& db, int64_t run, int number, absl::Time now, std::string_v
 }
 
 std::optional<AttemptRow> FindAttempt(Db& db, int64_t run, int number) {
-  return db.One<AttemptRow>("SELECT " COLUMNS " FROM attempts WHERE run = ? AND number = ?", run,
-                            number);
+  return db.One<AttemptRow>("SELECT " ATTEMPT_COLUMNS " FROM attempts WHERE run = ? AND number = ?",
+                            run, number);
 }
 
 std::optional<AttemptRow> LiveAttemptByRequest(Db& db, std::string_view request) {
   return db.One<AttemptRow>(
-      "SELECT " COLUMNS " FROM attempts WHERE request = ? AND ended_at IS NULL", request);
+      "SELECT " ATTEMPT_COLUMNS " FROM attempts WHERE request = ? AND ended_at IS NULL", request);
 }
 
 std::vector<AttemptRow> LiveAttempts(Db& db) {
-  return db.All<AttemptRow>("SELECT " COLUMNS
+  return db.All<AttemptRow>("SELECT " ATTEMPT_COLUMNS
                             " FROM attempts INDEXED BY live_attempts WHERE ended_at IS NULL");
 }
 

@@ -1,12 +1,12 @@
 #include "server/store/checkpoints.h"
 
 // In the order of CheckpointRow::Columns.
-#define COLUMNS "step, attempt, bytes, checksum, created_at, keep"
+#define CHECKPOINT_COLUMNS "step, attempt, bytes, checksum, created_at, keep"
 
 namespace runctl::store {
 
 void InsertCheckpoint(Db& db, int64_t run, const CheckpointRow& checkpoint) {
-  db.Run("INSERT INTO checkpoints (run, " COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?)", run,
+  db.Run("INSERT INTO checkpoints (run, " CHECKPOINT_COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?)", run,
          checkpoint);
 }
 
@@ -19,18 +19,19 @@ void DeleteCheckpointsAfter(Db& db, int64_t run, int64_t step) {
 }
 
 std::vector<CheckpointRow> ListCheckpoints(Db& db, int64_t run) {
-  return db.All<CheckpointRow>("SELECT " COLUMNS " FROM checkpoints WHERE run = ? ORDER BY step",
-                               run);
+  return db.All<CheckpointRow>(
+      "SELECT " CHECKPOINT_COLUMNS " FROM checkpoints WHERE run = ? ORDER BY step", run);
 }
 
 std::optional<CheckpointRow> FindCheckpoint(Db& db, int64_t run, int64_t step) {
-  return db.One<CheckpointRow>("SELECT " COLUMNS " FROM checkpoints WHERE run = ? AND step = ?",
-                               run, step);
+  return db.One<CheckpointRow>(
+      "SELECT " CHECKPOINT_COLUMNS " FROM checkpoints WHERE run = ? AND step = ?", run, step);
 }
 
 std::optional<CheckpointRow> NewestCheckpoint(Db& db, int64_t run) {
-  return db.One<CheckpointRow>(
-      "SELECT " COLUMNS " FROM checkpoints WHERE run = ? ORDER BY step DESC LIMIT 1", run);
+  return db.One<CheckpointRow>("SELECT " CHECKPOINT_COLUMNS
+                               " FROM checkpoints WHERE run = ? ORDER BY step DESC LIMIT 1",
+                               run);
 }
 
 int64_t ResumeStep(Db& db, int64_t run) {

@@ -10,7 +10,7 @@
 namespace runctl::store {
 namespace {
 
-policy::Result::Kind KindOf(JobState state) {
+policy::Result::Kind ResultKind(JobState state) {
   switch (state) {
     case JobState::kScored:
       return policy::Result::Kind::kScored;
@@ -69,7 +69,7 @@ std::vector<policy::Result> ListResults(Db& db, int64_t run) {
            "ORDER BY step",
            run, v1::SPLIT_VALID)) {
     results.push_back(
-        {.step = step, .kind = KindOf(state), .value = value, .error = std::move(error)});
+        {.step = step, .kind = ResultKind(state), .value = value, .error = std::move(error)});
   }
   return results;
 }

@@ -161,6 +161,14 @@ CREATE TABLE chunks (
   UNIQUE (series, last_step)
 );
 
+-- Of the training examples since the run's previous row.
+CREATE TABLE confusions (
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  step INTEGER NOT NULL,
+  confusion BLOB NOT NULL,  -- Confusion
+  PRIMARY KEY (run, step)
+);
+
 CREATE TABLE events (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,

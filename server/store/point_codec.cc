@@ -16,7 +16,7 @@ bool SameBits(double a, double b) {
   return std::bit_cast<uint64_t>(a) == std::bit_cast<uint64_t>(b);
 }
 
-uint64_t KindOf(double value, double previous) {
+uint64_t ValueKind(double value, double previous) {
   if (SameBits(value, previous)) return kRepeated;
   return SameBits(value, static_cast<float>(value)) ? kFloat : kDouble;
 }
@@ -46,7 +46,7 @@ std::string EncodePoints(std::span<const Point> points) {
     google::protobuf::io::CodedOutputStream out(&sink);
     Point previous;
     for (const Point& point : points) {
-      const uint64_t kind = KindOf(point.value, previous.value);
+      const uint64_t kind = ValueKind(point.value, previous.value);
       out.WriteVarint64((static_cast<uint64_t>(point.step - previous.step) << 2) | kind);
       out.WriteVarint64(ZigZag(static_cast<uint64_t>(point.time_ms) - previous.time_ms));
       if (kind == kFloat) {

@@ -14,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = ROOT / "build" / "bin"
+PLUGIN = ROOT / "build" / "tests" / "libtest_plugin.so"
 PATIENCE = 120  # Seconds. Only a broken test waits this long.
 ENVIRONMENT = {"PATH": "/usr/bin:/bin"}  # The programs must run with nothing activated.
 # The shell of a user who has PyTorch and the runctl package.
@@ -209,6 +210,9 @@ class Cluster:
         """Returns the first status of the run for which `condition` holds."""
         return until(lambda: condition(status := self.status(run)) and status)
 
+    def until_exists(self, run):
+        until(lambda: self.runctl("status", run, code=None).returncode == 0)
+
     def until_waiting(self, run, text):
         return self.until(run, lambda status: text in (status["waiting_for"] or ""))
 
@@ -216,10 +220,11 @@ class Cluster:
         return self.until(run, lambda status: status["step"] >= step)
 
     def history(self, run):
-        """Every series, as {name: [(step, value)]}, with the values as exact text."""
+        """Every series but the timings, as {name: [(step, value)]}, with values as exact text."""
         series = {}
         for row in csv.DictReader(io.StringIO(self.runctl("metrics", run, "-o", "csv").stdout)):
-            series.setdefault(row["name"], []).append((int(row["step"]), row["value"]))
+            if not row["name"].startswith("perf/"):
+                series.setdefault(row["name"], []).append((int(row["step"]), row["value"]))
         return series
 
     def steps(self, run, name):

@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
+import torch
+from torch import nn
 
 from cluster import Cluster
 
@@ -25,6 +27,31 @@ def write_spec(folder):
     }
     (folder / "digits.json").write_text(json.dumps(spec))
     return folder / "digits.json"
+
+
+def write_extras(folder):
+    """Writes some digits as texts, with a word for each bright pixel, and a scripted module."""
+    rows = [list(map(int, row.split(","))) for row in (folder / "valid.csv").read_text().split()]
+    with open(folder / "words.jsonl", "w") as file:
+        for *pixels, digit in rows[:100]:
+            text = " ".join(f"p{i}" for i, value in enumerate(pixels) if value > 14)
+            print(json.dumps({"text": f"go {text}", "digit": digit}), file=file)
+    torch.manual_seed(0)
+    layers = nn.Linear(64, 16), nn.BatchNorm1d(16), nn.Tanh(), nn.Dropout(0.1), nn.Linear(16, 10)
+    torch.jit.script(nn.Sequential(*layers)).save(folder / "scripted.pt")
+
+
+@pytest.fixture(scope="session")
+def running(tmp_path_factory):
+    """A cluster for the tests that do nothing to its processes."""
+    folder = tmp_path_factory.mktemp("running")
+    made = Cluster(folder, write_spec(folder))
+    write_extras(folder)
+    try:
+        made.start_all()
+        yield made
+    finally:
+        made.close()
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cluster import alive, child_of, children, until
+from cluster import PLUGIN, alive, child_of, children, until
 
 
 def test_a_hung_trainer_is_reported_and_restarted(cluster, endless):
@@ -24,10 +24,18 @@ def test_a_hung_trainer_is_reported_and_restarted(cluster, endless):
 
 def test_a_slow_start_is_no_stall(cluster, endless):
     """The second run's whole stall is the proof that the first has been starting for longer."""
-    os.mkfifo(cluster.folder / "slow.csv")
+    os.mkfifo(cluster.folder / "gate")
     cluster.start_server()
     cluster.start_worker()
-    slow = cluster.submit({"data.train": "slow.csv", "stall_timeout": "1ms"})
+    plugin = {"library": str(PLUGIN), "model": "coder"}
+    slow = cluster.submit(
+        {
+            "model": None,
+            "plugin": plugin,
+            "params.gate": str(cluster.folder / "gate"),
+            "stall_timeout": "1ms",
+        }
+    )
     cluster.until_waiting(slow, "load its data")
     worker = cluster.start_worker()
     hung = cluster.submit(endless | {"stall_timeout": "1s", "evaluation.max_lag": 1000})

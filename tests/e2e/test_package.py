@@ -133,7 +133,9 @@ def test_the_client_submits_follows_and_reads_like_the_command_line(cluster, ref
     )
     assert (status.best.path / "model.safetensors").read_bytes() == reference["model"]
     read = {
-        name: list(zip(s.steps, s.values, strict=True)) for name, s in client.metrics(run).items()
+        name: list(zip(s.steps, s.values, strict=True))
+        for name, s in client.metrics(run).items()
+        if not name.startswith("perf/")
     }
     assert read == {
         name: [(s, float(v)) for s, v in points] for name, points in reference["history"].items()

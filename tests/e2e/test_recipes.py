@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import signal
 
 import pytest
@@ -10,8 +11,8 @@ from torch import nn, optim
 from torch.nn import functional
 from torch.optim import lr_scheduler
 
-from cluster import Cluster, child_of
-from conftest import write_spec
+from cluster import PLUGIN, child_of
+from conftest import write_extras
 from oracle import load, scores, standardised
 
 STEPS = 50
@@ -27,16 +28,10 @@ SGD = {"kind": "sgd", "learning_rate": 0.1}
 
 
 @pytest.fixture(scope="module")
-def shared(tmp_path_factory):
-    """A running cluster, with the initial weights from a run at rate 0."""
-    folder = tmp_path_factory.mktemp("recipes")
-    cluster = Cluster(folder, write_spec(folder))
-    try:
-        cluster.start_all()
-        start = cluster.train(PLAIN | {"optimizer.learning_rate": 0, "train.max_steps": 1})
-        yield cluster, start["best"]["path"]
-    finally:
-        cluster.close()
+def shared(running):
+    """The cluster, and the initial weights from a run at rate 0."""
+    start = running.train(PLAIN | {"optimizer.learning_rate": 0, "train.max_steps": 1})
+    return running, start["best"]["path"]
 
 
 def follow(shared, settings, make_optimizer, make_schedule=None, tolerance=1e-5):
@@ -242,6 +237,9 @@ def test_groups_have_their_own_settings_under_the_schedule(shared):
     assert "hidden.0.weight" in error
 
 
+IMAGES = {"data.shape": [1, 8, 8]}
+TEXT = {"data": {"train": "words.jsonl", "text": "text", "label": "digit", "max_length": 12}}
+HELD_OUT = {"data.valid": None}
 FEATURES = {
     **{
         name: {"optimizer": settings} for name, (settings, _) in OPTIMIZERS.items() if name != "sgd"
@@ -255,12 +253,46 @@ FEATURES = {
     "bf16": {"train.precision": "bf16"},
     "label smoothing": {"train.label_smoothing": 0.1},
     "at start": {"evaluation.at_start": True, "evaluation.max_lag": 0},
+    "windows across the crash": {
+        "stats.every": "7 steps",
+        "evaluation.metrics": ["mcc", "log_loss", "top_3_accuracy"],
+    },
+    "fractional epochs": {"checkpoints.every": "0.3 epochs", "checkpoints.keep_every": "9 steps"},
+    "table": {"data.categorical": [9, 10], "data.missing_values": "16", "data.ignore": 0},
+    "folds": HELD_OUT | {"data.folds": 4, "data.fold": 1},
+    "groups held out": HELD_OUT
+    | {"data.group": 20, "data.valid_fraction": 0.3, "data.train_only": "valid.csv"},
+    "drop last": {"train.drop_last": True, "train.batch_size": 130},
+    "classes": {"data.classes": [1, 2, 3], "data.binarize": True, "data.positive_classes": 2},
+    "class weights": {"data.class_weights": {"1": 3}},
+    "subsample": {"data.subsample": {"1": 0.2, "2": 0.5}, "data.balance_classes": True},
+    "overfit": {"train.overfit_batches": 3},
+    "regression": {"data.task": "regression", "stats.every": "7 steps"},
+    "augment": IMAGES
+    | {"data.augment": {"horizontal_flip": True, "vertical_flip": True, "crop_padding": 1}},
+    "batch norm": IMAGES
+    | {"model": {"cnn": {"channels": [4], "batch_norm": True}}, "train.ema": 0.9},
+    "resnet": IMAGES | {"model": {"resnet": {"channels": [4, 8], "blocks": 1}}, "train.threads": 2},
+    "lstm": TEXT | {"model": {"lstm": {"embedding": 8, "hidden": 8, "layers": 2, "dropout": 0.2}}},
+    "bf16 lstm": TEXT
+    | {"model": {"lstm": {"embedding": 8, "hidden": 8}}, "train.precision": "bf16"},
+    "transformer": TEXT | {"model": {"transformer": {"width": 8, "dropout": 0.2}}},
+    "torchscript": {"model": {"torchscript": {"path": "scripted.pt"}}},
+    "plug-in": {
+        "model": None,
+        "plugin": {"library": str(PLUGIN), "model": "coder", "loss": "copy", "step": "noisy"},
+        "params.dropout": 0.2,
+    },
+    "init": {"init": {"path": "start.safetensors", "exclude": "output.*"}},
 }
 
 
 @pytest.mark.parametrize("name", FEATURES)
 def test_each_feature_resumes_exactly(shared, cluster, name):
     settings = {"train.max_steps": 60, "evaluation.max_lag": 1, **FEATURES[name]}
+    write_extras(cluster.folder)
+    for folder in (cluster.folder, shared[0].folder):
+        shutil.copy(f"{shared[1]}/model.safetensors", folder / "start.safetensors")
     undisturbed = shared[0].submit(settings)
     cluster.start_server()
     worker = cluster.start_worker()

@@ -18,6 +18,7 @@ from scripted import ScriptedEvaluator, authorization, channel_to
 
 READS = {
     "GetRun",
+    "GetConfusion",
     "ListRuns",
     "ReadMetrics",
     "ListCheckpoints",

@@ -14,6 +14,7 @@ class CheckpointTest : public testing::Test {
   CheckpointTest() {
     checkpoint_.manifest.set_step(7);
     checkpoint_.manifest.mutable_data()->add_mean(0.1);
+    checkpoint_.manifest.mutable_data()->set_task(v1::DataSpec::TASK_REGRESSION);
     checkpoint_.model = {{"a.weight", {.shape = {2, 1}, .bytes = "12345678"}},
                          {"a.bias", {.shape = {1}, .bytes = "abcd"}}};
     checkpoint_.optimizer = {{"a.bias.exp_avg", {.shape = {1}, .bytes = "wxyz"}}};

@@ -14,31 +14,45 @@ _sym_db = _symbol_database.Default()
 from runctl.v1 import spec_pb2 as runctl_dot_v1_dot_spec__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1arunctl/v1/checkpoint.proto\x12\trunctl.v1\x1a\x14runctl/v1/spec.proto\"=\n\rCheckpointRef\x12\x0c\n\x04step\x18\x01 \x01(\x03\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x10\n\x08\x63hecksum\x18\x03 \x01(\r\"9\n\nFileDigest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05\x62ytes\x18\x02 \x01(\x03\x12\x0e\n\x06\x63rc32c\x18\x03 \x01(\r\"7\n\x0f\x44\x61taFingerprint\x12$\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x15.runctl.v1.FileDigest\"Z\n\nDataSchema\x12\r\n\x05shape\x18\x01 \x03(\x03\x12\x0f\n\x07\x63lasses\x18\x02 \x03(\t\x12\x0f\n\x07\x63olumns\x18\x03 \x03(\t\x12\x0c\n\x04mean\x18\x04 \x03(\x01\x12\r\n\x05scale\x18\x05 \x03(\x01\"\xb7\x01\n\x08Manifest\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0c\n\x04step\x18\x02 \x01(\x03\x12\x15\n\rexamples_seen\x18\x03 \x01(\x03\x12#\n\x05model\x18\x04 \x01(\x0b\x32\x14.runctl.v1.ModelSpec\x12#\n\x04\x64\x61ta\x18\x05 \x01(\x0b\x32\x15.runctl.v1.DataSchema\x12$\n\x05\x66iles\x18\x06 \x03(\x0b\x32\x15.runctl.v1.FileDigest\"\xb7\x01\n\x0eScriptManifest\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0c\n\x04step\x18\x02 \x01(\x03\x12-\n\x05\x66iles\x18\x03 \x03(\x0b\x32\x1e.runctl.v1.ScriptManifest.File\x12\x12\n\x05\x65ntry\x18\x04 \x01(\tH\x00\x88\x01\x01\x1a\x32\n\x04\x46ile\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05\x62ytes\x18\x02 \x01(\x03\x12\r\n\x05\x63rc32\x18\x03 \x01(\rB\x08\n\x06_entry\"{\n\x06Scores\x12/\n\x07metrics\x18\x01 \x03(\x0b\x32\x1e.runctl.v1.Scores.MetricsEntry\x12\x10\n\x08\x65xamples\x18\x02 \x01(\x03\x1a.\n\x0cMetricsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1arunctl/v1/checkpoint.proto\x12\trunctl.v1\x1a\x14runctl/v1/spec.proto\"=\n\rCheckpointRef\x12\x0c\n\x04step\x18\x01 \x01(\x03\x12\x0c\n\x04path\x18\x02 \x01(\t\x12\x10\n\x08\x63hecksum\x18\x03 \x01(\r\"9\n\nFileDigest\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05\x62ytes\x18\x02 \x01(\x03\x12\x0e\n\x06\x63rc32c\x18\x03 \x01(\r\"\xd2\x01\n\x0f\x44\x61taFingerprint\x12\x32\n\x07sources\x18\x01 \x03(\x0b\x32!.runctl.v1.DataFingerprint.Source\x12\x36\n\x06pinned\x18\x02 \x03(\x0b\x32&.runctl.v1.DataFingerprint.PinnedEntry\x1a$\n\x06Source\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04hash\x18\x02 \x01(\t\x1a-\n\x0bPinnedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x86\x03\n\nDataSchema\x12&\n\x04task\x18\x01 \x01(\x0e\x32\x18.runctl.v1.DataSpec.Task\x12\r\n\x05shape\x18\x02 \x03(\x03\x12\x0f\n\x07\x63lasses\x18\x03 \x03(\t\x12-\n\x07\x63olumns\x18\x04 \x03(\x0b\x32\x1c.runctl.v1.DataSchema.Column\x12\x0c\n\x04mean\x18\x05 \x03(\x01\x12\r\n\x05scale\x18\x06 \x03(\x01\x12\x12\n\nvocabulary\x18\x07 \x03(\t\x12\x36\n\x04unit\x18\x08 \x01(\x0e\x32#.runctl.v1.DataSpec.Vocabulary.UnitH\x00\x88\x01\x01\x12\x18\n\x0btarget_mean\x18\t \x01(\x01H\x01\x88\x01\x01\x12\x19\n\x0ctarget_scale\x18\n \x01(\x01H\x02\x88\x01\x01\x1a\x39\n\x06\x43olumn\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05width\x18\x02 \x01(\x03\x12\x12\n\ncategories\x18\x03 \x03(\tB\x07\n\x05_unitB\x0e\n\x0c_target_meanB\x0f\n\r_target_scale\"\xe9\x02\n\x08Manifest\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0c\n\x04step\x18\x02 \x01(\x03\x12\x15\n\rexamples_seen\x18\x03 \x01(\x03\x12#\n\x05model\x18\x04 \x01(\x0b\x32\x14.runctl.v1.ModelSpec\x12#\n\x04\x64\x61ta\x18\x05 \x01(\x0b\x32\x15.runctl.v1.DataSchema\x12$\n\x05\x66iles\x18\x06 \x03(\x0b\x32\x15.runctl.v1.FileDigest\x12\x17\n\x0foptimizer_steps\x18\x07 \x01(\x03\x12%\n\x06plugin\x18\x08 \x01(\x0b\x32\x15.runctl.v1.PluginSpec\x12/\n\x06params\x18\t \x03(\x0b\x32\x1f.runctl.v1.Manifest.ParamsEntry\x1a?\n\x0bParamsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x1f\n\x05value\x18\x02 \x01(\x0b\x32\x10.runctl.v1.Value:\x02\x38\x01\"\xb7\x01\n\x0eScriptManifest\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\x05\x12\x0c\n\x04step\x18\x02 \x01(\x03\x12-\n\x05\x66iles\x18\x03 \x03(\x0b\x32\x1e.runctl.v1.ScriptManifest.File\x12\x12\n\x05\x65ntry\x18\x04 \x01(\tH\x00\x88\x01\x01\x1a\x32\n\x04\x46ile\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\r\n\x05\x62ytes\x18\x02 \x01(\x03\x12\r\n\x05\x63rc32\x18\x03 \x01(\rB\x08\n\x06_entry\"\xa4\x01\n\x06Scores\x12/\n\x07metrics\x18\x01 \x03(\x0b\x32\x1e.runctl.v1.Scores.MetricsEntry\x12\x10\n\x08\x65xamples\x18\x02 \x01(\x03\x12\'\n\tconfusion\x18\x03 \x01(\x0b\x32\x14.runctl.v1.Confusion\x1a.\n\x0cMetricsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"R\n\tConfusion\x12\x0f\n\x07\x63lasses\x18\x01 \x03(\t\x12\x0f\n\x07targets\x18\x02 \x03(\x05\x12\x13\n\x0bpredictions\x18\x03 \x03(\x05\x12\x0e\n\x06\x63ounts\x18\x04 \x03(\x03\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'runctl.v1.checkpoint_pb2', globals())
 if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
+  _DATAFINGERPRINT_PINNEDENTRY._options = None
+  _DATAFINGERPRINT_PINNEDENTRY._serialized_options = b'8\001'
+  _MANIFEST_PARAMSENTRY._options = None
+  _MANIFEST_PARAMSENTRY._serialized_options = b'8\001'
   _SCORES_METRICSENTRY._options = None
   _SCORES_METRICSENTRY._serialized_options = b'8\001'
   _CHECKPOINTREF._serialized_start=63
   _CHECKPOINTREF._serialized_end=124
   _FILEDIGEST._serialized_start=126
   _FILEDIGEST._serialized_end=183
-  _DATAFINGERPRINT._serialized_start=185
-  _DATAFINGERPRINT._serialized_end=240
-  _DATASCHEMA._serialized_start=242
-  _DATASCHEMA._serialized_end=332
-  _MANIFEST._serialized_start=335
-  _MANIFEST._serialized_end=518
-  _SCRIPTMANIFEST._serialized_start=521
-  _SCRIPTMANIFEST._serialized_end=704
-  _SCRIPTMANIFEST_FILE._serialized_start=644
-  _SCRIPTMANIFEST_FILE._serialized_end=694
-  _SCORES._serialized_start=706
-  _SCORES._serialized_end=829
-  _SCORES_METRICSENTRY._serialized_start=783
-  _SCORES_METRICSENTRY._serialized_end=829
+  _DATAFINGERPRINT._serialized_start=186
+  _DATAFINGERPRINT._serialized_end=396
+  _DATAFINGERPRINT_SOURCE._serialized_start=313
+  _DATAFINGERPRINT_SOURCE._serialized_end=349
+  _DATAFINGERPRINT_PINNEDENTRY._serialized_start=351
+  _DATAFINGERPRINT_PINNEDENTRY._serialized_end=396
+  _DATASCHEMA._serialized_start=399
+  _DATASCHEMA._serialized_end=789
+  _DATASCHEMA_COLUMN._serialized_start=690
+  _DATASCHEMA_COLUMN._serialized_end=747
+  _MANIFEST._serialized_start=792
+  _MANIFEST._serialized_end=1153
+  _MANIFEST_PARAMSENTRY._serialized_start=1090
+  _MANIFEST_PARAMSENTRY._serialized_end=1153
+  _SCRIPTMANIFEST._serialized_start=1156
+  _SCRIPTMANIFEST._serialized_end=1339
+  _SCRIPTMANIFEST_FILE._serialized_start=1279
+  _SCRIPTMANIFEST_FILE._serialized_end=1329
+  _SCORES._serialized_start=1342
+  _SCORES._serialized_end=1506
+  _SCORES_METRICSENTRY._serialized_start=1460
+  _SCORES_METRICSENTRY._serialized_end=1506
+  _CONFUSION._serialized_start=1508
+  _CONFUSION._serialized_end=1590
 # @@protoc_insertion_point(module_scope)

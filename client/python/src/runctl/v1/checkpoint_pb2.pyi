@@ -16,25 +16,72 @@ class CheckpointRef(_message.Message):
     step: int
     def __init__(self, step: _Optional[int] = ..., path: _Optional[str] = ..., checksum: _Optional[int] = ...) -> None: ...
 
+class Confusion(_message.Message):
+    __slots__ = ["classes", "counts", "predictions", "targets"]
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
+    COUNTS_FIELD_NUMBER: _ClassVar[int]
+    PREDICTIONS_FIELD_NUMBER: _ClassVar[int]
+    TARGETS_FIELD_NUMBER: _ClassVar[int]
+    classes: _containers.RepeatedScalarFieldContainer[str]
+    counts: _containers.RepeatedScalarFieldContainer[int]
+    predictions: _containers.RepeatedScalarFieldContainer[int]
+    targets: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, classes: _Optional[_Iterable[str]] = ..., targets: _Optional[_Iterable[int]] = ..., predictions: _Optional[_Iterable[int]] = ..., counts: _Optional[_Iterable[int]] = ...) -> None: ...
+
 class DataFingerprint(_message.Message):
-    __slots__ = ["files"]
-    FILES_FIELD_NUMBER: _ClassVar[int]
-    files: _containers.RepeatedCompositeFieldContainer[FileDigest]
-    def __init__(self, files: _Optional[_Iterable[_Union[FileDigest, _Mapping]]] = ...) -> None: ...
+    __slots__ = ["pinned", "sources"]
+    class PinnedEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class Source(_message.Message):
+        __slots__ = ["hash", "path"]
+        HASH_FIELD_NUMBER: _ClassVar[int]
+        PATH_FIELD_NUMBER: _ClassVar[int]
+        hash: str
+        path: str
+        def __init__(self, path: _Optional[str] = ..., hash: _Optional[str] = ...) -> None: ...
+    PINNED_FIELD_NUMBER: _ClassVar[int]
+    SOURCES_FIELD_NUMBER: _ClassVar[int]
+    pinned: _containers.ScalarMap[str, str]
+    sources: _containers.RepeatedCompositeFieldContainer[DataFingerprint.Source]
+    def __init__(self, sources: _Optional[_Iterable[_Union[DataFingerprint.Source, _Mapping]]] = ..., pinned: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class DataSchema(_message.Message):
-    __slots__ = ["classes", "columns", "mean", "scale", "shape"]
+    __slots__ = ["classes", "columns", "mean", "scale", "shape", "target_mean", "target_scale", "task", "unit", "vocabulary"]
+    class Column(_message.Message):
+        __slots__ = ["categories", "name", "width"]
+        CATEGORIES_FIELD_NUMBER: _ClassVar[int]
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        WIDTH_FIELD_NUMBER: _ClassVar[int]
+        categories: _containers.RepeatedScalarFieldContainer[str]
+        name: str
+        width: int
+        def __init__(self, name: _Optional[str] = ..., width: _Optional[int] = ..., categories: _Optional[_Iterable[str]] = ...) -> None: ...
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
     MEAN_FIELD_NUMBER: _ClassVar[int]
     SCALE_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
+    TARGET_MEAN_FIELD_NUMBER: _ClassVar[int]
+    TARGET_SCALE_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    UNIT_FIELD_NUMBER: _ClassVar[int]
+    VOCABULARY_FIELD_NUMBER: _ClassVar[int]
     classes: _containers.RepeatedScalarFieldContainer[str]
-    columns: _containers.RepeatedScalarFieldContainer[str]
+    columns: _containers.RepeatedCompositeFieldContainer[DataSchema.Column]
     mean: _containers.RepeatedScalarFieldContainer[float]
     scale: _containers.RepeatedScalarFieldContainer[float]
     shape: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, shape: _Optional[_Iterable[int]] = ..., classes: _Optional[_Iterable[str]] = ..., columns: _Optional[_Iterable[str]] = ..., mean: _Optional[_Iterable[float]] = ..., scale: _Optional[_Iterable[float]] = ...) -> None: ...
+    target_mean: float
+    target_scale: float
+    task: _spec_pb2.DataSpec.Task
+    unit: _spec_pb2.DataSpec.Vocabulary.Unit
+    vocabulary: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, task: _Optional[_Union[_spec_pb2.DataSpec.Task, str]] = ..., shape: _Optional[_Iterable[int]] = ..., classes: _Optional[_Iterable[str]] = ..., columns: _Optional[_Iterable[_Union[DataSchema.Column, _Mapping]]] = ..., mean: _Optional[_Iterable[float]] = ..., scale: _Optional[_Iterable[float]] = ..., vocabulary: _Optional[_Iterable[str]] = ..., unit: _Optional[_Union[_spec_pb2.DataSpec.Vocabulary.Unit, str]] = ..., target_mean: _Optional[float] = ..., target_scale: _Optional[float] = ...) -> None: ...
 
 class FileDigest(_message.Message):
     __slots__ = ["bytes", "crc32c", "path"]
@@ -47,23 +94,36 @@ class FileDigest(_message.Message):
     def __init__(self, path: _Optional[str] = ..., bytes: _Optional[int] = ..., crc32c: _Optional[int] = ...) -> None: ...
 
 class Manifest(_message.Message):
-    __slots__ = ["data", "examples_seen", "files", "format_version", "model", "step"]
+    __slots__ = ["data", "examples_seen", "files", "format_version", "model", "optimizer_steps", "params", "plugin", "step"]
+    class ParamsEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: _spec_pb2.Value
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_spec_pb2.Value, _Mapping]] = ...) -> None: ...
     DATA_FIELD_NUMBER: _ClassVar[int]
     EXAMPLES_SEEN_FIELD_NUMBER: _ClassVar[int]
     FILES_FIELD_NUMBER: _ClassVar[int]
     FORMAT_VERSION_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
+    OPTIMIZER_STEPS_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
+    PLUGIN_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
     data: DataSchema
     examples_seen: int
     files: _containers.RepeatedCompositeFieldContainer[FileDigest]
     format_version: int
     model: _spec_pb2.ModelSpec
+    optimizer_steps: int
+    params: _containers.MessageMap[str, _spec_pb2.Value]
+    plugin: _spec_pb2.PluginSpec
     step: int
-    def __init__(self, format_version: _Optional[int] = ..., step: _Optional[int] = ..., examples_seen: _Optional[int] = ..., model: _Optional[_Union[_spec_pb2.ModelSpec, _Mapping]] = ..., data: _Optional[_Union[DataSchema, _Mapping]] = ..., files: _Optional[_Iterable[_Union[FileDigest, _Mapping]]] = ...) -> None: ...
+    def __init__(self, format_version: _Optional[int] = ..., step: _Optional[int] = ..., examples_seen: _Optional[int] = ..., model: _Optional[_Union[_spec_pb2.ModelSpec, _Mapping]] = ..., data: _Optional[_Union[DataSchema, _Mapping]] = ..., files: _Optional[_Iterable[_Union[FileDigest, _Mapping]]] = ..., optimizer_steps: _Optional[int] = ..., plugin: _Optional[_Union[_spec_pb2.PluginSpec, _Mapping]] = ..., params: _Optional[_Mapping[str, _spec_pb2.Value]] = ...) -> None: ...
 
 class Scores(_message.Message):
-    __slots__ = ["examples", "metrics"]
+    __slots__ = ["confusion", "examples", "metrics"]
     class MetricsEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -71,11 +131,13 @@ class Scores(_message.Message):
         key: str
         value: float
         def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    CONFUSION_FIELD_NUMBER: _ClassVar[int]
     EXAMPLES_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
+    confusion: Confusion
     examples: int
     metrics: _containers.ScalarMap[str, float]
-    def __init__(self, metrics: _Optional[_Mapping[str, float]] = ..., examples: _Optional[int] = ...) -> None: ...
+    def __init__(self, metrics: _Optional[_Mapping[str, float]] = ..., examples: _Optional[int] = ..., confusion: _Optional[_Union[Confusion, _Mapping]] = ...) -> None: ...
 
 class ScriptManifest(_message.Message):
     __slots__ = ["entry", "files", "format_version", "step"]

@@ -12,6 +12,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 
 DESCRIPTOR: _descriptor.FileDescriptor
 SPLIT_TEST: Split
+SPLIT_TRAIN: Split
 SPLIT_UNSPECIFIED: Split
 SPLIT_VALID: Split
 
@@ -63,7 +64,8 @@ class AcquireWatchResponse(_message.Message):
     def __init__(self, attempt: _Optional[_Union[_trainer_service_pb2.AttemptId, _Mapping]] = ..., stop_file: _Optional[_Union[AcquireWatchResponse.StopFile, _Mapping]] = ..., shared_dir: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ["checkpoint", "fingerprint", "id", "log_path", "run_id", "run_name", "spec", "split", "workspace"]
+    __slots__ = ["cache_dir", "checkpoint", "fingerprint", "id", "log_path", "run_id", "run_name", "spec", "split", "workspace"]
+    CACHE_DIR_FIELD_NUMBER: _ClassVar[int]
     CHECKPOINT_FIELD_NUMBER: _ClassVar[int]
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
@@ -73,6 +75,7 @@ class Job(_message.Message):
     SPEC_FIELD_NUMBER: _ClassVar[int]
     SPLIT_FIELD_NUMBER: _ClassVar[int]
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    cache_dir: str
     checkpoint: _checkpoint_pb2.CheckpointRef
     fingerprint: _checkpoint_pb2.DataFingerprint
     id: JobId
@@ -82,7 +85,7 @@ class Job(_message.Message):
     spec: _spec_pb2.RunSpec
     split: Split
     workspace: _code_pb2.Workspace
-    def __init__(self, id: _Optional[_Union[JobId, _Mapping]] = ..., run_id: _Optional[str] = ..., run_name: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., checkpoint: _Optional[_Union[_checkpoint_pb2.CheckpointRef, _Mapping]] = ..., split: _Optional[_Union[Split, str]] = ..., fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., workspace: _Optional[_Union[_code_pb2.Workspace, _Mapping]] = ..., log_path: _Optional[str] = ...) -> None: ...
+    def __init__(self, id: _Optional[_Union[JobId, _Mapping]] = ..., run_id: _Optional[str] = ..., run_name: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., checkpoint: _Optional[_Union[_checkpoint_pb2.CheckpointRef, _Mapping]] = ..., split: _Optional[_Union[Split, str]] = ..., fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., workspace: _Optional[_Union[_code_pb2.Workspace, _Mapping]] = ..., log_path: _Optional[str] = ..., cache_dir: _Optional[str] = ...) -> None: ...
 
 class JobId(_message.Message):
     __slots__ = ["id", "lease"]

@@ -19,14 +19,16 @@ class CheckpointsSpec(_message.Message):
     def __init__(self, every: _Optional[str] = ..., keep_last: _Optional[int] = ..., keep_best: _Optional[int] = ..., keep_every: _Optional[str] = ...) -> None: ...
 
 class CnnSpec(_message.Message):
-    __slots__ = ["channels", "dropout", "hidden"]
+    __slots__ = ["batch_norm", "channels", "dropout", "hidden"]
+    BATCH_NORM_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     DROPOUT_FIELD_NUMBER: _ClassVar[int]
     HIDDEN_FIELD_NUMBER: _ClassVar[int]
+    batch_norm: bool
     channels: _containers.RepeatedScalarFieldContainer[int]
     dropout: float
     hidden: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, channels: _Optional[_Iterable[int]] = ..., hidden: _Optional[_Iterable[int]] = ..., dropout: _Optional[float] = ...) -> None: ...
+    def __init__(self, channels: _Optional[_Iterable[int]] = ..., hidden: _Optional[_Iterable[int]] = ..., dropout: _Optional[float] = ..., batch_norm: bool = ...) -> None: ...
 
 class CodeSpec(_message.Message):
     __slots__ = ["exclude", "root", "snapshot"]
@@ -39,30 +41,144 @@ class CodeSpec(_message.Message):
     def __init__(self, root: _Optional[str] = ..., snapshot: bool = ..., exclude: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class DataSpec(_message.Message):
-    __slots__ = ["header", "label", "root", "test", "test_fraction", "test_labels", "train", "train_labels", "valid", "valid_fraction", "valid_labels"]
+    __slots__ = ["augment", "balance_classes", "binarize", "categorical", "class_weights", "classes", "delimiter", "encoding", "features", "fold", "folds", "group", "header", "ignore", "label", "max_length", "missing", "missing_values", "positive_classes", "root", "shape", "split_by", "standardize", "subsample", "task", "test", "test_fraction", "test_labels", "text", "too_long", "train", "train_labels", "train_only", "train_only_labels", "valid", "valid_fraction", "valid_labels", "vocabulary"]
+    class Missing(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    class SplitBy(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    class Task(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    class TooLong(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    class Augment(_message.Message):
+        __slots__ = ["crop_padding", "horizontal_flip", "vertical_flip"]
+        CROP_PADDING_FIELD_NUMBER: _ClassVar[int]
+        HORIZONTAL_FLIP_FIELD_NUMBER: _ClassVar[int]
+        VERTICAL_FLIP_FIELD_NUMBER: _ClassVar[int]
+        crop_padding: int
+        horizontal_flip: bool
+        vertical_flip: bool
+        def __init__(self, horizontal_flip: bool = ..., vertical_flip: bool = ..., crop_padding: _Optional[int] = ...) -> None: ...
+    class ClassWeightsEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    class SubsampleEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    class Vocabulary(_message.Message):
+        __slots__ = ["max_size", "min_count", "unit"]
+        class Unit(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+            __slots__ = []
+        MAX_SIZE_FIELD_NUMBER: _ClassVar[int]
+        MIN_COUNT_FIELD_NUMBER: _ClassVar[int]
+        UNIT_CHARACTERS: DataSpec.Vocabulary.Unit
+        UNIT_FIELD_NUMBER: _ClassVar[int]
+        UNIT_UNSPECIFIED: DataSpec.Vocabulary.Unit
+        UNIT_WORDS: DataSpec.Vocabulary.Unit
+        max_size: int
+        min_count: int
+        unit: DataSpec.Vocabulary.Unit
+        def __init__(self, unit: _Optional[_Union[DataSpec.Vocabulary.Unit, str]] = ..., max_size: _Optional[int] = ..., min_count: _Optional[int] = ...) -> None: ...
+    AUGMENT_FIELD_NUMBER: _ClassVar[int]
+    BALANCE_CLASSES_FIELD_NUMBER: _ClassVar[int]
+    BINARIZE_FIELD_NUMBER: _ClassVar[int]
+    CATEGORICAL_FIELD_NUMBER: _ClassVar[int]
+    CLASSES_FIELD_NUMBER: _ClassVar[int]
+    CLASS_WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    DELIMITER_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    FOLDS_FIELD_NUMBER: _ClassVar[int]
+    FOLD_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
     HEADER_FIELD_NUMBER: _ClassVar[int]
+    IGNORE_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
+    MAX_LENGTH_FIELD_NUMBER: _ClassVar[int]
+    MISSING_DROP: DataSpec.Missing
+    MISSING_ERROR: DataSpec.Missing
+    MISSING_FIELD_NUMBER: _ClassVar[int]
+    MISSING_FILL: DataSpec.Missing
+    MISSING_UNSPECIFIED: DataSpec.Missing
+    MISSING_VALUES_FIELD_NUMBER: _ClassVar[int]
+    POSITIVE_CLASSES_FIELD_NUMBER: _ClassVar[int]
     ROOT_FIELD_NUMBER: _ClassVar[int]
+    SHAPE_FIELD_NUMBER: _ClassVar[int]
+    SPLIT_BY_FIELD_NUMBER: _ClassVar[int]
+    SPLIT_BY_FILE: DataSpec.SplitBy
+    SPLIT_BY_GROUP: DataSpec.SplitBy
+    SPLIT_BY_ROW: DataSpec.SplitBy
+    SPLIT_BY_UNSPECIFIED: DataSpec.SplitBy
+    STANDARDIZE_FIELD_NUMBER: _ClassVar[int]
+    SUBSAMPLE_FIELD_NUMBER: _ClassVar[int]
+    TASK_CLASSIFICATION: DataSpec.Task
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    TASK_REGRESSION: DataSpec.Task
+    TASK_UNSPECIFIED: DataSpec.Task
+    TASK_UNSUPERVISED: DataSpec.Task
     TEST_FIELD_NUMBER: _ClassVar[int]
     TEST_FRACTION_FIELD_NUMBER: _ClassVar[int]
     TEST_LABELS_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    TOO_LONG_DROP: DataSpec.TooLong
+    TOO_LONG_FIELD_NUMBER: _ClassVar[int]
+    TOO_LONG_TRUNCATE: DataSpec.TooLong
+    TOO_LONG_UNSPECIFIED: DataSpec.TooLong
     TRAIN_FIELD_NUMBER: _ClassVar[int]
     TRAIN_LABELS_FIELD_NUMBER: _ClassVar[int]
+    TRAIN_ONLY_FIELD_NUMBER: _ClassVar[int]
+    TRAIN_ONLY_LABELS_FIELD_NUMBER: _ClassVar[int]
     VALID_FIELD_NUMBER: _ClassVar[int]
     VALID_FRACTION_FIELD_NUMBER: _ClassVar[int]
     VALID_LABELS_FIELD_NUMBER: _ClassVar[int]
+    VOCABULARY_FIELD_NUMBER: _ClassVar[int]
+    augment: DataSpec.Augment
+    balance_classes: bool
+    binarize: bool
+    categorical: _containers.RepeatedScalarFieldContainer[str]
+    class_weights: _containers.ScalarMap[str, float]
+    classes: _containers.RepeatedScalarFieldContainer[str]
+    delimiter: str
+    encoding: str
+    features: _containers.RepeatedScalarFieldContainer[str]
+    fold: int
+    folds: int
+    group: str
     header: bool
+    ignore: _containers.RepeatedScalarFieldContainer[str]
     label: str
+    max_length: int
+    missing: DataSpec.Missing
+    missing_values: _containers.RepeatedScalarFieldContainer[str]
+    positive_classes: _containers.RepeatedScalarFieldContainer[str]
     root: str
+    shape: _containers.RepeatedScalarFieldContainer[int]
+    split_by: DataSpec.SplitBy
+    standardize: bool
+    subsample: _containers.ScalarMap[str, float]
+    task: DataSpec.Task
     test: _containers.RepeatedScalarFieldContainer[str]
     test_fraction: float
     test_labels: _containers.RepeatedScalarFieldContainer[str]
+    text: str
+    too_long: DataSpec.TooLong
     train: _containers.RepeatedScalarFieldContainer[str]
     train_labels: _containers.RepeatedScalarFieldContainer[str]
+    train_only: _containers.RepeatedScalarFieldContainer[str]
+    train_only_labels: _containers.RepeatedScalarFieldContainer[str]
     valid: _containers.RepeatedScalarFieldContainer[str]
     valid_fraction: float
     valid_labels: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, train: _Optional[_Iterable[str]] = ..., train_labels: _Optional[_Iterable[str]] = ..., valid: _Optional[_Iterable[str]] = ..., valid_labels: _Optional[_Iterable[str]] = ..., test: _Optional[_Iterable[str]] = ..., test_labels: _Optional[_Iterable[str]] = ..., valid_fraction: _Optional[float] = ..., test_fraction: _Optional[float] = ..., label: _Optional[str] = ..., header: bool = ..., root: _Optional[str] = ...) -> None: ...
+    vocabulary: DataSpec.Vocabulary
+    def __init__(self, train: _Optional[_Iterable[str]] = ..., train_labels: _Optional[_Iterable[str]] = ..., valid: _Optional[_Iterable[str]] = ..., valid_labels: _Optional[_Iterable[str]] = ..., test: _Optional[_Iterable[str]] = ..., test_labels: _Optional[_Iterable[str]] = ..., train_only: _Optional[_Iterable[str]] = ..., train_only_labels: _Optional[_Iterable[str]] = ..., root: _Optional[str] = ..., task: _Optional[_Union[DataSpec.Task, str]] = ..., label: _Optional[str] = ..., text: _Optional[str] = ..., group: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., ignore: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., header: bool = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., missing: _Optional[_Union[DataSpec.Missing, str]] = ..., missing_values: _Optional[_Iterable[str]] = ..., shape: _Optional[_Iterable[int]] = ..., standardize: bool = ..., vocabulary: _Optional[_Union[DataSpec.Vocabulary, _Mapping]] = ..., max_length: _Optional[int] = ..., too_long: _Optional[_Union[DataSpec.TooLong, str]] = ..., valid_fraction: _Optional[float] = ..., test_fraction: _Optional[float] = ..., folds: _Optional[int] = ..., fold: _Optional[int] = ..., split_by: _Optional[_Union[DataSpec.SplitBy, str]] = ..., classes: _Optional[_Iterable[str]] = ..., binarize: bool = ..., positive_classes: _Optional[_Iterable[str]] = ..., class_weights: _Optional[_Mapping[str, float]] = ..., balance_classes: bool = ..., subsample: _Optional[_Mapping[str, float]] = ..., augment: _Optional[_Union[DataSpec.Augment, _Mapping]] = ...) -> None: ...
 
 class EarlyStoppingSpec(_message.Message):
     __slots__ = ["min_delta", "min_steps", "patience", "target"]
@@ -117,6 +233,45 @@ class EvaluationSpec(_message.Message):
     timeout: str
     def __init__(self, every: _Optional[str] = ..., metric: _Optional[str] = ..., metrics: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[EvaluationSpec.Mode, str]] = ..., prefer: _Optional[_Union[EvaluationSpec.Prefer, str]] = ..., max_lag: _Optional[int] = ..., on_error: _Optional[_Union[EvaluationSpec.OnError, str]] = ..., timeout: _Optional[str] = ..., command: _Optional[_Iterable[str]] = ..., test: bool = ..., at_start: bool = ...) -> None: ...
 
+class InitSpec(_message.Message):
+    __slots__ = ["exclude", "include", "keep_optimizer", "keep_step", "path", "rename", "run"]
+    class RenameEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    EXCLUDE_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_FIELD_NUMBER: _ClassVar[int]
+    KEEP_OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
+    KEEP_STEP_FIELD_NUMBER: _ClassVar[int]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    RENAME_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    exclude: _containers.RepeatedScalarFieldContainer[str]
+    include: _containers.RepeatedScalarFieldContainer[str]
+    keep_optimizer: bool
+    keep_step: bool
+    path: str
+    rename: _containers.ScalarMap[str, str]
+    run: str
+    def __init__(self, run: _Optional[str] = ..., path: _Optional[str] = ..., include: _Optional[_Iterable[str]] = ..., exclude: _Optional[_Iterable[str]] = ..., rename: _Optional[_Mapping[str, str]] = ..., keep_step: bool = ..., keep_optimizer: bool = ...) -> None: ...
+
+class LstmSpec(_message.Message):
+    __slots__ = ["bidirectional", "dropout", "embedding", "hidden", "layers"]
+    BIDIRECTIONAL_FIELD_NUMBER: _ClassVar[int]
+    DROPOUT_FIELD_NUMBER: _ClassVar[int]
+    EMBEDDING_FIELD_NUMBER: _ClassVar[int]
+    HIDDEN_FIELD_NUMBER: _ClassVar[int]
+    LAYERS_FIELD_NUMBER: _ClassVar[int]
+    bidirectional: bool
+    dropout: float
+    embedding: int
+    hidden: int
+    layers: int
+    def __init__(self, embedding: _Optional[int] = ..., hidden: _Optional[int] = ..., layers: _Optional[int] = ..., bidirectional: bool = ..., dropout: _Optional[float] = ...) -> None: ...
+
 class MlpSpec(_message.Message):
     __slots__ = ["dropout", "hidden"]
     DROPOUT_FIELD_NUMBER: _ClassVar[int]
@@ -126,12 +281,20 @@ class MlpSpec(_message.Message):
     def __init__(self, hidden: _Optional[_Iterable[int]] = ..., dropout: _Optional[float] = ...) -> None: ...
 
 class ModelSpec(_message.Message):
-    __slots__ = ["cnn", "mlp"]
+    __slots__ = ["cnn", "lstm", "mlp", "resnet", "torchscript", "transformer"]
     CNN_FIELD_NUMBER: _ClassVar[int]
+    LSTM_FIELD_NUMBER: _ClassVar[int]
     MLP_FIELD_NUMBER: _ClassVar[int]
+    RESNET_FIELD_NUMBER: _ClassVar[int]
+    TORCHSCRIPT_FIELD_NUMBER: _ClassVar[int]
+    TRANSFORMER_FIELD_NUMBER: _ClassVar[int]
     cnn: CnnSpec
+    lstm: LstmSpec
     mlp: MlpSpec
-    def __init__(self, mlp: _Optional[_Union[MlpSpec, _Mapping]] = ..., cnn: _Optional[_Union[CnnSpec, _Mapping]] = ...) -> None: ...
+    resnet: ResnetSpec
+    torchscript: TorchScriptSpec
+    transformer: TransformerSpec
+    def __init__(self, mlp: _Optional[_Union[MlpSpec, _Mapping]] = ..., cnn: _Optional[_Union[CnnSpec, _Mapping]] = ..., resnet: _Optional[_Union[ResnetSpec, _Mapping]] = ..., lstm: _Optional[_Union[LstmSpec, _Mapping]] = ..., transformer: _Optional[_Union[TransformerSpec, _Mapping]] = ..., torchscript: _Optional[_Union[TorchScriptSpec, _Mapping]] = ...) -> None: ...
 
 class OptimizerSpec(_message.Message):
     __slots__ = ["alpha", "amsgrad", "beta1", "beta2", "centered", "clip_norm", "dampening", "epsilon", "groups", "initial_accumulator_value", "kind", "learning_rate", "lr_decay", "momentum", "nesterov", "weight_decay"]
@@ -201,8 +364,37 @@ class PlateauSpec(_message.Message):
     patience: int
     def __init__(self, factor: _Optional[float] = ..., patience: _Optional[int] = ..., min_delta: _Optional[float] = ..., delay: _Optional[int] = ...) -> None: ...
 
+class PluginSpec(_message.Message):
+    __slots__ = ["library", "loss", "model", "reader", "step"]
+    LIBRARY_FIELD_NUMBER: _ClassVar[int]
+    LOSS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    READER_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
+    library: str
+    loss: str
+    model: str
+    reader: str
+    step: str
+    def __init__(self, library: _Optional[str] = ..., model: _Optional[str] = ..., loss: _Optional[str] = ..., step: _Optional[str] = ..., reader: _Optional[str] = ...) -> None: ...
+
+class ResnetSpec(_message.Message):
+    __slots__ = ["blocks", "channels", "stem"]
+    class Stem(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    BLOCKS_FIELD_NUMBER: _ClassVar[int]
+    CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    STEM_FIELD_NUMBER: _ClassVar[int]
+    STEM_LARGE: ResnetSpec.Stem
+    STEM_SMALL: ResnetSpec.Stem
+    STEM_UNSPECIFIED: ResnetSpec.Stem
+    blocks: _containers.RepeatedScalarFieldContainer[int]
+    channels: _containers.RepeatedScalarFieldContainer[int]
+    stem: ResnetSpec.Stem
+    def __init__(self, channels: _Optional[_Iterable[int]] = ..., blocks: _Optional[_Iterable[int]] = ..., stem: _Optional[_Union[ResnetSpec.Stem, str]] = ...) -> None: ...
+
 class RunSpec(_message.Message):
-    __slots__ = ["attached", "checkpoints", "code", "data", "early_stopping", "env", "evaluation", "experiment", "max_restarts", "model", "name", "optimizer", "params", "plateau", "schedule", "seed", "stall_timeout", "train", "watch"]
+    __slots__ = ["attached", "checkpoints", "code", "data", "early_stopping", "env", "evaluation", "experiment", "init", "max_restarts", "model", "name", "optimizer", "params", "plateau", "plugin", "schedule", "seed", "stall_timeout", "stats", "train", "watch"]
     class EnvEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -225,15 +417,18 @@ class RunSpec(_message.Message):
     ENV_FIELD_NUMBER: _ClassVar[int]
     EVALUATION_FIELD_NUMBER: _ClassVar[int]
     EXPERIMENT_FIELD_NUMBER: _ClassVar[int]
+    INIT_FIELD_NUMBER: _ClassVar[int]
     MAX_RESTARTS_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     OPTIMIZER_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     PLATEAU_FIELD_NUMBER: _ClassVar[int]
+    PLUGIN_FIELD_NUMBER: _ClassVar[int]
     SCHEDULE_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     STALL_TIMEOUT_FIELD_NUMBER: _ClassVar[int]
+    STATS_FIELD_NUMBER: _ClassVar[int]
     TRAIN_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
     attached: bool
@@ -244,18 +439,21 @@ class RunSpec(_message.Message):
     env: _containers.ScalarMap[str, str]
     evaluation: EvaluationSpec
     experiment: str
+    init: InitSpec
     max_restarts: int
     model: ModelSpec
     name: str
     optimizer: OptimizerSpec
     params: _containers.MessageMap[str, Value]
     plateau: PlateauSpec
+    plugin: PluginSpec
     schedule: ScheduleSpec
     seed: int
     stall_timeout: str
+    stats: StatsSpec
     train: TrainSpec
     watch: WatchSpec
-    def __init__(self, name: _Optional[str] = ..., experiment: _Optional[str] = ..., seed: _Optional[int] = ..., data: _Optional[_Union[DataSpec, _Mapping]] = ..., model: _Optional[_Union[ModelSpec, _Mapping]] = ..., optimizer: _Optional[_Union[OptimizerSpec, _Mapping]] = ..., train: _Optional[_Union[TrainSpec, _Mapping]] = ..., evaluation: _Optional[_Union[EvaluationSpec, _Mapping]] = ..., early_stopping: _Optional[_Union[EarlyStoppingSpec, _Mapping]] = ..., checkpoints: _Optional[_Union[CheckpointsSpec, _Mapping]] = ..., max_restarts: _Optional[int] = ..., stall_timeout: _Optional[str] = ..., plateau: _Optional[_Union[PlateauSpec, _Mapping]] = ..., params: _Optional[_Mapping[str, Value]] = ..., env: _Optional[_Mapping[str, str]] = ..., code: _Optional[_Union[CodeSpec, _Mapping]] = ..., attached: bool = ..., watch: _Optional[_Union[WatchSpec, _Mapping]] = ..., schedule: _Optional[_Union[ScheduleSpec, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., experiment: _Optional[str] = ..., seed: _Optional[int] = ..., data: _Optional[_Union[DataSpec, _Mapping]] = ..., model: _Optional[_Union[ModelSpec, _Mapping]] = ..., optimizer: _Optional[_Union[OptimizerSpec, _Mapping]] = ..., train: _Optional[_Union[TrainSpec, _Mapping]] = ..., evaluation: _Optional[_Union[EvaluationSpec, _Mapping]] = ..., early_stopping: _Optional[_Union[EarlyStoppingSpec, _Mapping]] = ..., checkpoints: _Optional[_Union[CheckpointsSpec, _Mapping]] = ..., max_restarts: _Optional[int] = ..., stall_timeout: _Optional[str] = ..., plateau: _Optional[_Union[PlateauSpec, _Mapping]] = ..., params: _Optional[_Mapping[str, Value]] = ..., env: _Optional[_Mapping[str, str]] = ..., code: _Optional[_Union[CodeSpec, _Mapping]] = ..., attached: bool = ..., watch: _Optional[_Union[WatchSpec, _Mapping]] = ..., schedule: _Optional[_Union[ScheduleSpec, _Mapping]] = ..., init: _Optional[_Union[InitSpec, _Mapping]] = ..., plugin: _Optional[_Union[PluginSpec, _Mapping]] = ..., stats: _Optional[_Union[StatsSpec, _Mapping]] = ...) -> None: ...
 
 class ScheduleSpec(_message.Message):
     __slots__ = ["every", "factor", "horizon", "kind", "milestones", "min_rate", "size", "start", "warmup"]
@@ -296,19 +494,33 @@ class SpecRevision(_message.Message):
     spec: RunSpec
     def __init__(self, from_step: _Optional[int] = ..., spec: _Optional[_Union[RunSpec, _Mapping]] = ...) -> None: ...
 
+class StatsSpec(_message.Message):
+    __slots__ = ["every"]
+    EVERY_FIELD_NUMBER: _ClassVar[int]
+    every: str
+    def __init__(self, every: _Optional[str] = ...) -> None: ...
+
+class TorchScriptSpec(_message.Message):
+    __slots__ = ["path"]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    def __init__(self, path: _Optional[str] = ...) -> None: ...
+
 class TrainSpec(_message.Message):
-    __slots__ = ["accumulate", "batch_size", "command", "ema", "exit_timeout", "label_smoothing", "max_epochs", "max_steps", "max_time", "precision", "threads", "unlimited"]
+    __slots__ = ["accumulate", "batch_size", "command", "drop_last", "ema", "exit_timeout", "label_smoothing", "max_epochs", "max_steps", "max_time", "overfit_batches", "precision", "threads", "unlimited"]
     class Precision(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     ACCUMULATE_FIELD_NUMBER: _ClassVar[int]
     BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
     COMMAND_FIELD_NUMBER: _ClassVar[int]
+    DROP_LAST_FIELD_NUMBER: _ClassVar[int]
     EMA_FIELD_NUMBER: _ClassVar[int]
     EXIT_TIMEOUT_FIELD_NUMBER: _ClassVar[int]
     LABEL_SMOOTHING_FIELD_NUMBER: _ClassVar[int]
     MAX_EPOCHS_FIELD_NUMBER: _ClassVar[int]
     MAX_STEPS_FIELD_NUMBER: _ClassVar[int]
     MAX_TIME_FIELD_NUMBER: _ClassVar[int]
+    OVERFIT_BATCHES_FIELD_NUMBER: _ClassVar[int]
     PRECISION_BF16: TrainSpec.Precision
     PRECISION_FIELD_NUMBER: _ClassVar[int]
     PRECISION_FP32: TrainSpec.Precision
@@ -318,16 +530,32 @@ class TrainSpec(_message.Message):
     accumulate: int
     batch_size: int
     command: _containers.RepeatedScalarFieldContainer[str]
+    drop_last: bool
     ema: float
     exit_timeout: str
     label_smoothing: float
     max_epochs: int
     max_steps: int
     max_time: str
+    overfit_batches: int
     precision: TrainSpec.Precision
     threads: int
     unlimited: bool
-    def __init__(self, batch_size: _Optional[int] = ..., max_steps: _Optional[int] = ..., max_epochs: _Optional[int] = ..., max_time: _Optional[str] = ..., threads: _Optional[int] = ..., command: _Optional[_Iterable[str]] = ..., exit_timeout: _Optional[str] = ..., unlimited: bool = ..., accumulate: _Optional[int] = ..., ema: _Optional[float] = ..., precision: _Optional[_Union[TrainSpec.Precision, str]] = ..., label_smoothing: _Optional[float] = ...) -> None: ...
+    def __init__(self, batch_size: _Optional[int] = ..., max_steps: _Optional[int] = ..., max_epochs: _Optional[int] = ..., max_time: _Optional[str] = ..., threads: _Optional[int] = ..., command: _Optional[_Iterable[str]] = ..., exit_timeout: _Optional[str] = ..., unlimited: bool = ..., accumulate: _Optional[int] = ..., ema: _Optional[float] = ..., precision: _Optional[_Union[TrainSpec.Precision, str]] = ..., label_smoothing: _Optional[float] = ..., drop_last: bool = ..., overfit_batches: _Optional[int] = ...) -> None: ...
+
+class TransformerSpec(_message.Message):
+    __slots__ = ["dropout", "feedforward", "heads", "layers", "width"]
+    DROPOUT_FIELD_NUMBER: _ClassVar[int]
+    FEEDFORWARD_FIELD_NUMBER: _ClassVar[int]
+    HEADS_FIELD_NUMBER: _ClassVar[int]
+    LAYERS_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    dropout: float
+    feedforward: int
+    heads: int
+    layers: int
+    width: int
+    def __init__(self, width: _Optional[int] = ..., heads: _Optional[int] = ..., layers: _Optional[int] = ..., feedforward: _Optional[int] = ..., dropout: _Optional[float] = ...) -> None: ...
 
 class Value(_message.Message):
     __slots__ = ["boolean", "integer", "list", "map", "number", "text"]

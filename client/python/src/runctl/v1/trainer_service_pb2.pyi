@@ -34,7 +34,8 @@ class AcquireRunResponse(_message.Message):
     def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., log_path: _Optional[str] = ..., renew_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., shared_dir: _Optional[str] = ..., command: bool = ...) -> None: ...
 
 class Assignment(_message.Message):
-    __slots__ = ["checkpoints_dir", "directive", "evaluations", "fingerprint", "heartbeat_every", "known_steps", "last_evaluation_step", "pending_steps", "replay_until", "resume_from", "revisions", "run_name", "shared_dir", "stop_after_replay", "trained_seconds", "workspace"]
+    __slots__ = ["cache_dir", "checkpoints_dir", "directive", "evaluations", "fingerprint", "heartbeat_every", "known_steps", "last_evaluation_step", "pending_steps", "replay_until", "resume_from", "revisions", "run_name", "shared_dir", "stop_after_replay", "trained_seconds", "workspace"]
+    CACHE_DIR_FIELD_NUMBER: _ClassVar[int]
     CHECKPOINTS_DIR_FIELD_NUMBER: _ClassVar[int]
     DIRECTIVE_FIELD_NUMBER: _ClassVar[int]
     EVALUATIONS_FIELD_NUMBER: _ClassVar[int]
@@ -51,6 +52,7 @@ class Assignment(_message.Message):
     STOP_AFTER_REPLAY_FIELD_NUMBER: _ClassVar[int]
     TRAINED_SECONDS_FIELD_NUMBER: _ClassVar[int]
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
+    cache_dir: str
     checkpoints_dir: str
     directive: TrainResponse
     evaluations: int
@@ -67,7 +69,7 @@ class Assignment(_message.Message):
     stop_after_replay: bool
     trained_seconds: float
     workspace: _code_pb2.Workspace
-    def __init__(self, revisions: _Optional[_Iterable[_Union[_spec_pb2.SpecRevision, _Mapping]]] = ..., resume_from: _Optional[_Union[_checkpoint_pb2.CheckpointRef, _Mapping]] = ..., pending_steps: _Optional[_Iterable[int]] = ..., checkpoints_dir: _Optional[str] = ..., fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., trained_seconds: _Optional[float] = ..., heartbeat_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., replay_until: _Optional[int] = ..., stop_after_replay: bool = ..., run_name: _Optional[str] = ..., evaluations: _Optional[int] = ..., last_evaluation_step: _Optional[int] = ..., directive: _Optional[_Union[TrainResponse, _Mapping]] = ..., workspace: _Optional[_Union[_code_pb2.Workspace, _Mapping]] = ..., known_steps: _Optional[_Iterable[int]] = ..., shared_dir: _Optional[str] = ...) -> None: ...
+    def __init__(self, revisions: _Optional[_Iterable[_Union[_spec_pb2.SpecRevision, _Mapping]]] = ..., resume_from: _Optional[_Union[_checkpoint_pb2.CheckpointRef, _Mapping]] = ..., pending_steps: _Optional[_Iterable[int]] = ..., checkpoints_dir: _Optional[str] = ..., fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., trained_seconds: _Optional[float] = ..., heartbeat_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., replay_until: _Optional[int] = ..., stop_after_replay: bool = ..., run_name: _Optional[str] = ..., evaluations: _Optional[int] = ..., last_evaluation_step: _Optional[int] = ..., directive: _Optional[_Union[TrainResponse, _Mapping]] = ..., workspace: _Optional[_Union[_code_pb2.Workspace, _Mapping]] = ..., known_steps: _Optional[_Iterable[int]] = ..., shared_dir: _Optional[str] = ..., cache_dir: _Optional[str] = ...) -> None: ...
 
 class AttachRunRequest(_message.Message):
     __slots__ = ["code", "extend", "node", "request_id", "restart", "spec", "submission", "take_over"]
@@ -175,7 +177,7 @@ class Report(_message.Message):
         why: str
         def __init__(self, step: _Optional[int] = ..., why: _Optional[str] = ...) -> None: ...
     class Start(_message.Message):
-        __slots__ = ["fingerprint", "listens", "pid", "total_steps", "versions"]
+        __slots__ = ["fingerprint", "listens", "pid", "step", "total_steps", "versions"]
         class VersionsEntry(_message.Message):
             __slots__ = ["key", "value"]
             KEY_FIELD_NUMBER: _ClassVar[int]
@@ -186,19 +188,30 @@ class Report(_message.Message):
         FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
         LISTENS_FIELD_NUMBER: _ClassVar[int]
         PID_FIELD_NUMBER: _ClassVar[int]
+        STEP_FIELD_NUMBER: _ClassVar[int]
         TOTAL_STEPS_FIELD_NUMBER: _ClassVar[int]
         VERSIONS_FIELD_NUMBER: _ClassVar[int]
         fingerprint: _checkpoint_pb2.DataFingerprint
         listens: bool
         pid: int
+        step: int
         total_steps: int
         versions: _containers.ScalarMap[str, str]
-        def __init__(self, fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., total_steps: _Optional[int] = ..., pid: _Optional[int] = ..., versions: _Optional[_Mapping[str, str]] = ..., listens: bool = ...) -> None: ...
+        def __init__(self, fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., total_steps: _Optional[int] = ..., pid: _Optional[int] = ..., versions: _Optional[_Mapping[str, str]] = ..., listens: bool = ..., step: _Optional[int] = ...) -> None: ...
     class Stats(_message.Message):
-        __slots__ = ["series"]
+        __slots__ = ["confusions", "series"]
+        class ConfusionsEntry(_message.Message):
+            __slots__ = ["key", "value"]
+            KEY_FIELD_NUMBER: _ClassVar[int]
+            VALUE_FIELD_NUMBER: _ClassVar[int]
+            key: int
+            value: _checkpoint_pb2.Confusion
+            def __init__(self, key: _Optional[int] = ..., value: _Optional[_Union[_checkpoint_pb2.Confusion, _Mapping]] = ...) -> None: ...
+        CONFUSIONS_FIELD_NUMBER: _ClassVar[int]
         SERIES_FIELD_NUMBER: _ClassVar[int]
+        confusions: _containers.MessageMap[int, _checkpoint_pb2.Confusion]
         series: _containers.RepeatedCompositeFieldContainer[_run_pb2.Points]
-        def __init__(self, series: _Optional[_Iterable[_Union[_run_pb2.Points, _Mapping]]] = ...) -> None: ...
+        def __init__(self, series: _Optional[_Iterable[_Union[_run_pb2.Points, _Mapping]]] = ..., confusions: _Optional[_Mapping[int, _checkpoint_pb2.Confusion]] = ...) -> None: ...
     class Validated(_message.Message):
         __slots__ = ["scores", "step"]
         SCORES_FIELD_NUMBER: _ClassVar[int]

@@ -12,13 +12,15 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
+from runctl.v1 import checkpoint_pb2 as runctl_dot_v1_dot_checkpoint__pb2
 from runctl.v1 import code_pb2 as runctl_dot_v1_dot_code__pb2
+from runctl.v1 import evaluator_service_pb2 as runctl_dot_v1_dot_evaluator__service__pb2
 from runctl.v1 import run_pb2 as runctl_dot_v1_dot_run__pb2
 from runctl.v1 import spec_pb2 as runctl_dot_v1_dot_spec__pb2
 from runctl.v1 import trainer_service_pb2 as runctl_dot_v1_dot_trainer__service__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1crunctl/v1/user_service.proto\x12\trunctl.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x14runctl/v1/code.proto\x1a\x13runctl/v1/run.proto\x1a\x14runctl/v1/spec.proto\x1a\x1frunctl/v1/trainer_service.proto\"i\n\x10ParseSpecRequest\x12\x0c\n\x04text\x18\x01 \x01(\x0c\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12\x11\n\toverrides\x18\x03 \x03(\t\x12\x13\n\x0bworking_dir\x18\x04 \x01(\t\x12\x11\n\tuser_home\x18\x05 \x01(\t\"5\n\x11ParseSpecResponse\x12 \n\x04spec\x18\x01 \x01(\x0b\x32\x12.runctl.v1.RunSpec\"\xd5\x01\n\x10SubmitRunRequest\x12 \n\x04spec\x18\x01 \x01(\x0b\x32\x12.runctl.v1.RunSpec\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12)\n\nsubmission\x18\x03 \x01(\x0b\x32\x15.runctl.v1.Submission\x12#\n\x04\x63ode\x18\x04 \x01(\x0b\x32\x13.runctl.v1.SnapshotH\x00\x12\x11\n\x07\x63ode_of\x18\x05 \x01(\tH\x00\x12\x1e\n\x05local\x18\x06 \x01(\x0b\x32\x0f.runctl.v1.NodeB\x08\n\x06source\"^\n\x11SubmitRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.runctl.v1.Run\x12,\n\x05lease\x18\x02 \x01(\x0b\x32\x1d.runctl.v1.AcquireRunResponse\"\x1d\n\x0eGetCodeRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"4\n\x0fGetCodeResponse\x12!\n\x04\x63ode\x18\x01 \x01(\x0b\x32\x13.runctl.v1.Snapshot\"\x1c\n\rGetRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"O\n\x0eGetRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.runctl.v1.Run\x12 \n\x04spec\x18\x02 \x01(\x0b\x32\x12.runctl.v1.RunSpec\"8\n\x0fListRunsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"I\n\x10ListRunsResponse\x12\x1c\n\x04runs\x18\x01 \x03(\x0b\x32\x0e.runctl.v1.Run\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"E\n\x12ReadMetricsRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\r\n\x05names\x18\x02 \x03(\t\x12\x13\n\x0blatest_only\x18\x03 \x01(\x08\"8\n\x13ReadMetricsResponse\x12!\n\x06points\x18\x01 \x01(\x0b\x32\x11.runctl.v1.Points\"%\n\x16ListCheckpointsRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"E\n\x17ListCheckpointsResponse\x12*\n\x0b\x63heckpoints\x18\x01 \x03(\x0b\x32\x15.runctl.v1.Checkpoint\"2\n\x11ListEventsRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x10\n\x08\x61\x66ter_id\x18\x02 \x01(\x03\"6\n\x12ListEventsResponse\x12 \n\x06\x65vents\x18\x01 \x03(\x0b\x32\x10.runctl.v1.Event\"\xac\x01\n\x0fReadLogsRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\x05\x12\x11\n\tevaluator\x18\x03 \x01(\x08\x12\x38\n\x07offsets\x18\x04 \x03(\x0b\x32\'.runctl.v1.ReadLogsRequest.OffsetsEntry\x1a.\n\x0cOffsetsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"=\n\x10ReadLogsResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\r\n\x05title\x18\x03 \x01(\t\"\x1d\n\x0eStopRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\".\n\x0fStopRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.runctl.v1.Run\"\x1f\n\x10\x43\x61ncelRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"0\n\x11\x43\x61ncelRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.runctl.v1.Run\"\x1e\n\x0fPauseRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"/\n\x10PauseRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.runctl.v1.Run\"U\n\x10ResumeRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12 \n\x04spec\x18\x02 \x01(\x0b\x32\x12.runctl.v1.RunSpec\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"0\n\x11ResumeRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.runctl.v1.Run\"\x1f\n\x10\x44\x65leteRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"\x13\n\x11\x44\x65leteRunResponse\"\x15\n\x13GetDiskUsageRequest\"\xa5\x02\n\x14GetDiskUsageResponse\x12\x36\n\x04runs\x18\x01 \x03(\x0b\x32(.runctl.v1.GetDiskUsageResponse.RunUsage\x12\x16\n\x0e\x64\x61tabase_bytes\x18\x02 \x01(\x03\x12\x16\n\x0e\x61rtifact_bytes\x18\x03 \x01(\x03\x12\x14\n\x0corphan_bytes\x18\x04 \x01(\x03\x1a\x8e\x01\n\x08RunUsage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\"\n\x05state\x18\x03 \x01(\x0e\x32\x13.runctl.v1.RunState\x12\x18\n\x10\x63heckpoint_bytes\x18\x04 \x01(\x03\x12\x11\n\tlog_bytes\x18\x05 \x01(\x03\x12\x17\n\x0fworkspace_bytes\x18\x06 \x01(\x03\"\xa4\x01\n\x15\x43ollectGarbageRequest\x12-\n\nolder_than\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x17\n\nexperiment\x18\x02 \x01(\tH\x00\x88\x01\x01\x12#\n\x06states\x18\x03 \x03(\x0e\x32\x13.runctl.v1.RunState\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x42\r\n\x0b_experiment\"u\n\x16\x43ollectGarbageResponse\x12\x13\n\x0b\x63heckpoints\x18\x01 \x01(\x03\x12\x18\n\x10\x63heckpoint_bytes\x18\x02 \x01(\x03\x12\x14\n\x0corphan_bytes\x18\x03 \x01(\x03\x12\x16\n\x0e\x64\x61tabase_bytes\x18\x04 \x01(\x03\"\x0f\n\rBackupRequest\"\x1e\n\x0e\x42\x61\x63kupResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x12\n\x10ListNodesRequest\"Z\n\x11ListNodesResponse\x12 \n\x07workers\x18\x01 \x03(\x0b\x32\x0f.runctl.v1.Node\x12#\n\nevaluators\x18\x02 \x03(\x0b\x32\x0f.runctl.v1.Node2\xaf\n\n\x0bUserService\x12\x46\n\tParseSpec\x12\x1b.runctl.v1.ParseSpecRequest\x1a\x1c.runctl.v1.ParseSpecResponse\x12\x46\n\tSubmitRun\x12\x1b.runctl.v1.SubmitRunRequest\x1a\x1c.runctl.v1.SubmitRunResponse\x12=\n\x06GetRun\x12\x18.runctl.v1.GetRunRequest\x1a\x19.runctl.v1.GetRunResponse\x12@\n\x07GetCode\x12\x19.runctl.v1.GetCodeRequest\x1a\x1a.runctl.v1.GetCodeResponse\x12\x43\n\x08ListRuns\x12\x1a.runctl.v1.ListRunsRequest\x1a\x1b.runctl.v1.ListRunsResponse\x12N\n\x0bReadMetrics\x12\x1d.runctl.v1.ReadMetricsRequest\x1a\x1e.runctl.v1.ReadMetricsResponse0\x01\x12X\n\x0fListCheckpoints\x12!.runctl.v1.ListCheckpointsRequest\x1a\".runctl.v1.ListCheckpointsResponse\x12I\n\nListEvents\x12\x1c.runctl.v1.ListEventsRequest\x1a\x1d.runctl.v1.ListEventsResponse\x12\x45\n\x08ReadLogs\x12\x1a.runctl.v1.ReadLogsRequest\x1a\x1b.runctl.v1.ReadLogsResponse0\x01\x12@\n\x07StopRun\x12\x19.runctl.v1.StopRunRequest\x1a\x1a.runctl.v1.StopRunResponse\x12\x46\n\tCancelRun\x12\x1b.runctl.v1.CancelRunRequest\x1a\x1c.runctl.v1.CancelRunResponse\x12\x43\n\x08PauseRun\x12\x1a.runctl.v1.PauseRunRequest\x1a\x1b.runctl.v1.PauseRunResponse\x12\x46\n\tResumeRun\x12\x1b.runctl.v1.ResumeRunRequest\x1a\x1c.runctl.v1.ResumeRunResponse\x12\x46\n\tDeleteRun\x12\x1b.runctl.v1.DeleteRunRequest\x1a\x1c.runctl.v1.DeleteRunResponse\x12O\n\x0cGetDiskUsage\x12\x1e.runctl.v1.GetDiskUsageRequest\x1a\x1f.runctl.v1.GetDiskUsageResponse\x12U\n\x0e\x43ollectGarbage\x12 .runctl.v1.CollectGarbageRequest\x1a!.runctl.v1.CollectGarbageResponse\x12?\n\x06\x42\x61\x63kup\x12\x18.runctl.v1.BackupRequest\x1a\x19.runctl.v1.BackupResponse0\x01\x12\x46\n\tListNodes\x12\x1b.runctl.v1.ListNodesRequest\x1a\x1c.runctl.v1.ListNodesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1crunctl/v1/user_service.proto\x12\trunctl.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1arunctl/v1/checkpoint.proto\x1a\x14runctl/v1/code.proto\x1a!runctl/v1/evaluator_service.proto\x1a\x13runctl/v1/run.proto\x1a\x14runctl/v1/spec.proto\x1a\x1frunctl/v1/trainer_service.proto\"i\n\x10ParseSpecRequest\x12\x0c\n\x04text\x18\x01 \x01(\x0c\x12\x0c\n\x04\x66ile\x18\x02 \x01(\t\x12\x11\n\toverrides\x18\x03 \x03(\t\x12\x13\n\x0bworking_dir\x18\x04 \x01(\t\x12\x11\n\tuser_home\x18\x05 \x01(\t\"5\n\x11ParseSpecResponse\x12 \n\x04spec\x18\x01 \x01(\x0b\x32\x12.runctl.v1.RunSpec\"\xd5\x01\n\x10SubmitRunRequest\x12 \n\x04spec\x18\x01 \x01(\x0b\x32\x12.runctl.v1.RunSpec\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12)\n\nsubmission\x18\x03 \x01(\x0b\x32\x15.runctl.v1.Submission\x12#\n\x04\x63ode\x18\x04 \x01(\x0b\x32\x13.runctl.v1.SnapshotH\x00\x12\x11\n\x07\x63ode_of\x18\x05 \x01(\tH\x00\x12\x1e\n\x05local\x18\x06 \x01(\x0b\x32\x0f.runctl.v1.NodeB\x08\n\x06source\"^\n\x11SubmitRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.runctl.v1.Run\x12,\n\x05lease\x18\x02 \x01(\x0b\x32\x1d.runctl.v1.AcquireRunResponse\"\x1d\n\x0eGetCodeRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"4\n\x0fGetCodeResponse\x12!\n\x04\x63ode\x18\x01 \x01(\x0b\x32\x13.runctl.v1.Snapshot\"\x1c\n\rGetRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"O\n\x0eGetRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.runctl.v1.Run\x12 \n\x04spec\x18\x02 \x01(\x0b\x32\x12.runctl.v1.RunSpec\"8\n\x0fListRunsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"I\n\x10ListRunsResponse\x12\x1c\n\x04runs\x18\x01 \x03(\x0b\x32\x0e.runctl.v1.Run\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"E\n\x12ReadMetricsRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\r\n\x05names\x18\x02 \x03(\t\x12\x13\n\x0blatest_only\x18\x03 \x01(\x08\"8\n\x13ReadMetricsResponse\x12!\n\x06points\x18\x01 \x01(\x0b\x32\x11.runctl.v1.Points\"_\n\x13GetConfusionRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x1f\n\x05split\x18\x02 \x01(\x0e\x32\x10.runctl.v1.Split\x12\x11\n\x04step\x18\x03 \x01(\x03H\x00\x88\x01\x01\x42\x07\n\x05_step\"M\n\x14GetConfusionResponse\x12\x0c\n\x04step\x18\x01 \x01(\x03\x12\'\n\tconfusion\x18\x02 \x01(\x0b\x32\x14.runctl.v1.Confusion\"%\n\x16ListCheckpointsRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"E\n\x17ListCheckpointsResponse\x12*\n\x0b\x63heckpoints\x18\x01 \x03(\x0b\x32\x15.runctl.v1.Checkpoint\"2\n\x11ListEventsRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x10\n\x08\x61\x66ter_id\x18\x02 \x01(\x03\"6\n\x12ListEventsResponse\x12 \n\x06\x65vents\x18\x01 \x03(\x0b\x32\x10.runctl.v1.Event\"\xac\x01\n\x0fReadLogsRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x0f\n\x07\x61ttempt\x18\x02 \x01(\x05\x12\x11\n\tevaluator\x18\x03 \x01(\x08\x12\x38\n\x07offsets\x18\x04 \x03(\x0b\x32\'.runctl.v1.ReadLogsRequest.OffsetsEntry\x1a.\n\x0cOffsetsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"=\n\x10ReadLogsResponse\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x12\r\n\x05title\x18\x03 \x01(\t\"\x1d\n\x0eStopRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\".\n\x0fStopRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.runctl.v1.Run\"\x1f\n\x10\x43\x61ncelRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"0\n\x11\x43\x61ncelRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.runctl.v1.Run\"\x1e\n\x0fPauseRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"/\n\x10PauseRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.runctl.v1.Run\"U\n\x10ResumeRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\x12 \n\x04spec\x18\x02 \x01(\x0b\x32\x12.runctl.v1.RunSpec\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"0\n\x11ResumeRunResponse\x12\x1b\n\x03run\x18\x01 \x01(\x0b\x32\x0e.runctl.v1.Run\"\x1f\n\x10\x44\x65leteRunRequest\x12\x0b\n\x03run\x18\x01 \x01(\t\"\x13\n\x11\x44\x65leteRunResponse\"\x15\n\x13GetDiskUsageRequest\"\xba\x02\n\x14GetDiskUsageResponse\x12\x36\n\x04runs\x18\x01 \x03(\x0b\x32(.runctl.v1.GetDiskUsageResponse.RunUsage\x12\x16\n\x0e\x64\x61tabase_bytes\x18\x02 \x01(\x03\x12\x16\n\x0e\x61rtifact_bytes\x18\x03 \x01(\x03\x12\x14\n\x0corphan_bytes\x18\x04 \x01(\x03\x12\x13\n\x0b\x63\x61\x63he_bytes\x18\x05 \x01(\x03\x1a\x8e\x01\n\x08RunUsage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\"\n\x05state\x18\x03 \x01(\x0e\x32\x13.runctl.v1.RunState\x12\x18\n\x10\x63heckpoint_bytes\x18\x04 \x01(\x03\x12\x11\n\tlog_bytes\x18\x05 \x01(\x03\x12\x17\n\x0fworkspace_bytes\x18\x06 \x01(\x03\"\xa4\x01\n\x15\x43ollectGarbageRequest\x12-\n\nolder_than\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x17\n\nexperiment\x18\x02 \x01(\tH\x00\x88\x01\x01\x12#\n\x06states\x18\x03 \x03(\x0e\x32\x13.runctl.v1.RunState\x12\x0f\n\x07\x64ry_run\x18\x04 \x01(\x08\x42\r\n\x0b_experiment\"\x8a\x01\n\x16\x43ollectGarbageResponse\x12\x13\n\x0b\x63heckpoints\x18\x01 \x01(\x03\x12\x18\n\x10\x63heckpoint_bytes\x18\x02 \x01(\x03\x12\x14\n\x0corphan_bytes\x18\x03 \x01(\x03\x12\x16\n\x0e\x64\x61tabase_bytes\x18\x04 \x01(\x03\x12\x13\n\x0b\x63\x61\x63he_bytes\x18\x05 \x01(\x03\"\x0f\n\rBackupRequest\"\x1e\n\x0e\x42\x61\x63kupResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"\x12\n\x10ListNodesRequest\"Z\n\x11ListNodesResponse\x12 \n\x07workers\x18\x01 \x03(\x0b\x32\x0f.runctl.v1.Node\x12#\n\nevaluators\x18\x02 \x03(\x0b\x32\x0f.runctl.v1.Node2\x80\x0b\n\x0bUserService\x12\x46\n\tParseSpec\x12\x1b.runctl.v1.ParseSpecRequest\x1a\x1c.runctl.v1.ParseSpecResponse\x12\x46\n\tSubmitRun\x12\x1b.runctl.v1.SubmitRunRequest\x1a\x1c.runctl.v1.SubmitRunResponse\x12=\n\x06GetRun\x12\x18.runctl.v1.GetRunRequest\x1a\x19.runctl.v1.GetRunResponse\x12@\n\x07GetCode\x12\x19.runctl.v1.GetCodeRequest\x1a\x1a.runctl.v1.GetCodeResponse\x12\x43\n\x08ListRuns\x12\x1a.runctl.v1.ListRunsRequest\x1a\x1b.runctl.v1.ListRunsResponse\x12N\n\x0bReadMetrics\x12\x1d.runctl.v1.ReadMetricsRequest\x1a\x1e.runctl.v1.ReadMetricsResponse0\x01\x12O\n\x0cGetConfusion\x12\x1e.runctl.v1.GetConfusionRequest\x1a\x1f.runctl.v1.GetConfusionResponse\x12X\n\x0fListCheckpoints\x12!.runctl.v1.ListCheckpointsRequest\x1a\".runctl.v1.ListCheckpointsResponse\x12I\n\nListEvents\x12\x1c.runctl.v1.ListEventsRequest\x1a\x1d.runctl.v1.ListEventsResponse\x12\x45\n\x08ReadLogs\x12\x1a.runctl.v1.ReadLogsRequest\x1a\x1b.runctl.v1.ReadLogsResponse0\x01\x12@\n\x07StopRun\x12\x19.runctl.v1.StopRunRequest\x1a\x1a.runctl.v1.StopRunResponse\x12\x46\n\tCancelRun\x12\x1b.runctl.v1.CancelRunRequest\x1a\x1c.runctl.v1.CancelRunResponse\x12\x43\n\x08PauseRun\x12\x1a.runctl.v1.PauseRunRequest\x1a\x1b.runctl.v1.PauseRunResponse\x12\x46\n\tResumeRun\x12\x1b.runctl.v1.ResumeRunRequest\x1a\x1c.runctl.v1.ResumeRunResponse\x12\x46\n\tDeleteRun\x12\x1b.runctl.v1.DeleteRunRequest\x1a\x1c.runctl.v1.DeleteRunResponse\x12O\n\x0cGetDiskUsage\x12\x1e.runctl.v1.GetDiskUsageRequest\x1a\x1f.runctl.v1.GetDiskUsageResponse\x12U\n\x0e\x43ollectGarbage\x12 .runctl.v1.CollectGarbageRequest\x1a!.runctl.v1.CollectGarbageResponse\x12?\n\x06\x42\x61\x63kup\x12\x18.runctl.v1.BackupRequest\x1a\x19.runctl.v1.BackupResponse0\x01\x12\x46\n\tListNodes\x12\x1b.runctl.v1.ListNodesRequest\x1a\x1c.runctl.v1.ListNodesResponseb\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'runctl.v1.user_service_pb2', globals())
@@ -27,82 +29,86 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _READLOGSREQUEST_OFFSETSENTRY._options = None
   _READLOGSREQUEST_OFFSETSENTRY._serialized_options = b'8\001'
-  _PARSESPECREQUEST._serialized_start=173
-  _PARSESPECREQUEST._serialized_end=278
-  _PARSESPECRESPONSE._serialized_start=280
-  _PARSESPECRESPONSE._serialized_end=333
-  _SUBMITRUNREQUEST._serialized_start=336
-  _SUBMITRUNREQUEST._serialized_end=549
-  _SUBMITRUNRESPONSE._serialized_start=551
-  _SUBMITRUNRESPONSE._serialized_end=645
-  _GETCODEREQUEST._serialized_start=647
-  _GETCODEREQUEST._serialized_end=676
-  _GETCODERESPONSE._serialized_start=678
-  _GETCODERESPONSE._serialized_end=730
-  _GETRUNREQUEST._serialized_start=732
-  _GETRUNREQUEST._serialized_end=760
-  _GETRUNRESPONSE._serialized_start=762
-  _GETRUNRESPONSE._serialized_end=841
-  _LISTRUNSREQUEST._serialized_start=843
-  _LISTRUNSREQUEST._serialized_end=899
-  _LISTRUNSRESPONSE._serialized_start=901
-  _LISTRUNSRESPONSE._serialized_end=974
-  _READMETRICSREQUEST._serialized_start=976
-  _READMETRICSREQUEST._serialized_end=1045
-  _READMETRICSRESPONSE._serialized_start=1047
-  _READMETRICSRESPONSE._serialized_end=1103
-  _LISTCHECKPOINTSREQUEST._serialized_start=1105
-  _LISTCHECKPOINTSREQUEST._serialized_end=1142
-  _LISTCHECKPOINTSRESPONSE._serialized_start=1144
-  _LISTCHECKPOINTSRESPONSE._serialized_end=1213
-  _LISTEVENTSREQUEST._serialized_start=1215
-  _LISTEVENTSREQUEST._serialized_end=1265
-  _LISTEVENTSRESPONSE._serialized_start=1267
-  _LISTEVENTSRESPONSE._serialized_end=1321
-  _READLOGSREQUEST._serialized_start=1324
-  _READLOGSREQUEST._serialized_end=1496
-  _READLOGSREQUEST_OFFSETSENTRY._serialized_start=1450
-  _READLOGSREQUEST_OFFSETSENTRY._serialized_end=1496
-  _READLOGSRESPONSE._serialized_start=1498
-  _READLOGSRESPONSE._serialized_end=1559
-  _STOPRUNREQUEST._serialized_start=1561
-  _STOPRUNREQUEST._serialized_end=1590
-  _STOPRUNRESPONSE._serialized_start=1592
-  _STOPRUNRESPONSE._serialized_end=1638
-  _CANCELRUNREQUEST._serialized_start=1640
-  _CANCELRUNREQUEST._serialized_end=1671
-  _CANCELRUNRESPONSE._serialized_start=1673
-  _CANCELRUNRESPONSE._serialized_end=1721
-  _PAUSERUNREQUEST._serialized_start=1723
-  _PAUSERUNREQUEST._serialized_end=1753
-  _PAUSERUNRESPONSE._serialized_start=1755
-  _PAUSERUNRESPONSE._serialized_end=1802
-  _RESUMERUNREQUEST._serialized_start=1804
-  _RESUMERUNREQUEST._serialized_end=1889
-  _RESUMERUNRESPONSE._serialized_start=1891
-  _RESUMERUNRESPONSE._serialized_end=1939
-  _DELETERUNREQUEST._serialized_start=1941
-  _DELETERUNREQUEST._serialized_end=1972
-  _DELETERUNRESPONSE._serialized_start=1974
-  _DELETERUNRESPONSE._serialized_end=1993
-  _GETDISKUSAGEREQUEST._serialized_start=1995
-  _GETDISKUSAGEREQUEST._serialized_end=2016
-  _GETDISKUSAGERESPONSE._serialized_start=2019
-  _GETDISKUSAGERESPONSE._serialized_end=2312
-  _GETDISKUSAGERESPONSE_RUNUSAGE._serialized_start=2170
-  _GETDISKUSAGERESPONSE_RUNUSAGE._serialized_end=2312
-  _COLLECTGARBAGEREQUEST._serialized_start=2315
-  _COLLECTGARBAGEREQUEST._serialized_end=2479
-  _COLLECTGARBAGERESPONSE._serialized_start=2481
-  _COLLECTGARBAGERESPONSE._serialized_end=2598
-  _BACKUPREQUEST._serialized_start=2600
-  _BACKUPREQUEST._serialized_end=2615
-  _BACKUPRESPONSE._serialized_start=2617
-  _BACKUPRESPONSE._serialized_end=2647
-  _LISTNODESREQUEST._serialized_start=2649
-  _LISTNODESREQUEST._serialized_end=2667
-  _LISTNODESRESPONSE._serialized_start=2669
-  _LISTNODESRESPONSE._serialized_end=2759
-  _USERSERVICE._serialized_start=2762
-  _USERSERVICE._serialized_end=4089
+  _PARSESPECREQUEST._serialized_start=236
+  _PARSESPECREQUEST._serialized_end=341
+  _PARSESPECRESPONSE._serialized_start=343
+  _PARSESPECRESPONSE._serialized_end=396
+  _SUBMITRUNREQUEST._serialized_start=399
+  _SUBMITRUNREQUEST._serialized_end=612
+  _SUBMITRUNRESPONSE._serialized_start=614
+  _SUBMITRUNRESPONSE._serialized_end=708
+  _GETCODEREQUEST._serialized_start=710
+  _GETCODEREQUEST._serialized_end=739
+  _GETCODERESPONSE._serialized_start=741
+  _GETCODERESPONSE._serialized_end=793
+  _GETRUNREQUEST._serialized_start=795
+  _GETRUNREQUEST._serialized_end=823
+  _GETRUNRESPONSE._serialized_start=825
+  _GETRUNRESPONSE._serialized_end=904
+  _LISTRUNSREQUEST._serialized_start=906
+  _LISTRUNSREQUEST._serialized_end=962
+  _LISTRUNSRESPONSE._serialized_start=964
+  _LISTRUNSRESPONSE._serialized_end=1037
+  _READMETRICSREQUEST._serialized_start=1039
+  _READMETRICSREQUEST._serialized_end=1108
+  _READMETRICSRESPONSE._serialized_start=1110
+  _READMETRICSRESPONSE._serialized_end=1166
+  _GETCONFUSIONREQUEST._serialized_start=1168
+  _GETCONFUSIONREQUEST._serialized_end=1263
+  _GETCONFUSIONRESPONSE._serialized_start=1265
+  _GETCONFUSIONRESPONSE._serialized_end=1342
+  _LISTCHECKPOINTSREQUEST._serialized_start=1344
+  _LISTCHECKPOINTSREQUEST._serialized_end=1381
+  _LISTCHECKPOINTSRESPONSE._serialized_start=1383
+  _LISTCHECKPOINTSRESPONSE._serialized_end=1452
+  _LISTEVENTSREQUEST._serialized_start=1454
+  _LISTEVENTSREQUEST._serialized_end=1504
+  _LISTEVENTSRESPONSE._serialized_start=1506
+  _LISTEVENTSRESPONSE._serialized_end=1560
+  _READLOGSREQUEST._serialized_start=1563
+  _READLOGSREQUEST._serialized_end=1735
+  _READLOGSREQUEST_OFFSETSENTRY._serialized_start=1689
+  _READLOGSREQUEST_OFFSETSENTRY._serialized_end=1735
+  _READLOGSRESPONSE._serialized_start=1737
+  _READLOGSRESPONSE._serialized_end=1798
+  _STOPRUNREQUEST._serialized_start=1800
+  _STOPRUNREQUEST._serialized_end=1829
+  _STOPRUNRESPONSE._serialized_start=1831
+  _STOPRUNRESPONSE._serialized_end=1877
+  _CANCELRUNREQUEST._serialized_start=1879
+  _CANCELRUNREQUEST._serialized_end=1910
+  _CANCELRUNRESPONSE._serialized_start=1912
+  _CANCELRUNRESPONSE._serialized_end=1960
+  _PAUSERUNREQUEST._serialized_start=1962
+  _PAUSERUNREQUEST._serialized_end=1992
+  _PAUSERUNRESPONSE._serialized_start=1994
+  _PAUSERUNRESPONSE._serialized_end=2041
+  _RESUMERUNREQUEST._serialized_start=2043
+  _RESUMERUNREQUEST._serialized_end=2128
+  _RESUMERUNRESPONSE._serialized_start=2130
+  _RESUMERUNRESPONSE._serialized_end=2178
+  _DELETERUNREQUEST._serialized_start=2180
+  _DELETERUNREQUEST._serialized_end=2211
+  _DELETERUNRESPONSE._serialized_start=2213
+  _DELETERUNRESPONSE._serialized_end=2232
+  _GETDISKUSAGEREQUEST._serialized_start=2234
+  _GETDISKUSAGEREQUEST._serialized_end=2255
+  _GETDISKUSAGERESPONSE._serialized_start=2258
+  _GETDISKUSAGERESPONSE._serialized_end=2572
+  _GETDISKUSAGERESPONSE_RUNUSAGE._serialized_start=2430
+  _GETDISKUSAGERESPONSE_RUNUSAGE._serialized_end=2572
+  _COLLECTGARBAGEREQUEST._serialized_start=2575
+  _COLLECTGARBAGEREQUEST._serialized_end=2739
+  _COLLECTGARBAGERESPONSE._serialized_start=2742
+  _COLLECTGARBAGERESPONSE._serialized_end=2880
+  _BACKUPREQUEST._serialized_start=2882
+  _BACKUPREQUEST._serialized_end=2897
+  _BACKUPRESPONSE._serialized_start=2899
+  _BACKUPRESPONSE._serialized_end=2929
+  _LISTNODESREQUEST._serialized_start=2931
+  _LISTNODESREQUEST._serialized_end=2949
+  _LISTNODESRESPONSE._serialized_start=2951
+  _LISTNODESRESPONSE._serialized_end=3041
+  _USERSERVICE._serialized_start=3044
+  _USERSERVICE._serialized_end=4452
 # @@protoc_insertion_point(module_scope)

@@ -1,5 +1,7 @@
 from google.protobuf import duration_pb2 as _duration_pb2
+from runctl.v1 import checkpoint_pb2 as _checkpoint_pb2
 from runctl.v1 import code_pb2 as _code_pb2
+from runctl.v1 import evaluator_service_pb2 as _evaluator_service_pb2
 from runctl.v1 import run_pb2 as _run_pb2
 from runctl.v1 import spec_pb2 as _spec_pb2
 from runctl.v1 import trainer_service_pb2 as _trainer_service_pb2
@@ -45,16 +47,18 @@ class CollectGarbageRequest(_message.Message):
     def __init__(self, older_than: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., experiment: _Optional[str] = ..., states: _Optional[_Iterable[_Union[_run_pb2.RunState, str]]] = ..., dry_run: bool = ...) -> None: ...
 
 class CollectGarbageResponse(_message.Message):
-    __slots__ = ["checkpoint_bytes", "checkpoints", "database_bytes", "orphan_bytes"]
+    __slots__ = ["cache_bytes", "checkpoint_bytes", "checkpoints", "database_bytes", "orphan_bytes"]
+    CACHE_BYTES_FIELD_NUMBER: _ClassVar[int]
     CHECKPOINTS_FIELD_NUMBER: _ClassVar[int]
     CHECKPOINT_BYTES_FIELD_NUMBER: _ClassVar[int]
     DATABASE_BYTES_FIELD_NUMBER: _ClassVar[int]
     ORPHAN_BYTES_FIELD_NUMBER: _ClassVar[int]
+    cache_bytes: int
     checkpoint_bytes: int
     checkpoints: int
     database_bytes: int
     orphan_bytes: int
-    def __init__(self, checkpoints: _Optional[int] = ..., checkpoint_bytes: _Optional[int] = ..., orphan_bytes: _Optional[int] = ..., database_bytes: _Optional[int] = ...) -> None: ...
+    def __init__(self, checkpoints: _Optional[int] = ..., checkpoint_bytes: _Optional[int] = ..., orphan_bytes: _Optional[int] = ..., database_bytes: _Optional[int] = ..., cache_bytes: _Optional[int] = ...) -> None: ...
 
 class DeleteRunRequest(_message.Message):
     __slots__ = ["run"]
@@ -78,12 +82,30 @@ class GetCodeResponse(_message.Message):
     code: _code_pb2.Snapshot
     def __init__(self, code: _Optional[_Union[_code_pb2.Snapshot, _Mapping]] = ...) -> None: ...
 
+class GetConfusionRequest(_message.Message):
+    __slots__ = ["run", "split", "step"]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    SPLIT_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
+    run: str
+    split: _evaluator_service_pb2.Split
+    step: int
+    def __init__(self, run: _Optional[str] = ..., split: _Optional[_Union[_evaluator_service_pb2.Split, str]] = ..., step: _Optional[int] = ...) -> None: ...
+
+class GetConfusionResponse(_message.Message):
+    __slots__ = ["confusion", "step"]
+    CONFUSION_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
+    confusion: _checkpoint_pb2.Confusion
+    step: int
+    def __init__(self, step: _Optional[int] = ..., confusion: _Optional[_Union[_checkpoint_pb2.Confusion, _Mapping]] = ...) -> None: ...
+
 class GetDiskUsageRequest(_message.Message):
     __slots__ = []
     def __init__(self) -> None: ...
 
 class GetDiskUsageResponse(_message.Message):
-    __slots__ = ["artifact_bytes", "database_bytes", "orphan_bytes", "runs"]
+    __slots__ = ["artifact_bytes", "cache_bytes", "database_bytes", "orphan_bytes", "runs"]
     class RunUsage(_message.Message):
         __slots__ = ["checkpoint_bytes", "id", "log_bytes", "name", "state", "workspace_bytes"]
         CHECKPOINT_BYTES_FIELD_NUMBER: _ClassVar[int]
@@ -100,14 +122,16 @@ class GetDiskUsageResponse(_message.Message):
         workspace_bytes: int
         def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., state: _Optional[_Union[_run_pb2.RunState, str]] = ..., checkpoint_bytes: _Optional[int] = ..., log_bytes: _Optional[int] = ..., workspace_bytes: _Optional[int] = ...) -> None: ...
     ARTIFACT_BYTES_FIELD_NUMBER: _ClassVar[int]
+    CACHE_BYTES_FIELD_NUMBER: _ClassVar[int]
     DATABASE_BYTES_FIELD_NUMBER: _ClassVar[int]
     ORPHAN_BYTES_FIELD_NUMBER: _ClassVar[int]
     RUNS_FIELD_NUMBER: _ClassVar[int]
     artifact_bytes: int
+    cache_bytes: int
     database_bytes: int
     orphan_bytes: int
     runs: _containers.RepeatedCompositeFieldContainer[GetDiskUsageResponse.RunUsage]
-    def __init__(self, runs: _Optional[_Iterable[_Union[GetDiskUsageResponse.RunUsage, _Mapping]]] = ..., database_bytes: _Optional[int] = ..., artifact_bytes: _Optional[int] = ..., orphan_bytes: _Optional[int] = ...) -> None: ...
+    def __init__(self, runs: _Optional[_Iterable[_Union[GetDiskUsageResponse.RunUsage, _Mapping]]] = ..., database_bytes: _Optional[int] = ..., artifact_bytes: _Optional[int] = ..., orphan_bytes: _Optional[int] = ..., cache_bytes: _Optional[int] = ...) -> None: ...
 
 class GetRunRequest(_message.Message):
     __slots__ = ["run"]

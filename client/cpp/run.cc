@@ -1,0 +1,275 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "client/cpp/joining.h"
+#include "client/cpp/saver.h"
+#include "common/attempt_stream.h"
+#include "common/log.h"
+#include "common/series_name.h"
+#include "common/signals.h"
+#include "common/spec/checker.h"
+#include "common/spec/interval.h"
+#include "common/spec/kind.h"
+#include "common/spec/params.h"
+#include "common/spec/revisions.h"
+#include "common/verdicts.h"
+#include "runctl/client.h"
+#include "runctl/params.h"
+
+namespace runctl {
+namespace {
+
+using Directive = v1::TrainResponse;
+
+// How long an attached program waits at its end for a server that is away.
+constexpr absl::Duration kLongestFlush = absl::Minutes(10);
+
+void ThrowIfFailed(const absl::Status& status) {
+  if (absl::IsInvalidArgument(status)) throw std::invalid_argument(std::string(status.message()));
+  if (!status.ok()) throw std::runtime_error(std::string(status.message()));
+}
+
+Attempt JoinOrThrow(const RunOptions& options) {
+  absl::StatusOr<Attempt> attempt = Join(options);
+  ThrowIfFailed(attempt.status());
+  return *std::move(attempt);
+}
+
+void CheckStep(std::string_view what, int64_t step, int64_t last) {
+  if (step > last && step <= kMaxSpecSteps) return;
+  throw std::invalid_argument(absl::StrCat(what, ": step ", step, " must be higher than ", last,
+                                           ", and at most ", kMaxSpecSteps,
+                                           ". After a restart, go on from Run::step()"));
+}
+
+}  // namespace
+
+class Run::State {
+ public:
+  explicit State(const RunOptions& options)
+      : attempt(JoinOrThrow(options)),
+        spec(LatestSpec(attempt.assignment.revisions())),
+        params(FlatParams(spec)),
+        now{.steps = attempt.assignment.resume_from().step(),
+            .seconds = attempt.assignment.trained_seconds()},
+        saver_(attempt, options.save),
+        verdicts_(attempt.assignment, *attempt.stream),
+        start_step_(now.steps),
+        saved_step_(now.steps),
+        point_step_(attempt.assignment.evaluations() > 0 ? attempt.assignment.last_evaluation_step()
+                                                         : -1),
+        saves_{.interval = Interval::Parse(spec.checkpoints().every()), .last = now},
+        keeps_{.interval = Interval::Parse(spec.checkpoints().keep_every()), .last = now},
+        evaluations_{.interval = Interval::Parse(spec.evaluation().every()), .last = now} {
+    HandleShutdownSignals();
+    v1::Report report;
+    report.mutable_start()->set_pid(getpid());
+    report.mutable_start()->set_listens(true);
+    if (spec.train().has_max_steps())
+      report.mutable_start()->set_total_steps(spec.train().max_steps());
+    attempt.stream->Send(std::move(report));
+  }
+
+  bool Continue() {
+    if (IsOver()) return false;
+    const auto tick = std::chrono::steady_clock::now();
+    now.seconds += std::chrono::duration<double>(tick - resumed_at_.value_or(tick)).count();
+    if (now.steps == point_step_ || saves_.IsDue(now) || keeps_.IsDue(now) ||
+        evaluations_.IsDue(now))
+      Save(/*interruption=*/false);
+    ThrowIfFailed(saver_.Release());
+    if (!ending_) ending_ = ReasonToLeave();
+    if (!ending_) {
+      verdicts_.AwaitTurn([&] {
+        const absl::Status published = saver_.Flush();
+        if (!IsOver()) ThrowIfFailed(published);
+        return true;
+      });
+      ending_ = ReasonToLeave();
+    }
+    if (IsOver()) return false;
+    if (ending_) Save(/*interruption=*/true);
+    resumed_at_ = std::chrono::steady_clock::now();
+    return !ending_;
+  }
+
+  void Log(int64_t step, const Values& values) {
+    if (IsOver()) return;
+    std::vector<std::string> series;
+    for (const auto& [name, value] : values) {
+      ThrowIfFailed(CheckSeriesName(name));
+      const std::string& full =
+          series.emplace_back(absl::StrContains(name, '/') ? name : "train/" + name);
+      if (full.starts_with("valid/") || full.starts_with("test/"))
+        throw std::invalid_argument(absl::StrCat(full, ": only results go there; use Run::Report"));
+      CheckStep(full, step, last_steps_.try_emplace(full, start_step_ - 1).first->second);
+    }
+    std::vector<NamedValue> named;
+    for (const auto& [name, value] : values) {
+      last_steps_[series[named.size()]] = step;
+      named.push_back({.series = series[named.size()], .value = value});
+    }
+    Advance(step);
+    attempt.stream->Record(step, named, now.seconds);
+  }
+
+  void Report(int64_t step, const Values& metrics) {
+    if (HasEvaluationCommand(spec))
+      throw std::invalid_argument(
+          "this run has evaluation.command, so its trainer must not call Run::Report");
+    if (IsOver() || (step == point_step_ && step == start_step_)) return;
+    CheckStep("a result", step, std::max(point_step_, start_step_ - 1));
+    v1::Report::Validated result;
+    result.set_step(step);
+    for (const auto& [name, value] : metrics) {
+      ThrowIfFailed(CheckSeriesName(name));
+      (*result.mutable_scores()->mutable_metrics())[name] = value;
+    }
+    Advance(step);
+    saver_.Hold(std::move(result));
+    NotePoint(step);
+  }
+
+  double PlateauFactor() const { return std::pow(spec.plateau().factor(), verdicts_.Cuts()); }
+
+  void Finish() {
+    if (IsOver()) return;
+    Save(/*interruption=*/false);
+    ThrowIfFailed(saver_.Release());
+    ThrowIfFailed(saver_.Flush());
+    if (!ending_) ending_.emplace().set_finished(v1::STOP_REASON_UNSPECIFIED);
+    Close(ending_);
+  }
+
+  // A worker reports the exit of its own child, with the output.
+  void Abandon() {
+    if (closed_) return;
+    saver_.Flush().IgnoreError();
+    v1::Report::End end;
+    end.set_bad_input("the program left without calling Run::Finish; see its output");
+    Close(spec.attached() ? std::optional(end) : std::nullopt);
+  }
+
+  const Attempt attempt;
+  const v1::RunSpec& spec;
+  const Params params;
+  Progress now;
+
+ private:
+  // One of the spec's intervals, which may be unset, and where it was last served.
+  struct Grid {
+    absl::StatusOr<Interval> interval;
+    Progress last;
+
+    bool IsDue(const Progress& now) const { return interval.ok() && interval->Crossed(last, now); }
+  };
+
+  // Throws unless it is over for a good reason.
+  bool IsOver() const {
+    if (closed_) return true;
+    if (attempt.stream->command() != Directive::COMMAND_EXIT) return false;
+    ThrowIfFailed(attempt.stream->Outcome());
+    return true;
+  }
+
+  void Advance(int64_t step) {
+    if (step <= now.steps) return;
+    ThrowIfFailed(saver_.Release());
+    now.steps = step;
+  }
+
+  void NotePoint(int64_t step) {
+    point_step_ = step;
+    evaluations_.last = now;
+    verdicts_.AddPoint(step);
+  }
+
+  // An interruption must not add an evaluation point, or it would change the result.
+  void Save(bool interruption) {
+    if (!saver_.can_save() || now.steps == saved_step_) return;
+    v1::Report::Saved saved;
+    saved.set_step(saved_step_ = now.steps);
+    saved.set_keep(keeps_.IsDue(now));
+    saved.set_evaluate(HasEvaluationCommand(spec) &&
+                       (evaluations_.interval.ok() ? evaluations_.IsDue(now) : !interruption));
+    saves_.last = keeps_.last = now;
+    if (saved.evaluate()) NotePoint(now.steps);
+    const absl::Status status = saver_.Save(std::move(saved));
+    // The server removes the folders of an attempt that is over, even under a write.
+    if (!IsOver()) ThrowIfFailed(status);
+  }
+
+  // In the order that breaks a tie.
+  std::optional<v1::Report::End> ReasonToLeave() const {
+    const Directive::Command command = attempt.stream->command();
+    v1::Report::End end;
+    if (spec.train().has_max_steps() && now.steps >= spec.train().max_steps()) {
+      end.set_finished(v1::STOP_REASON_MAX_STEPS);
+    } else if (absl::Seconds(now.seconds) >= max_time_ &&
+               now.steps >= attempt.assignment.replay_until()) {
+      end.set_finished(v1::STOP_REASON_MAX_TIME);
+    } else if (command == Directive::COMMAND_STOP) {
+      end.set_finished(v1::STOP_REASON_USER);
+    } else if (command == Directive::COMMAND_PAUSE || ShutdownRequested()) {
+      end.set_yielded(true);
+    } else {
+      return std::nullopt;
+    }
+    return end;
+  }
+
+  void Close(const std::optional<v1::Report::End>& end) {
+    closed_ = true;
+    if (end) attempt.End(*end);
+    if (!attempt.stream->Flush(spec.attached() ? kLongestFlush : absl::InfiniteDuration()))
+      runctl::Log("the runctl server is away, and lacks the last steps");
+  }
+
+  Saver saver_;
+  Verdicts verdicts_;
+  const absl::Duration max_time_ = DurationOrInfinite(spec.train().max_time());
+  const int64_t start_step_;
+  int64_t saved_step_;
+  // The last evaluation point.
+  int64_t point_step_;
+  Grid saves_;
+  Grid keeps_;
+  Grid evaluations_;
+  absl::flat_hash_map<std::string, int64_t> last_steps_;
+  std::optional<std::chrono::steady_clock::time_point> resumed_at_;
+  std::optional<v1::Report::End> ending_;
+  bool closed_ = false;
+};
+
+Run::Run(const RunOptions& options) : state_(std::make_unique<State>(options)) {}
+Run::~Run() { state_->Abandon(); }
+const std::string& Run::id() const { return state_->attempt.id.run_id(); }
+int64_t Run::seed() const { return state_->spec.seed(); }
+const Params& Run::params() const { return state_->params; }
+const std::string& Run::resume_from() const {
+  return state_->attempt.assignment.resume_from().path();
+}
+int64_t Run::step() const { return state_->now.steps; }
+bool Run::Continue() { return state_->Continue(); }
+void Run::Log(int64_t step, const Values& values) { state_->Log(step, values); }
+void Run::Report(int64_t step, const Values& metrics) { state_->Report(step, metrics); }
+double Run::plateau_factor() const { return state_->PlateauFactor(); }
+void Run::Finish() { state_->Finish(); }
+
+}  // namespace runctl

@@ -1,0 +1,21 @@
+# What `./run install` puts in place: the programs, and the CMake package for users' C++.
+
+include(CMakePackageConfigHelpers)
+set(package_dir lib/cmake/runctl)
+
+add_library(runctl_plugin INTERFACE)
+target_include_directories(runctl_plugin INTERFACE $<INSTALL_INTERFACE:include>)
+target_compile_features(runctl_plugin INTERFACE cxx_std_20)
+# An evaluator loads the plug-ins of many runs, which must not share their static variables.
+target_compile_options(runctl_plugin INTERFACE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+target_link_libraries(runctl_plugin INTERFACE torch)
+set_target_properties(runctl_plugin PROPERTIES EXPORT_NAME plugin)
+
+install(TARGETS runctl runctl-server runctl-worker runctl-evaluator)
+install(TARGETS runctl_plugin runctl_client EXPORT runctl)
+install(DIRECTORY common/include/ ml/include/ client/cpp/include/ DESTINATION include)
+install(EXPORT runctl NAMESPACE runctl:: FILE runctlTargets.cmake DESTINATION ${package_dir})
+configure_file(cmake/runctlConfig.cmake.in runctlConfig.cmake @ONLY)
+write_basic_package_version_file(runctlConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/runctlConfig.cmake ${PROJECT_BINARY_DIR}/runctlConfigVersion.cmake
+        DESTINATION ${package_dir})

@@ -1,0 +1,11 @@
+# A project of a user's own. docs/cpp.md says how to build it.
+cmake_minimum_required(VERSION 3.25)
+project(my_models LANGUAGES C CXX)
+
+find_package(runctl REQUIRED)
+
+add_library(gated MODULE gated.cc)
+target_link_libraries(gated PRIVATE runctl::plugin)
+
+add_executable(loop loop.cc)
+target_link_libraries(loop PRIVATE runctl::client torch)

@@ -1,0 +1,305 @@
+#include "ml/data/ingest.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status_macros.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "common/files.h"
+#include "common/text.h"
+#include "google/protobuf/util/field_mask_util.h"
+#include "ml/data/cells.h"
+#include "ml/data/columns.h"
+#include "ml/data/corpus.h"
+#include "ml/data/mapping.h"
+#include "ml/data/numbers.h"
+#include "ml/data/readers/formats.h"
+#include "ml/data/roles.h"
+#include "ml/data/tokenizer.h"
+#include "runctl/records.h"
+
+namespace runctl::ml {
+namespace {
+
+// Such as 32x32x3.
+bool HasChannelsLast(std::span<const int64_t> shape, const v1::DataSpec& spec) {
+  if (shape.size() != 3 || std::ranges::equal(shape, spec.shape())) return false;
+  if (!spec.shape().empty())
+    return std::ranges::equal(std::array{shape[2], shape[0], shape[1]}, spec.shape());
+  const auto is_depth = [](int64_t size) { return size == 1 || size == 3 || size == 4; };
+  return is_depth(shape[2]) && !is_depth(shape[0]);
+}
+
+CorpusInfo::Storage StorageFor(const std::vector<Field>& row, const Roles& roles) {
+  const auto* array =
+      roles.inputs.size() == 1 ? std::get_if<Array>(&row[roles.inputs[0]]) : nullptr;
+  if (array == nullptr || std::holds_alternative<std::vector<double>>(array->values))
+    return CorpusInfo::STORAGE_DOUBLES;
+  return std::holds_alternative<std::vector<float>>(array->values) ? CorpusInfo::STORAGE_FLOATS
+                                                                   : CorpusInfo::STORAGE_BYTES;
+}
+
+class CorpusWriter {
+ public:
+  explicit CorpusWriter(const ReadOptions& options)
+      : options_(options),
+        spec_(options.spec),
+        missing_(spec_),
+        label_column_(spec_.task()),
+        inputs_(PathOf(Corpus::kInputs)),
+        offsets_(PathOf(Corpus::kOffsets)),
+        words_(PathOf(Corpus::kWords)),
+        labels_(PathOf(Corpus::kLabels)),
+        groups_(PathOf(Corpus::kGroups)) {
+    offsets_.WriteItem<int64_t>(0);
+  }
+
+  absl::Status Add(const DataFile& file) {
+    paths_.push_back(file.path);
+    OpenedFile opened = {.number = info_.file_ends_size()};
+    ABSL_ASSIGN_OR_RETURN(opened.source, OpenSource(file.path, options_));
+    if (!file.labels.empty()) {
+      ABSL_ASSIGN_OR_RETURN(opened.labels, OpenLabels(file.labels, options_.scratch));
+    }
+    ABSL_RETURN_IF_ERROR(AssignRoles(opened));
+    const std::string start = opened.source->Where();
+    ABSL_ASSIGN_OR_RETURN(const int64_t count, AddRows(opened));
+    if (count == 0) return BadData(start, "the table has no rows");
+    ABSL_RETURN_IF_ERROR(opened.decimals.Verdict(opened.source->delimiter()));
+    info_.add_file_ends(rows_);
+    return label_column_.FinishFile(opened.source->header_in_doubt());
+  }
+
+  absl::Status Finish() {
+    for (const InputColumn& column : columns_) {
+      ABSL_ASSIGN_OR_RETURN(*info_.add_columns(), column.Finish(rows_, paths_));
+    }
+    *info_.mutable_labels() = label_column_.names();
+    for (Spool* spool : {&inputs_, &offsets_, &words_, &labels_, &groups_}) {
+      ABSL_RETURN_IF_ERROR(spool->Flush());
+    }
+    return WriteFileAtomically(PathOf(Corpus::kInfo), info_.SerializeAsString());
+  }
+
+ private:
+  struct OpenedFile {
+    int number = 0;
+    std::unique_ptr<Source> source;
+    // Null unless the labels have a file of their own.
+    std::unique_ptr<Source> labels;
+    Roles roles;
+    DecimalCheck decimals;
+    std::vector<Field> row;
+    std::vector<Field> label_row;
+
+    Origin At(size_t column) {
+      return {.source = *source, .file = number, .column = column, .decimals = decimals};
+    }
+    Origin AtLabel() {
+      return {.source = labels ? *labels : *source,
+              .file = number,
+              .column = roles.label.value_or(0),
+              .decimals = decimals};
+    }
+    // Null if there are no labels.
+    const Field* label() const {
+      if (labels) return label_row.data();
+      return roles.label ? &row[*roles.label] : nullptr;
+    }
+  };
+
+  std::string PathOf(const char* name) const { return absl::StrCat(options_.scratch, "/", name); }
+
+  absl::Status AssignRoles(OpenedFile& file) {
+    const bool needs_label = spec_.task() != v1::DataSpec::TASK_UNSUPERVISED && !file.labels;
+    ABSL_ASSIGN_OR_RETURN(file.roles,
+                          FindRoles(*file.source, spec_, needs_label, file.number == 0));
+    if (file.roles.text) info_.set_storage(CorpusInfo::STORAGE_TOKENS);
+    if (file.number > 0) return AlignInputs(*file.source, paths_[0], names_, file.roles.inputs);
+    for (const size_t column : file.roles.inputs) {
+      columns_.emplace_back(names_.emplace_back(file.source->columns()[column].name),
+                            file.roles.categorical.contains(column));
+    }
+    return absl::OkStatus();
+  }
+
+  // Returns how many there were.
+  absl::StatusOr<int64_t> AddRows(OpenedFile& file) {
+    for (int64_t count = 0;; ++count) {
+      ABSL_ASSIGN_OR_RETURN(const bool found, file.source->Next(file.row));
+      if (file.labels) {
+        ABSL_ASSIGN_OR_RETURN(const bool labelled, file.labels->Next(file.label_row));
+        if (labelled && !found)
+          return BadData(file.labels->path(), "more labels than the ", Count(count, "example"),
+                         " of ", file.source->path());
+        if (found && !labelled)
+          return BadData(file.labels->path(), "only ", Count(count, "label"), ", and ",
+                         file.source->path(), " has more examples");
+      }
+      if (!found) return count;
+      ABSL_RETURN_IF_ERROR(AddRow(file));
+      ABSL_RETURN_IF_ERROR(inputs_.status());
+    }
+  }
+
+  absl::Status AddRow(OpenedFile& file) {
+    ABSL_ASSIGN_OR_RETURN(const int64_t missing,
+                          file.roles.text ? ReadText(file, *file.roles.text) : ReadInputs(file));
+    const Field* label = file.label();
+    const bool unlabelled = label != nullptr && missing_.Covers(*label);
+    if (spec_.missing() == v1::DataSpec::MISSING_DROP && (missing > 0 || unlabelled)) {
+      info_.set_dropped_rows(info_.dropped_rows() + 1);
+      return absl::OkStatus();
+    }
+    if (unlabelled)
+      return BadData(file.AtLabel().Where(),
+                     "the label is missing; data.missing: drop leaves such examples out");
+    info_.set_missing_values(info_.missing_values() + missing);
+    ABSL_ASSIGN_OR_RETURN(const double value,
+                          label == nullptr ? NAN : label_column_.Read(*label, file.AtLabel()));
+    labels_.WriteItem(value);
+    if (file.roles.group) {
+      ABSL_RETURN_IF_ERROR(WriteGroup(file.row[*file.roles.group], file.At(*file.roles.group)));
+    }
+    ++rows_;
+    if (!file.roles.text) return WriteInputs(file);
+    inputs_.WriteItems<int32_t>(tokens_);
+    offsets_.WriteItem(token_count_ += std::ssize(tokens_));
+    return absl::OkStatus();
+  }
+
+  absl::Status NoteMissing(const Origin& origin) const {
+    return spec_.missing() == v1::DataSpec::MISSING_ERROR
+               ? BadData(origin.Where(), "the value is missing")
+               : absl::OkStatus();
+  }
+
+  // These two return how many values are missing.
+  absl::StatusOr<int64_t> ReadText(OpenedFile& file, size_t column) {
+    const Field& field = file.row[column];
+    if (std::holds_alternative<Array>(field))
+      return BadData(file.At(column).Where(), "expected text, not an array");
+    const auto take = [&](std::string_view word) {
+      const auto [entry, added] = word_numbers_.try_emplace(word, word_numbers_.size());
+      if (added) words_.Write(absl::StrCat(word, "\n"));
+      tokens_.push_back(entry->second);
+    };
+    tokens_.clear();
+    if (const auto* text = std::get_if<std::string>(&field))
+      Tokenize(*text, spec_.vocabulary().unit(), take);
+    if (const auto* number = std::get_if<double>(&field))
+      Tokenize(CanonicalName(*number), spec_.vocabulary().unit(), take);
+    if (!tokens_.empty()) return 0;
+    ABSL_RETURN_IF_ERROR(NoteMissing(file.At(column)));
+    return 1;
+  }
+
+  absl::StatusOr<int64_t> ReadInputs(OpenedFile& file) {
+    values_.clear();
+    int64_t missing = 0;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const Origin origin = file.At(file.roles.inputs[i]);
+      Field& field = file.row[origin.column];
+      if (missing_.Covers(field)) field = {};
+      const int64_t first = std::ssize(values_);
+      ABSL_RETURN_IF_ERROR(columns_[i].Append(field, origin, values_));
+      missing += std::count_if(values_.begin() + first, values_.end(),
+                               [](double value) { return std::isnan(value); });
+      if (missing > 0) {
+        ABSL_RETURN_IF_ERROR(NoteMissing(origin));
+      }
+    }
+    return missing;
+  }
+
+  absl::Status WriteGroup(const Field& field, const Origin& origin) {
+    if (missing_.Covers(field) || std::holds_alternative<Array>(field))
+      return BadData(origin.Where(), "the group is missing");
+    const std::string name = NameIn(field);
+    groups_.WriteItem<uint64_t>(XXH3_64bits(name.data(), name.size()));
+    return absl::OkStatus();
+  }
+
+  absl::Status WriteInputs(OpenedFile& file) {
+    const CorpusInfo::Storage storage = StorageFor(file.row, file.roles);
+    std::vector<int64_t> shape =
+        columns_.size() == 1 ? columns_[0].shape() : std::vector<int64_t>();
+    if (HasChannelsLast(shape, spec_)) {
+      const std::vector<double> pixels = values_;
+      const size_t area = shape[0] * shape[1];
+      for (size_t i = 0; i < pixels.size(); ++i)
+        values_[((i % shape[2]) * area) + (i / shape[2])] = pixels[i];
+      shape = {shape[2], shape[0], shape[1]};
+    }
+    if (rows_ == 1) {
+      if (shape.empty()) shape = {std::ssize(values_)};
+      info_.set_storage(storage);
+      info_.mutable_shape()->Assign(shape.begin(), shape.end());
+    }
+    if ((storage == CorpusInfo::STORAGE_BYTES) != (info_.storage() == CorpusInfo::STORAGE_BYTES)) {
+      return BadData(file.source->Where(), "only one of this example and the first of ", paths_[0],
+                     " is an array of bytes");
+    }
+    if (info_.storage() == CorpusInfo::STORAGE_BYTES)
+      inputs_.WriteItems<uint8_t>(std::vector<uint8_t>(values_.begin(), values_.end()));
+    if (info_.storage() == CorpusInfo::STORAGE_FLOATS)
+      inputs_.WriteItems<float>(std::vector<float>(values_.begin(), values_.end()));
+    if (info_.storage() == CorpusInfo::STORAGE_DOUBLES) inputs_.WriteItems<double>(values_);
+    return absl::OkStatus();
+  }
+
+  const ReadOptions& options_;
+  const v1::DataSpec& spec_;
+  const MissingValues missing_;
+  std::vector<std::string> paths_;
+  std::vector<std::string> names_;
+  std::vector<InputColumn> columns_;
+  LabelColumn label_column_;
+  absl::flat_hash_map<std::string, int32_t> word_numbers_;
+
+  // Of the current row.
+  std::vector<double> values_;
+  std::vector<int32_t> tokens_;
+
+  CorpusInfo info_;
+  int64_t rows_ = 0;
+  int64_t token_count_ = 0;
+  Spool inputs_;
+  Spool offsets_;
+  Spool words_;
+  Spool labels_;
+  Spool groups_;
+};
+
+}  // namespace
+
+v1::DataSpec ReadingSpec(const v1::DataSpec& spec) {
+  google::protobuf::FieldMask keys;
+  for (const char* key :
+       {"task", "label", "text", "group", "features", "ignore", "categorical", "header",
+        "delimiter", "encoding", "missing", "missing_values", "shape", "vocabulary.unit"})
+    keys.add_paths(key);
+  v1::DataSpec reading = spec;
+  google::protobuf::util::FieldMaskUtil::TrimMessage(keys, &reading);
+  return reading;
+}
+
+absl::Status WriteCorpus(std::span<const DataFile> files, const ReadOptions& options) {
+  CorpusWriter writer(options);
+  for (const DataFile& file : files) {
+    ABSL_RETURN_IF_ERROR(writer.Add(file));
+  }
+  return writer.Finish();
+}
+
+}  // namespace runctl::ml

@@ -1,0 +1,28 @@
+#ifndef RUNCTL_ML_DATA_INGEST_H_
+#define RUNCTL_ML_DATA_INGEST_H_
+
+#include <span>
+#include <string>
+
+#include "absl/status/status.h"
+#include "ml/data/readers/source.h"
+
+namespace runctl::ml {
+
+struct DataFile {
+  std::string path;
+  // Empty unless the labels have a file of their own.
+  std::string labels;
+};
+
+// The part of a spec that reading depends on.
+v1::DataSpec ReadingSpec(const v1::DataSpec& spec);
+
+// Parses the files into the files of a Corpus, in the folder `options.scratch`. Memory grows only
+// with the number of different words, labels and categories. Whatever is broken or ambiguous is
+// InvalidArgument, and names the file, the place and the cause.
+absl::Status WriteCorpus(std::span<const DataFile> files, const ReadOptions& options);
+
+}  // namespace runctl::ml
+
+#endif  // RUNCTL_ML_DATA_INGEST_H_

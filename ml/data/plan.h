@@ -1,0 +1,37 @@
+// A plan says which of a corpus' rows are in which split, and holds the schema that follows.
+
+#ifndef RUNCTL_ML_DATA_PLAN_H_
+#define RUNCTL_ML_DATA_PLAN_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "ml/data/corpus.h"
+#include "ml/data/ingest.h"
+#include "runctl/v1/spec.pb.h"
+
+namespace runctl::ml {
+
+// A run's files: those of `data.train`, `train_only`, `valid` and `test`, in this order.
+struct SplitFiles {
+  std::vector<DataFile> files;
+  // Where the first three end.
+  int train_end = 0;
+  int train_only_end = 0;
+  int valid_end = 0;
+};
+
+// The files of a plan's cache entry: a PlanInfo, and three rising lists of 64-bit row numbers.
+inline constexpr char kPlanInfo[] = "info";
+inline constexpr char kTrainRows[] = "train";
+inline constexpr char kValidRows[] = "valid";
+inline constexpr char kTestRows[] = "test";
+
+absl::Status WritePlan(const Corpus& corpus, const SplitFiles& files, const v1::DataSpec& spec,
+                       int64_t seed, const std::string& folder);
+
+}  // namespace runctl::ml
+
+#endif  // RUNCTL_ML_DATA_PLAN_H_

@@ -1,0 +1,33 @@
+#include "ml/data/readers/source.h"
+
+#include "common/text.h"
+#include "common/unicode.h"
+#include "ml/data/cells.h"
+
+namespace runctl::ml {
+
+std::vector<std::string> ReadOptions::NamedColumns() const {
+  std::vector<std::string> names = {spec.text(), spec.label(), spec.group()};
+  for (const auto* list : {&spec.features(), &spec.categorical(), &spec.ignore()})
+    names.insert(names.end(), list->begin(), list->end());
+  std::erase(names, "");
+  return names;
+}
+
+bool ReadOptions::Wants(std::string_view column) const {
+  const std::string folded = Folded(column);
+  const auto is_it = [&](const std::string& name) { return Folded(name) == folded; };
+  if (std::ranges::any_of(spec.ignore(), is_it)) return false;
+  if (spec.features().empty() && !spec.has_text()) return true;
+  return std::ranges::any_of(
+      NamedColumns(), [&](const std::string& name) { return is_it(name) || ParsePosition(name); });
+}
+
+std::string Source::Where(size_t column) const {
+  const std::string& name = columns_[column].name;
+  if (name.empty() && columns_.size() == 1) return Where();
+  return absl::StrCat(Where(), ": column ", column + 1,
+                      name.empty() ? "" : absl::StrCat(" (", Quote(name), ")"));
+}
+
+}  // namespace runctl::ml

@@ -1,0 +1,16 @@
+#ifndef RUNCTL_ML_MODELS_LSTM_H_
+#define RUNCTL_ML_MODELS_LSTM_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "runctl/plugin.h"
+#include "runctl/v1/spec.pb.h"
+
+namespace runctl::ml {
+
+std::unique_ptr<Model> MakeLstm(const v1::LstmSpec& spec, const Context& context, int64_t seed);
+
+}  // namespace runctl::ml
+
+#endif  // RUNCTL_ML_MODELS_LSTM_H_

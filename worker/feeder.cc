@@ -1,0 +1,138 @@
+#include "worker/feeder.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "ml/data/augment.h"
+#include "ml/data/classes.h"
+#include "ml/random.h"
+#include "ml/tensors.h"
+
+namespace runctl::worker {
+namespace {
+
+constexpr size_t kBatchesAhead = 4;
+
+absl::StatusOr<std::vector<double>> ClassWeights(const v1::DataSpec& spec,
+                                                 const v1::DataSchema& schema,
+                                                 const std::vector<int64_t>& sizes) {
+  if (!spec.class_weights().empty())
+    return ml::ByClass(schema, "data.class_weights", spec.class_weights());
+  std::vector<double> weights;
+  if (!spec.balance_classes()) return weights;
+  const double mean =
+      std::accumulate(sizes.begin(), sizes.end(), 0.0) / static_cast<double>(sizes.size());
+  for (const int64_t size : sizes)
+    weights.push_back(size == 0 ? 1 : mean / static_cast<double>(size));
+  return weights;
+}
+
+}  // namespace
+
+int64_t ExamplesPerUpdate(const v1::TrainSpec& train) {
+  return int64_t{train.batch_size()} * train.accumulate();
+}
+
+absl::StatusOr<std::unique_ptr<Feeder>> Feeder::Create(const Revisions& revisions,
+                                                       const ml::Dataset& data,
+                                                       const ml::Encoder& encoder,
+                                                       const std::string& scratch) {
+  const v1::RunSpec& spec = LatestSpec(revisions);
+  if (spec.data().has_augment() && encoder.schema().shape_size() != 3)
+    return absl::InvalidArgumentError("data.augment: needs images; see data.shape");
+  ABSL_ASSIGN_OR_RETURN(const std::vector<int64_t> quotas,
+                        ml::SubsampleQuotas(encoder.schema(), spec.data(), data.class_sizes));
+  ml::DataOrder::Subsample subsample;
+  if (!spec.data().subsample().empty())
+    subsample = {.quotas = quotas, .class_of = [&](int64_t row) { return encoder.Class(row); }};
+  ABSL_ASSIGN_OR_RETURN(ml::DataOrder order, ml::DataOrder::Create(data.train.rows(), spec.seed(),
+                                                                   std::move(subsample), scratch));
+  for (const v1::SpecRevision& revision : revisions) {
+    const int64_t examples = ExamplesPerUpdate(revision.spec().train());
+    if (!spec.train().drop_last() || examples <= order.epoch_size()) continue;
+    return absl::InvalidArgumentError(absl::StrCat("train.drop_last: an update takes ", examples,
+                                                   " examples, but an epoch has only ",
+                                                   order.epoch_size()));
+  }
+  ABSL_ASSIGN_OR_RETURN(std::vector<double> weights,
+                        ClassWeights(spec.data(), encoder.schema(), quotas));
+  return std::make_unique<Feeder>(revisions, encoder, std::move(order), std::move(weights));
+}
+
+Feeder::Feeder(const Revisions& revisions, const ml::Encoder& encoder, ml::DataOrder order,
+               std::vector<double> class_weights)
+    : revisions_(revisions),
+      encoder_(encoder),
+      order_(std::move(order)),
+      epochs_{.size = order_.epoch_size(), .drop_last = LatestSpec(revisions).train().drop_last()},
+      class_weights_(std::move(class_weights)) {}
+
+Feeder::~Feeder() {
+  const absl::MutexLock lock(mutex_);
+  stopped_ = true;
+}
+
+void Feeder::Start(int64_t step, int64_t position) {
+  thread_ = std::jthread([this, step, next = std::optional(position)]() mutable {
+    try {
+      while (next) next = FeedUpdate(step++, *next);
+    } catch (...) {
+      const absl::MutexLock lock(mutex_);
+      failure_ = std::current_exception();
+    }
+  });
+}
+
+Feeder::Item Feeder::Next() {
+  const auto has_news = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+    return !ready_.empty() || failure_;
+  };
+  const absl::MutexLock lock(mutex_, absl::Condition(&has_news));
+  if (ready_.empty()) std::rethrow_exception(failure_);
+  Item item = std::move(ready_.front());
+  ready_.pop_front();
+  return item;
+}
+
+std::optional<int64_t> Feeder::FeedUpdate(int64_t step, int64_t position) {
+  const v1::RunSpec& spec = SpecAt(revisions_, step);
+  const ml::Epochs::Range range = epochs_.BatchAt(position, ExamplesPerUpdate(spec.train()));
+  std::span<const int64_t> rest = order_.Rows(range);
+  const double total = Weight(rest);
+  ml::Random random(spec.seed(), ml::Purpose::kAugment, step);
+  while (!rest.empty()) {
+    const auto rows = rest.first(std::min<size_t>(rest.size(), spec.train().batch_size()));
+    rest = rest.subspan(rows.size());
+    Item item = {.batch = ml::MakeBatch(encoder_, rows, /*labelled=*/true),
+                 .rows = {rows.begin(), rows.end()},
+                 .share = Weight(rows) / total};
+    if (rest.empty()) item.position = range.next;
+    if (spec.data().has_augment()) {
+      const std::span pixels(item.batch.inputs.mutable_data_ptr<float>(),
+                             item.batch.inputs.numel());
+      const size_t size = pixels.size() / rows.size();
+      for (size_t i = 0; i < rows.size(); ++i)
+        ml::Augment(spec.data().augment(), encoder_.schema(), random,
+                    pixels.subspan(i * size, size));
+    }
+    const auto has_room = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+      return stopped_ || ready_.size() < kBatchesAhead;
+    };
+    const absl::MutexLock lock(mutex_, absl::Condition(&has_room));
+    if (stopped_) return std::nullopt;
+    ready_.push_back(std::move(item));
+  }
+  return range.next;
+}
+
+double Feeder::Weight(std::span<const int64_t> rows) const {
+  if (class_weights_.empty()) return static_cast<double>(rows.size());
+  double weight = 0;
+  for (const int64_t row : rows) weight += class_weights_[encoder_.Class(row)];
+  return weight;
+}
+
+}  // namespace runctl::worker

@@ -1,0 +1,79 @@
+#ifndef RUNCTL_WORKER_FEEDER_H_
+#define RUNCTL_WORKER_FEEDER_H_
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "absl/synchronization/mutex.h"
+#include "common/spec/revisions.h"
+#include "ml/data/data_order.h"
+#include "ml/data/dataset.h"
+#include "ml/data/encoder.h"
+#include "runctl/plugin.h"
+
+namespace runctl::worker {
+
+// Makes the training batches on a thread of its own, a few ahead of their use.
+class Feeder {
+ public:
+  // One batch. With accumulation, several make an update.
+  struct Item {
+    Batch batch;
+    std::vector<int64_t> rows;
+    // Its weight in the update's mean loss.
+    double share = 1;
+    // If it ends its update: the data position after that.
+    std::optional<int64_t> position;
+  };
+
+  // `revisions`, `data` and `encoder` must outlive the result. InvalidArgument if the spec does not
+  // fit the data.
+  static absl::StatusOr<std::unique_ptr<Feeder>> Create(const Revisions& revisions,
+                                                        const ml::Dataset& data,
+                                                        const ml::Encoder& encoder,
+                                                        const std::string& scratch);
+
+  Feeder(const Revisions& revisions, const ml::Encoder& encoder, ml::DataOrder order,
+         std::vector<double> class_weights);
+  ~Feeder();
+
+  const ml::Epochs& epochs() const { return epochs_; }
+  // Empty if the classes count alike.
+  const std::vector<double>& class_weights() const { return class_weights_; }
+
+  // Starts with the update that follows `step`. Call it once.
+  void Start(int64_t step, int64_t position);
+  // Rethrows what the thread threw.
+  Item Next();
+
+ private:
+  // Returns the position after the update, or nothing once the feeder is stopped.
+  std::optional<int64_t> FeedUpdate(int64_t step, int64_t position);
+  double Weight(std::span<const int64_t> rows) const;
+
+  const Revisions& revisions_;
+  const ml::Encoder& encoder_;
+  ml::DataOrder order_;
+  const ml::Epochs epochs_;
+  const std::vector<double> class_weights_;
+
+  absl::Mutex mutex_;
+  std::deque<Item> ready_ ABSL_GUARDED_BY(mutex_);
+  std::exception_ptr failure_ ABSL_GUARDED_BY(mutex_);
+  bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
+  std::jthread thread_;
+};
+
+int64_t ExamplesPerUpdate(const v1::TrainSpec& train);
+
+}  // namespace runctl::worker
+
+#endif  // RUNCTL_WORKER_FEEDER_H_
