@@ -4,18 +4,24 @@ add_executable(runctl
   commands/confusion.cc
   commands/control.cc
   commands/disk.cc
+  commands/evaluate.cc
+  commands/explain.cc
+  commands/export.cc
   commands/inspect.cc
   commands/logs.cc
   commands/metrics.cc
   commands/submit.cc
   commands/up.cc
   describe.cc
+  folder_tasks.cc
   follow.cc
   git.cc
   local.cc
   main.cc
   output.cc
-  pack.cc)
+  pack.cc
+  tasks.cc
+  upload.cc)
 target_link_libraries(runctl PRIVATE runctl_program)
 
 # For users' own training loops. It exports runctl::Run alone.

@@ -64,6 +64,36 @@ absl::StatusOr<v1::ListEventsResponse> Api::Call(const v1::ListEventsRequest& re
   return Unary(*connection_, &Stub::ListEvents, request);
 }
 
+absl::StatusOr<v1::ExplainRunResponse> Api::Call(const v1::ExplainRunRequest& request) {
+  return Unary(*connection_, &Stub::ExplainRun, request);
+}
+
+absl::StatusOr<v1::UploadDataResponse> Api::Call(const v1::UploadDataRequest& request) {
+  return Unary(*connection_, &Stub::UploadData, request);
+}
+
+absl::StatusOr<v1::StartTasksResponse> Api::Call(const v1::StartTasksRequest& request) {
+  return Unary(*connection_, &Stub::StartTasks, request);
+}
+
+absl::StatusOr<v1::ListTasksResponse> Api::Call(const v1::ListTasksRequest& request) {
+  return Unary(*connection_, &Stub::ListTasks, request);
+}
+
+absl::StatusOr<v1::EndTasksResponse> Api::Call(const v1::EndTasksRequest& request) {
+  return Unary(*connection_, &Stub::EndTasks, request);
+}
+
+absl::Status Api::Stream(const v1::ReadPredictionsRequest& request,
+                         Sink<v1::ReadPredictionsResponse> sink) {
+  return Streaming(*connection_, &Stub::ReadPredictions, request, sink);
+}
+
+absl::Status Api::Stream(const v1::ExportModelRequest& request,
+                         Sink<v1::ExportModelResponse> sink) {
+  return Streaming(*connection_, &Stub::ExportModel, request, sink);
+}
+
 absl::StatusOr<v1::StopRunResponse> Api::Call(const v1::StopRunRequest& request) {
   return Unary(*connection_, &Stub::StopRun, request);
 }

@@ -35,6 +35,11 @@ class Api {
   absl::StatusOr<v1::ListCheckpointsResponse> Call(const v1::ListCheckpointsRequest& request);
   absl::StatusOr<v1::GetConfusionResponse> Call(const v1::GetConfusionRequest& request);
   absl::StatusOr<v1::ListEventsResponse> Call(const v1::ListEventsRequest& request);
+  absl::StatusOr<v1::ExplainRunResponse> Call(const v1::ExplainRunRequest& request);
+  absl::StatusOr<v1::UploadDataResponse> Call(const v1::UploadDataRequest& request);
+  absl::StatusOr<v1::StartTasksResponse> Call(const v1::StartTasksRequest& request);
+  absl::StatusOr<v1::ListTasksResponse> Call(const v1::ListTasksRequest& request);
+  absl::StatusOr<v1::EndTasksResponse> Call(const v1::EndTasksRequest& request);
   absl::StatusOr<v1::StopRunResponse> Call(const v1::StopRunRequest& request);
   absl::StatusOr<v1::CancelRunResponse> Call(const v1::CancelRunRequest& request);
   absl::StatusOr<v1::PauseRunResponse> Call(const v1::PauseRunRequest& request);
@@ -49,6 +54,9 @@ class Api {
   // These end with the first error that `sink` returns.
   absl::Status Stream(const v1::ReadMetricsRequest& request, Sink<v1::ReadMetricsResponse> sink);
   absl::Status Stream(const v1::ReadLogsRequest& request, Sink<v1::ReadLogsResponse> sink);
+  absl::Status Stream(const v1::ReadPredictionsRequest& request,
+                      Sink<v1::ReadPredictionsResponse> sink);
+  absl::Status Stream(const v1::ExportModelRequest& request, Sink<v1::ExportModelResponse> sink);
   absl::Status Stream(const v1::BackupRequest& request, Sink<v1::BackupResponse> sink);
 
  private:

@@ -68,6 +68,7 @@ std::vector<Row> DescribeRun(const v1::Run& run) {
       {"checkpoint", run.best().path()},
       {"test", DescribeTest(run)},
       {"workspace", run.workspace()},
+      {"predictions", run.predictions()},
       {"git commit", absl::StrCat(run.submission().git_commit(),
                                   run.submission().git_dirty() ? ", with changes" : "")},
       {"restarts", run.restarts() > 0 ? absl::StrCat(run.restarts()) : ""},

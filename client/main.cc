@@ -22,6 +22,7 @@ class CommandLine {
     AddClusterCommands();
     AddRunCommands();
     AddInspectionCommands();
+    AddModelCommands();
     AddDiskCommands();
   }
 
@@ -149,7 +150,62 @@ class CommandLine {
     logs.add_option("--attempt", arguments_.attempt, "Only this attempt, from 1")
         ->check(CLI::PositiveNumber)
         ->excludes(
-            logs.add_flag("--evaluator", arguments_.evaluator, "What evaluation.command wrote"));
+            logs.add_flag("--evaluator", arguments_.evaluator, "What its evaluations wrote"));
+  }
+
+  static CLI::Option* AddList(CLI::App& command, const std::string& name,
+                              std::vector<std::string>& values, const std::string& help) {
+    return command.add_option(name, values, help)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("NAME,...");
+  }
+
+  CLI::App& AddForModel(const std::string& name, Action action, const std::string& help) {
+    CLI::App& command = Add(name, action, help);
+    command
+        .add_option("RUN", arguments_.run, "The run, or the folder of an export or a checkpoint")
+        ->required();
+    CLI::Option* data =
+        command.add_option("--data", arguments_.data, "Examples, in any format that a spec takes")
+            ->type_name("FILE");
+    command.add_option("--labels", arguments_.labels, "Their labels, if those are apart")
+        ->type_name("FILE")
+        ->needs(data);
+    AddList(command, "--split", arguments_.splits, "train, valid, test, or one of data.valid_sets");
+    return command;
+  }
+
+  void AddModelCommands() {
+    CLI::App& evaluate =
+        AddForModel("evaluate", Evaluate, "Score checkpoints, apart from the run's verdicts");
+    evaluate.add_option("--checkpoints", arguments_.checkpoints,
+                        "best (the default), last, all, or STEP,...");
+    evaluate.add_option("--every", arguments_.every, "Only every Nth of them, back from the last")
+        ->type_name("N")
+        ->check(CLI::PositiveNumber);
+    AddList(evaluate, "--metrics", arguments_.metrics, "In place of the run's");
+    CLI::Option* list =
+        evaluate.add_flag("--list", arguments_.list, "Print the stored results, and score nothing");
+    for (const char* other : {"--data", "--split", "--checkpoints", "--every"})
+      list->excludes(other);
+    AddOutput(evaluate, {"table", "json", "csv"});
+
+    constexpr char kOne[] = "best (the default), last, or a step";
+    CLI::App& predict = AddForModel("predict", Predict, "Print predictions and probabilities");
+    predict.add_option("--checkpoint", arguments_.checkpoints, kOne);
+    AddList(predict, "--keep", arguments_.keep, "Columns to copy from the data, such as an id");
+    AddOutput(predict, {"csv", "jsonl"});
+
+    CLI::App& exported = AddForRun("export", Export, "Copy the best model, with all that it needs");
+    exported.add_option("DIR", arguments_.file, "The new folder")->required();
+    exported.add_option("--checkpoint", arguments_.checkpoints, kOne);
+
+    CLI::App& explain =
+        AddForRun("explain", Explain, "Say why a run stopped, or what it waits for");
+    AddOverrides(explain);
+    explain.get_option("--set")->description("Replay the results under another rule");
+    AddOutput(explain);
   }
 
   void AddDiskCommands() {

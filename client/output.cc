@@ -3,11 +3,15 @@
 #include <sys/ioctl.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <iostream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "common/csv.h"
+#include "common/files.h"
 #include "common/json.h"
 #include "common/unicode.h"
 #include "nlohmann/json.hpp"
@@ -48,11 +52,17 @@ void PrintJsonList(const google::protobuf::Message& message, const char* field) 
   std::cout << JsonText(ToJson(message).at(field));
 }
 
-std::string CsvCell(std::string_view text) {
-  std::string cell = PrintableLine(text);
-  if (cell.find_first_of("=+-@") == 0) cell.insert(0, "'");
-  if (cell.find_first_of(",\"") == std::string::npos) return cell;
-  return absl::StrCat("\"", absl::StrReplaceAll(cell, {{"\"", "\"\""}}), "\"");
+void PrintCsv(const std::vector<Row>& rows) {
+  for (const Row& row : rows)
+    std::cout << absl::StrJoin(row, ",", [](std::string* out, const std::string& cell) {
+      *out += CsvCell(cell);
+    }) << '\n';
+}
+
+absl::Status PrintPiece(std::string_view bytes) {
+  if (std::cout << bytes) return absl::OkStatus();
+  return errno == EPIPE ? absl::OutOfRangeError("the pipe is closed")
+                        : FileError("write to", "standard output");
 }
 
 size_t TerminalWidth(int fd) {

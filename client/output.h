@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "google/protobuf/message.h"
 
@@ -27,8 +28,10 @@ void PrintJson(const google::protobuf::Message& message);
 // Prints one repeated field of `message` as a JSON array.
 void PrintJsonList(const google::protobuf::Message& message, const char* field);
 
-// Text for one CSV cell: quoted if need be, and never taken for a formula by a spreadsheet.
-std::string CsvCell(std::string_view text);
+void PrintCsv(const std::vector<Row>& rows);
+
+// Writes a piece of a file as it is. OutOfRange if nobody reads any more.
+absl::Status PrintPiece(std::string_view bytes);
 
 // In columns; 80 if it is not known.
 size_t TerminalWidth(int fd);

@@ -4,6 +4,7 @@ add_library(runctl_common STATIC
   code/launch.cc
   code/manifest.cc
   code/snapshot.cc
+  csv.cc
   encoding.cc
   files.cc
   framing.cc
@@ -23,6 +24,7 @@ add_library(runctl_common STATIC
   spec/builtin_metrics.cc
   spec/data.cc
   spec/defaults.cc
+  spec/evaluation.cc
   spec/interval.cc
   spec/load.cc
   spec/model.cc

@@ -3,6 +3,7 @@ add_library(runctl_evaluator STATIC printed_scores.cc watch/copy.cc watch/folder
 target_link_libraries(runctl_evaluator PUBLIC runctl_common)
 
 add_executable(runctl-evaluator
+  builtin_job.cc
   command_scorer.cc
   daemon.cc
   main.cc

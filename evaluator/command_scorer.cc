@@ -51,6 +51,10 @@ void ReadAnswer(Fd& socket, std::string& answer) {
 
 }  // namespace
 
+std::string SplitOf(const v1::Job& job) {
+  return job.has_task() ? job.task().split() : Word(job.split());
+}
+
 v1::JobOutcome CommandScorer::Evaluate(Connection& connection, const v1::Job& job,
                                        absl::FunctionRef<bool()> still_wanted) {
   v1::JobOutcome outcome;
@@ -81,7 +85,7 @@ absl::StatusOr<v1::Scores> CommandScorer::Score(Connection& connection, const v1
     ABSL_RETURN_IF_ERROR(Start(job, checkpoint));
   }
   const Json request = {
-      {"checkpoint", checkpoint}, {"step", job.checkpoint().step()}, {"split", Word(job.split())}};
+      {"checkpoint", checkpoint}, {"step", job.checkpoint().step()}, {"split", SplitOf(job)}};
   // If the child does not listen, waiting for it will tell.
   WriteAll(socket_.get(), request.dump() + "\n", "the job").IgnoreError();
   RunLog log(job.log_path());
@@ -95,8 +99,9 @@ absl::Status CommandScorer::Start(const v1::Job& job, const std::string& checkpo
   ABSL_ASSIGN_OR_RETURN(
       Process::Options plan,
       PlanCommand(spec_.evaluation().command(),
-                  ScorerPlaceholders(checkpoint, job.checkpoint().step(), Word(job.split())), spec_,
-                  job.workspace()));
+                  ScorerPlaceholders(checkpoint, job.checkpoint().step(), SplitOf(job),
+                                     job.task().data().empty() ? "" : job.task().data(0)),
+                  spec_, job.workspace()));
   ABSL_ASSIGN_OR_RETURN((auto [socket, socket_in_child]), SocketPair());
   ABSL_ASSIGN_OR_RETURN((auto [output, output_in_child]), Output::Open());
   ABSL_ASSIGN_OR_RETURN((auto [errors, errors_in_child]), Output::Open());

@@ -17,6 +17,9 @@ class Connection;
 
 namespace runctl::evaluator {
 
+// Such as "valid".
+std::string SplitOf(const v1::Job& job);
+
 // One run's `evaluation.command`. The command either prints a JSON object and exits, or stays alive
 // and talks on the socket that RUNCTL_EVALUATOR_FD numbers: there it reads a line of JSON for each
 // job, its first included, and answers with a line that holds the metrics. Not thread-safe.

@@ -4,10 +4,11 @@
 #include <list>
 
 #include "absl/status/status_macros.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
 #include "common/connection.h"
 #include "common/log.h"
 #include "common/node.h"
-#include "common/proto_enum.h"
 #include "common/renewal.h"
 #include "common/signals.h"
 #include "common/spec/kind.h"
@@ -36,7 +37,11 @@ class Scorers {
 
   v1::JobOutcome Evaluate(Connection& connection, const v1::Job& job,
                           absl::FunctionRef<bool()> still_wanted) {
-    if (!HasEvaluationCommand(job.spec())) return builtin_.Evaluate(job, still_wanted);
+    if (!HasEvaluationCommand(job.spec()) || !job.output().empty())
+      return builtin_.Evaluate(job, still_wanted);
+    // A command that stays alive hears of checkpoints and splits, but gets {data} only at its
+    // start.
+    if (!job.task().data().empty()) return CommandScorer().Evaluate(connection, job, still_wanted);
     if (const auto found = std::ranges::find(commands_, job.run_id(), &Entry::first);
         found != commands_.end()) {
       commands_.splice(commands_.begin(), commands_, found);
@@ -79,15 +84,19 @@ absl::Status Work(Connection& connection, const v1::Node& node, Scorers& scorers
 
   v1::ReportJobRequest report;
   *report.mutable_job() = job.id();
+  const absl::Time start = absl::Now();
   *report.mutable_outcome() =
       scorers.Evaluate(connection, job, [&] { return !ShutdownRequested() && still_held(); });
+  if (report.outcome().has_scores())
+    report.mutable_outcome()->mutable_scores()->set_seconds(
+        absl::ToDoubleSeconds(absl::Now() - start));
   const absl::Status shared = CheckSharedDir(lease.shared_dir());
   if (!shared.ok()) report.mutable_outcome()->set_released(true);
   const absl::Status status = RetryUntilShutdown([&] {
     still_held();  // A server with a full disk takes renewals, but no report.
     return connection.Call(&Stub::ReportJob, report, {.timeout = absl::Seconds(5)}).status();
   });
-  Log(job.run_name(), ", step ", job.checkpoint().step(), ", ", Word(job.split()), ": ",
+  Log(job.run_name(), ", step ", job.checkpoint().step(), ", ", SplitOf(job), ": ",
       absl::IsAborted(status) ? "no longer needed" : Summary(report.outcome()));
   return status.ok() || absl::IsAborted(status) || IsTransient(status) ? shared : status;
 }

@@ -1,4 +1,5 @@
 #include "CLI/CLI.hpp"
+#include "common/code/launch.h"
 #include "common/flags.h"
 #include "evaluator/daemon.h"
 #include "evaluator/scorer.h"
@@ -10,7 +11,7 @@ int Main(int argc, char** argv) {
   runctl::ConnectionOptions options;
   runctl::AddConnectionFlags(app, options);
   bool scorer = false;
-  app.add_flag(runctl::evaluator::kScorerFlag, scorer)->group("");
+  app.add_flag(runctl::kScorerFlag, scorer)->group("");
   if (const auto code = runctl::ParseFlags(app, argc, argv)) return *code;
   return runctl::ExitCode(
       app, scorer ? runctl::evaluator::RunScorer() : runctl::evaluator::RunEvaluator(options));

@@ -9,19 +9,12 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/connection.h"
 #include "common/framing.h"
 #include "common/unicode.h"
-#include "ml/data/cache.h"
-#include "ml/data/data_files.h"
-#include "ml/data/dataset.h"
-#include "ml/data/encoder.h"
-#include "ml/network.h"
+#include "evaluator/builtin_job.h"
 #include "ml/runtime.h"
-#include "ml/scoring.h"
-#include "ml/tensors.h"
-#include "ml/user_code.h"
 
 namespace runctl::evaluator {
 namespace {
@@ -39,6 +32,8 @@ class Scorer {
     });
     if (absl::IsDataLoss(status)) {
       outcome.set_corrupt_checkpoint(Printable(status.message()));
+    } else if (job.has_task() && !status.ok() && !IsTransient(status)) {
+      outcome.set_bad_input(Printable(status.message()));
     } else if (!status.ok()) {
       outcome.set_error(Printable(status.message()));
     }
@@ -52,57 +47,35 @@ class Scorer {
   }
 
  private:
-  struct Loaded {
-    ml::UserCode code;
-    ml::Dataset data;
-  };
-  using Entry = std::pair<std::string, Loaded>;
-
-  static absl::StatusOr<Loaded> Load(const v1::Job& job) {
-    ml::DataFiles files(ml::Cache(job.cache_dir()), job.fingerprint());
-    Loaded loaded;
-    ABSL_ASSIGN_OR_RETURN(loaded.code, ml::LoadUserCode(job.spec(), files));
-    ABSL_ASSIGN_OR_RETURN(loaded.data, ml::LoadDataset(job.spec(), files, loaded.code.reader));
-    return loaded;
-  }
+  using Entry = std::pair<std::string, JobData>;
 
   absl::StatusOr<v1::Scores> Score(const v1::Job& job) {
-    const v1::RunSpec& spec = job.spec();
     ABSL_ASSIGN_OR_RETURN(const ml::Checkpoint checkpoint,
                           ml::ReadCheckpoint(job.checkpoint(), ml::Parts::kModel));
-    ABSL_ASSIGN_OR_RETURN(const Loaded* loaded, Data(job));
-    ml::ConfigureTorch(spec.train().threads());
-    const v1::DataSchema& schema = checkpoint.manifest.data();
-    ABSL_ASSIGN_OR_RETURN(const auto network, ml::Network::Create(spec, schema, loaded->code));
-    ABSL_RETURN_IF_ERROR(ml::LoadState(checkpoint.model, network->State()));
-    ABSL_ASSIGN_OR_RETURN(const ml::Encoder encoder,
-                          ml::Encoder::Create(loaded->data.corpus, spec.data(), schema));
-    ml::ScoringOptions options = ml::ScoringOptions::For(spec);
-    options.on_batch = [&] {
+    ABSL_ASSIGN_OR_RETURN(const JobData data, Data(job, checkpoint.manifest.data()));
+    return DoJob(job, checkpoint, data, [&] {
       if (absl::Now() - last_update_ > kProgressEvery) Send({});
-    };
-    const ml::RowList& rows =
-        job.split() == v1::SPLIT_TEST ? loaded->data.test : loaded->data.valid;
-    return ml::Score(*network, loaded->code, encoder, rows.rows(), spec, options);
+    });
   }
 
-  absl::StatusOr<const Loaded*> Data(const v1::Job& job) {
-    const std::string key = ml::HashOf(job.spec()) + ml::HashOf(job.fingerprint());
+  absl::StatusOr<JobData> Data(const v1::Job& job, const v1::DataSchema& schema) {
+    const std::string key = JobDataKey(job);
     if (const auto cached = std::ranges::find(cache_, key, &Entry::first); cached != cache_.end()) {
       cache_.splice(cache_.begin(), cache_, cached);
-      return &cached->second;
+      return cached->second;
     }
-    if (cache_.size() == kCachedDatasets) cache_.pop_back();
     v1::ScorerUpdate loading;
     loading.set_loading(true);
-    auto loaded = std::async(std::launch::async, Load, job);
+    auto loaded = std::async(std::launch::async, [&] { return LoadJobData(job, schema); });
     do {
       Send(loading);
     } while (loaded.wait_for(absl::ToChronoMilliseconds(kProgressEvery)) !=
              std::future_status::ready);
-    ABSL_ASSIGN_OR_RETURN(Loaded data, loaded.get());
+    ABSL_ASSIGN_OR_RETURN(JobData data, loaded.get());
     Send({});
-    return &cache_.emplace_front(key, std::move(data)).second;
+    if (!key.empty()) cache_.emplace_front(key, data);
+    if (cache_.size() > kCachedDatasets) cache_.pop_back();
+    return data;
   }
 
   // The most recently used first.

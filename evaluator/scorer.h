@@ -5,9 +5,6 @@
 
 namespace runctl::evaluator {
 
-// The flag that makes runctl-evaluator a scorer.
-inline constexpr char kScorerFlag[] = "--scorer";
-
 // The built-in scorer: the whole life of an evaluator's child process. Its standard input is a
 // socket, on which it reads framed Job messages and writes ScorerUpdate messages, the first as soon
 // as it is ready. It keeps the data of recent runs loaded, and returns when the socket closes.

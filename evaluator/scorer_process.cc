@@ -6,9 +6,9 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/code/launch.h"
 #include "common/framing.h"
 #include "common/spec/interval.h"
-#include "evaluator/scorer.h"
 
 namespace runctl::evaluator {
 namespace {

@@ -35,6 +35,7 @@ add_library(runctl_data STATIC
   data/roles.cc
   data/schema.cc
   data/splits.cc
+  data/text_column.cc
   data/tokenizer.cc
   layout.cc
   metrics/counts.cc
@@ -66,6 +67,7 @@ add_library(runctl_ml STATIC
   optim/optimizer.cc
   optim/rmsprop.cc
   optim/sgd.cc
+  predictions.cc
   runtime.cc
   scoring.cc
   tensors.cc

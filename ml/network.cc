@@ -86,6 +86,12 @@ void Network::ListTensors() {
 
 Outputs Network::Forward(const Batch& batch, Phase phase) {
   Outputs outputs = model_->Forward(batch, phase);
+  if (outputs.localization.defined() && batch.lengths.defined() &&
+      !outputs.localization.sizes().equals(batch.inputs.sizes())) {
+    throw std::runtime_error(absl::StrCat("the model returns localization scores of ",
+                                          ShapeText(outputs.localization.sizes()),
+                                          " for tokens of ", ShapeText(batch.inputs.sizes())));
+  }
   if (context_.task == Task::kUnsupervised || (loss_ && !outputs.logits.defined())) return outputs;
   const std::array wanted = {batch.inputs.size(0), context_.outputs()};
   if (!outputs.logits.defined())

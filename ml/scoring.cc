@@ -25,8 +25,10 @@ Batch SliceOf(const Batch& batch, int64_t first, int64_t end) {
   const auto part = [&](const at::Tensor& tensor) {
     return tensor.defined() ? tensor.slice(0, first, end) : tensor;
   };
-  return {
-      .inputs = part(batch.inputs), .lengths = part(batch.lengths), .targets = part(batch.targets)};
+  return {.inputs = part(batch.inputs),
+          .lengths = part(batch.lengths),
+          .targets = part(batch.targets),
+          .positions = part(batch.positions)};
 }
 
 Outputs Joined(const std::vector<Outputs>& parts) {
@@ -76,8 +78,12 @@ absl::StatusOr<OwnMetrics> MakeOwnMetrics(const Network& network, const UserCode
 
 }  // namespace
 
-ScoringOptions ScoringOptions::For(const v1::RunSpec& spec) {
-  return {.metrics = WantedMetrics(spec.evaluation()), .megabatch = spec.train().batch_size()};
+ScoringOptions ScoringOptions::For(const v1::RunSpec& spec, bool costly) {
+  const v1::EvaluationSpec& evaluation = spec.evaluation();
+  return {
+      .metrics = WantedMetrics(spec, costly),
+      .batch_size = evaluation.has_batch_size() ? evaluation.batch_size() : kUsualEvaluationBatch,
+      .megabatch = evaluation.has_megabatch() ? evaluation.megabatch() : spec.train().batch_size()};
 }
 
 absl::StatusOr<v1::Scores> Score(Network& network, const UserCode& code, const Encoder& encoder,
@@ -95,6 +101,9 @@ absl::StatusOr<v1::Scores> Score(Network& network, const UserCode& code, const E
     const auto some = rows.subspan(first, std::min(together, rows.size() - first));
     const Batch batch = MakeBatch(encoder, some, /*labelled=*/true);
     const Outputs outputs = ForwardInParts(network, batch, options);
+    if (options.metrics.contains("localization_accuracy") && !outputs.localization.defined())
+      return absl::InvalidArgumentError(
+          "localization_accuracy needs a model that returns localization scores");
     AddToTally(outputs, encoder, some, tally);
     for (const auto& [name, metric] : own_metrics) metric->Add(outputs, batch);
     if (!network.own_loss()) continue;
@@ -109,10 +118,15 @@ absl::StatusOr<v1::Scores> Score(Network& network, const UserCode& code, const E
   scores.set_examples(std::ssize(rows));
   *scores.mutable_confusion() = tally.Confusion();
   auto& values = *scores.mutable_metrics();
+  values.insert(own_losses.begin(), own_losses.end());
   for (const auto& [name, value] : tally.Compute()) {
-    if (value) values[name] = *value;
+    if (values.contains(name)) continue;
+    if (value) {
+      values[name] = *value;
+    } else {
+      scores.add_undefined(name);
+    }
   }
-  for (const auto& [name, value] : own_losses) values[name] = value;
   for (const auto& [name, metric] : own_metrics) values[name] = metric->Compute();
   for (const std::string& name : options.metrics) {
     if (name.starts_with("loss/") && !values.contains(name))

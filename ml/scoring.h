@@ -16,18 +16,18 @@
 namespace runctl::ml {
 
 struct ScoringOptions {
-  static ScoringOptions For(const v1::RunSpec& spec);
+  static ScoringOptions For(const v1::RunSpec& spec, bool costly = true);
 
   std::set<std::string> metrics;
   // The last bits of a logit depend on it, as on the thread count.
-  int64_t batch_size = 128;
+  int64_t batch_size = 0;
   // How many examples a user's loss sees at once.
   int64_t megabatch = 0;
   // Called after each batch.
   std::function<void()> on_batch = [] {};
 };
 
-// Scores each of `rows` once. The result lacks the metrics that are undefined on them.
+// Scores each of `rows` once.
 // InvalidArgument if a metric does not exist. May throw, as libtorch does.
 absl::StatusOr<v1::Scores> Score(Network& network, const UserCode& code, const Encoder& encoder,
                                  std::span<const int64_t> rows, const v1::RunSpec& spec,

@@ -96,6 +96,14 @@ Batch MakeBatch(const Encoder& encoder, std::span<const int64_t> rows, bool labe
         std::ranges::max(std::span(batch.lengths.const_data_ptr<int64_t>(), rows.size()));
     batch.inputs = FillRows<int64_t>(rows, {longest},
                                      [&](int64_t row, auto out) { encoder.Tokens(row, out); });
+    if (labelled && encoder.has_positions()) {
+      batch.positions = FillRows<bool>(rows, {longest}, [&](int64_t row, auto out) {
+        std::ranges::fill(out, false);
+        for (const int32_t position : encoder.corpus().Positions(row)) {
+          if (position < encoder.Length(row)) out[position] = true;
+        }
+      });
+    }
   } else {
     batch.inputs = FillRows<float>(rows, {schema.shape().begin(), schema.shape().end()},
                                    [&](int64_t row, auto out) { encoder.Inputs(row, out); });
@@ -107,8 +115,30 @@ Batch MakeBatch(const Encoder& encoder, std::span<const int64_t> rows, bool labe
   return batch;
 }
 
+std::vector<int64_t> PointedPositions(const Outputs& outputs, const Encoder& encoder,
+                                      std::span<const int64_t> rows) {
+  std::vector<int64_t> positions;
+  if (!outputs.localization.defined() || !encoder.corpus().is_text() ||
+      outputs.localization.size(0) != std::ssize(rows))
+    return positions;
+  const at::Tensor scores = outputs.localization.detach().to(at::kCPU, at::kFloat).contiguous();
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const std::span own(scores.const_data_ptr<float>() + (i * scores.size(1)),
+                        std::min(encoder.Length(rows[i]), scores.size(1)));
+    positions.push_back(std::ranges::max_element(own) - own.begin());
+  }
+  return positions;
+}
+
 void AddToTally(const Outputs& outputs, const Encoder& encoder, std::span<const int64_t> rows,
                 Tally& tally) {
+  const std::vector<int64_t> pointed = PointedPositions(outputs, encoder, rows);
+  for (size_t i = 0; i < pointed.size(); ++i) {
+    const std::span<const int32_t> targets = encoder.corpus().Positions(rows[i]);
+    // Truncation may have taken them all.
+    if (!targets.empty() && std::ranges::min(targets) < encoder.Length(rows[i]))
+      tally.AddPointing(std::ranges::count(targets, pointed[i]) > 0);
+  }
   const v1::DataSchema& schema = encoder.schema();
   const int64_t width = schema.task() == v1::DataSpec::TASK_REGRESSION ? 1 : schema.classes_size();
   // A user's training step may return the outputs for other examples than the batch's.

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "ml/checkpoint/safetensors.h"
@@ -24,6 +25,10 @@ absl::Status LoadState(const StateDict& from, const NamedTensors& to);
 
 // The rows, in that order. The targets are left undefined unless `labelled`.
 Batch MakeBatch(const Encoder& encoder, std::span<const int64_t> rows, bool labelled);
+
+// For each row, the token with the highest localization score; empty if the model gives none.
+std::vector<int64_t> PointedPositions(const Outputs& outputs, const Encoder& encoder,
+                                      std::span<const int64_t> rows);
 
 // Adds a batch of outputs, which may have no logits.
 void AddToTally(const Outputs& outputs, const Encoder& encoder, std::span<const int64_t> rows,

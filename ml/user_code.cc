@@ -18,10 +18,12 @@
 namespace runctl::ml {
 namespace {
 
-absl::StatusOr<const Registry*> OpenLibrary(const std::string& copy, const std::string& path) {
+absl::StatusOr<const Registry*> OpenLibrary(const std::string& copy, const std::string& hash,
+                                            const std::string& path) {
   // Its functions must not be destroyed at exit, after the libraries that hold their code.
   static auto& loaded = *new std::map<std::string, Registry>;
-  if (loaded.contains(copy)) return &loaded[copy];
+  // Runs with equal libraries share the first one's copy.
+  if (loaded.contains(hash)) return &loaded[hash];
   const std::string key = absl::StrCat("plugin.library: ", path);
   void* library = dlopen(copy.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
@@ -37,7 +39,7 @@ absl::StatusOr<const Registry*> OpenLibrary(const std::string& copy, const std::
   }
   Registry registry;
   fill(registry);
-  return &(loaded[copy] = std::move(registry));
+  return &(loaded[hash] = std::move(registry));
 }
 
 template <typename Parts>
@@ -68,7 +70,9 @@ absl::StatusOr<UserCode> LoadUserCode(const v1::RunSpec& spec, DataFiles& files)
   const v1::PluginSpec& plugin = spec.plugin();
   code.library = plugin.library();
   ABSL_ASSIGN_OR_RETURN(const std::string copy, PinFor("plugin.library", code.library, files));
-  ABSL_ASSIGN_OR_RETURN(code.registry, OpenLibrary(copy, code.library));
+  ABSL_ASSIGN_OR_RETURN(
+      code.registry,
+      OpenLibrary(copy, files.fingerprint().pinned().at(code.library), code.library));
   ABSL_RETURN_IF_ERROR(CheckPart(code.registry->models, "model", plugin.model(), code.library));
   ABSL_RETURN_IF_ERROR(CheckPart(code.registry->losses, "loss", plugin.loss(), code.library));
   ABSL_RETURN_IF_ERROR(CheckPart(code.registry->steps, "step", plugin.step(), code.library));

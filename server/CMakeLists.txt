@@ -6,6 +6,7 @@ add_library(runctl_coordinator STATIC
   coordinator/coordinator.cc
   coordinator/disk.cc
   coordinator/exits.cc
+  coordinator/explain.cc
   coordinator/jobs.cc
   coordinator/leases.cc
   coordinator/liveness.cc
@@ -18,9 +19,12 @@ add_library(runctl_coordinator STATIC
   coordinator/scores.cc
   coordinator/settle.cc
   coordinator/submissions.cc
+  coordinator/tasks.cc
   coordinator/training.cc
+  coordinator/transfers.cc
   coordinator/user_actions.cc
   coordinator/watches.cc
+  policy/explanation.cc
   policy/lifecycle.cc
   policy/retention.cc
   policy/scheduling.cc

@@ -32,6 +32,7 @@ runctl_test(common runctl_common
 runctl_test(server runctl_coordinator
   server/coordinator/attempts_test.cc
   server/coordinator/endings_test.cc
+  server/coordinator/tasks_test.cc
   server/harness.cc
   server/policy/policy_test.cc
   server/simulation/model.cc

@@ -103,6 +103,7 @@ absl::Status CheckpointWriter::Write(const Job& job) {
   report.mutable_saved()->set_checksum(written->checksum);
   report.mutable_saved()->set_evaluate(job.purpose.evaluate);
   report.mutable_saved()->set_keep(job.purpose.keep);
+  report.mutable_saved()->set_predict(job.purpose.predict);
   stream_.Send(std::move(report));
   Log("saved step ", name.step);
   return absl::OkStatus();

@@ -24,6 +24,7 @@ class CheckpointWriter {
   struct Purpose {
     bool evaluate = false;
     bool keep = false;
+    bool predict = false;
   };
 
   CheckpointWriter(AttemptStream& stream, std::string folder, int attempt);

@@ -43,8 +43,7 @@ constexpr char kWindowTensor[] = "runctl.window";
 
 // The loss is recorded at each step, and a ranking would make checkpoints grow with the data.
 std::set<std::string> WindowMetrics(const v1::RunSpec& spec) {
-  std::set<std::string> names =
-      HasEvaluationCommand(spec) ? std::set<std::string>() : WantedMetrics(spec.evaluation());
+  std::set<std::string> names = WantedMetrics(spec, /*costly=*/false);
   std::erase_if(names, [](const std::string& name) {
     const std::optional<BuiltinMetric> metric = FindBuiltinMetric(name);
     return !metric || metric->basis == BuiltinMetric::Basis::kLoss ||
@@ -162,7 +161,8 @@ class TorchLearner final : public Learner {
   // Makes all the parts, as they are at step 0.
   absl::Status Build(v1::DataSchema schema, const ml::UserCode& code, const std::string& scratch) {
     const v1::RunSpec& spec = revisions_[0].spec();
-    description_ = ml::Describe(spec, schema);
+    *description_.mutable_spec() = spec;
+    *description_.mutable_data() = schema;
     ABSL_ASSIGN_OR_RETURN(tally_, ml::Tally::Create(WindowMetrics(spec), spec.data(), schema));
     ABSL_ASSIGN_OR_RETURN(network_, ml::Network::Create(spec, schema, code));
     ABSL_ASSIGN_OR_RETURN(weights_, Weights::Create(spec, *network_));
@@ -208,9 +208,8 @@ class TorchLearner final : public Learner {
 
   // Scores a few examples, so that a model or a metric that does not fit fails now, and for good.
   absl::Status Rehearse(const v1::RunSpec& spec, const ml::UserCode& code) {
-    if (HasEvaluationCommand(spec)) return absl::OkStatus();
     const std::span<const int64_t> rows = data_.train.rows();
-    ml::ScoringOptions options = ml::ScoringOptions::For(spec);
+    const ml::ScoringOptions options = ml::ScoringOptions::For(spec);
     return ml::Score(*network_, code, encoder_,
                      rows.first(std::min<size_t>(
                          {rows.size(), 8, static_cast<size_t>(spec.train().batch_size())})),

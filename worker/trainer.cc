@@ -29,7 +29,7 @@ using End = v1::Report::End;
 // Loads the data and the checkpoint, and tells the server that training starts.
 absl::StatusOr<std::unique_ptr<Learner>> Prepare(const v1::Assignment& assignment,
                                                  AttemptStream& stream) {
-  ml::DataFiles files(ml::Cache(assignment.cache_dir()), assignment.fingerprint());
+  ml::DataFiles files(assignment.cache_dir(), assignment.pinned_dir(), assignment.fingerprint());
   stream.SetWaitingFor("the trainer to load its data; see `runctl logs`");
   absl::Time start = absl::Now();
   absl::StatusOr<std::unique_ptr<Learner>> learner = Learner::Create(assignment, files);

@@ -33,6 +33,7 @@ class Loop {
         checkpoint_grid_(checkpoint_grid),
         keep_grid_(Interval::Parse(spec_.checkpoints().keep_every())),
         stats_grid_(Interval::Parse(spec_.stats().every())),
+        predict_grid_(Interval::Parse(spec_.predictions().every())),
         learner_(learner),
         stream_(stream),
         writer_(writer),
@@ -68,8 +69,10 @@ class Loop {
       if (stats_grid_.ok() && stats_grid_->Crossed(before, progress())) CloseWindow();
       const Purpose purpose = {
           .evaluate = HasEvaluator(spec_) && evaluation_grid_.Crossed(before, progress()),
-          .keep = keep_grid_.ok() && keep_grid_->Crossed(before, progress())};
-      if (purpose.evaluate || purpose.keep || checkpoint_grid_.Crossed(before, progress()))
+          .keep = keep_grid_.ok() && keep_grid_->Crossed(before, progress()),
+          .predict = predict_grid_.ok() && predict_grid_->Crossed(before, progress())};
+      if (purpose.evaluate || purpose.keep || purpose.predict ||
+          checkpoint_grid_.Crossed(before, progress()))
         Save(purpose);
     }
     if (!end.diverged()) Save({});
@@ -139,6 +142,7 @@ class Loop {
   // Errors if the spec has none.
   const absl::StatusOr<Interval> keep_grid_;
   const absl::StatusOr<Interval> stats_grid_;
+  const absl::StatusOr<Interval> predict_grid_;
   Learner& learner_;
   AttemptStream& stream_;
   CheckpointWriter& writer_;

@@ -21,7 +21,7 @@ struct Arguments {
   ConnectionOptions connection;
   std::vector<std::string> command_line;
   std::string run;
-  // A spec, or the file for a backup.
+  // A spec, the file for a backup, or the folder for an export.
   std::string file;
   // Such as "table", "json" or "csv".
   std::string output = "table";
@@ -38,6 +38,16 @@ struct Arguments {
   std::string split = "valid";
   std::optional<int64_t> step;
   absl::Duration timeout = absl::InfiniteDuration();
+
+  // Such as "best" or "100,200".
+  std::string checkpoints;
+  int every = 0;
+  std::vector<std::string> splits;
+  std::vector<std::string> data;
+  std::vector<std::string> labels;
+  std::vector<std::string> metrics;
+  std::vector<std::string> keep;
+  bool list = false;
 
   ClusterOptions cluster;
   bool detach = false;
@@ -65,6 +75,16 @@ absl::Status Events(const Arguments& arguments);
 
 // confusion.cc
 absl::Status Confusion(const Arguments& arguments);
+
+// evaluate.cc
+absl::Status Evaluate(const Arguments& arguments);
+absl::Status Predict(const Arguments& arguments);
+
+// explain.cc
+absl::Status Explain(const Arguments& arguments);
+
+// export.cc
+absl::Status Export(const Arguments& arguments);
 
 // logs.cc
 absl::Status Logs(const Arguments& arguments);

@@ -6,7 +6,6 @@
 #include "absl/status/status.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "client/api.h"
 #include "client/commands/commands.h"
 #include "client/output.h"
@@ -68,7 +67,7 @@ Json ConfusionJson(const v1::GetConfusionResponse& response, const Matrix& matri
 std::vector<Row> ConfusionRows(const v1::Confusion& confusion, const Matrix& matrix, bool csv) {
   const auto number = csv ? ExactNumber : ShortNumber;
   Row header = {"class"};
-  for (const std::string& name : confusion.classes()) header.push_back(csv ? CsvCell(name) : name);
+  for (const std::string& name : confusion.classes()) header.push_back(name);
   header.insert(header.end(), {"precision", "recall", "f1", "support"});
   std::vector<Row> rows = {header};
   for (size_t i = 0; i < matrix.size(); ++i) {
@@ -96,8 +95,7 @@ absl::Status Confusion(const Arguments& arguments) {
   if (arguments.json()) {
     std::cout << JsonText(ConfusionJson(response, matrix));
   } else if (arguments.output == "csv") {
-    for (const Row& row : ConfusionRows(response.confusion(), matrix, /*csv=*/true))
-      PrintLine(absl::StrJoin(row, ","));
+    PrintCsv(ConfusionRows(response.confusion(), matrix, /*csv=*/true));
   } else {
     PrintLine(absl::StrCat(arguments.split, " at step ", response.step(),
                            "; rows are the truth, columns the predictions\n"));

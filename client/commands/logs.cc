@@ -98,7 +98,7 @@ absl::Status Logs(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
   ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse current, api.GetRun(arguments.run));
   const v1::RunSpec& spec = current.spec();
-  if (arguments.evaluator && !HasEvaluationCommand(spec)) {
+  if (arguments.evaluator && ValidatesInLine(spec)) {
     return absl::FailedPreconditionError(
         absl::StrCat(current.run().name(), " has no evaluation.command"));
   }

@@ -8,6 +8,7 @@
 #include "client/api.h"
 #include "client/commands/commands.h"
 #include "client/output.h"
+#include "common/csv.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "nlohmann/json.hpp"

@@ -22,6 +22,9 @@ inline constexpr char kAttemptVariable[] = "RUNCTL_ATTEMPT";
 // The flag that makes runctl-worker a built-in trainer.
 inline constexpr char kTrainerFlag[] = "--trainer";
 
+// The flag that makes runctl-evaluator a scorer.
+inline constexpr char kScorerFlag[] = "--scorer";
+
 // The program that `name` stands for: in one of the folders of `search_path` or, if it holds a
 // slash, at that path. Relative ones start from `folder`. Empty if there is no such program.
 std::string FindProgram(const std::string& name, std::string_view search_path,

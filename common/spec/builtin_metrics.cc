@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
+#include "common/spec/kind.h"
 
 namespace runctl {
 namespace {
@@ -29,6 +30,7 @@ const std::vector<BuiltinMetric>& AllMetrics() {
     add(Basis::kRanking, true, {"auc", "average_precision", "recall_at_precision_N"});
     add(Basis::kValues, false, {"mse", "rmse", "mae"});
     add(Basis::kValues, true, {"r2"});
+    add(Basis::kPositions, true, {"localization_accuracy"});
     return all;
   }();
   return kAll;
@@ -59,7 +61,7 @@ bool MatchesPattern(std::string_view name, BuiltinMetric& metric) {
 }  // namespace
 
 v1::DataSpec::Task BuiltinMetric::task() const {
-  if (basis == Basis::kLoss) return v1::DataSpec::TASK_UNSPECIFIED;
+  if (basis == Basis::kLoss || basis == Basis::kPositions) return v1::DataSpec::TASK_UNSPECIFIED;
   return basis == Basis::kValues ? v1::DataSpec::TASK_REGRESSION
                                  : v1::DataSpec::TASK_CLASSIFICATION;
 }
@@ -77,14 +79,25 @@ std::vector<std::string> BuiltinMetricPatterns() {
   return patterns;
 }
 
-std::set<std::string> WantedMetrics(const v1::EvaluationSpec& evaluation) {
+std::string DecidingMetric(const v1::RunSpec& spec) {
+  const std::string& name = spec.evaluation().metric();
+  for (const v1::DataSpec::ValidSet& set : spec.data().valid_sets()) {
+    if (name.starts_with(set.name() + "/")) return name.substr(set.name().size() + 1);
+  }
+  return name;
+}
+
+std::set<std::string> WantedMetrics(const v1::RunSpec& spec, bool costly) {
+  const v1::EvaluationSpec& evaluation = spec.evaluation();
   std::set<std::string> names(evaluation.metrics().begin(), evaluation.metrics().end());
-  names.insert({"loss", evaluation.metric()});
+  names.insert("loss");
+  if (!HasEvaluationCommand(spec)) names.insert(DecidingMetric(spec));
+  if (costly) names.insert(evaluation.costly_metrics().begin(), evaluation.costly_metrics().end());
   return names;
 }
 
-bool NamesOwnMetric(const v1::EvaluationSpec& evaluation) {
-  return !std::ranges::all_of(WantedMetrics(evaluation), [](const std::string& name) {
+bool NamesOwnMetric(const v1::RunSpec& spec) {
+  return !std::ranges::all_of(WantedMetrics(spec), [](const std::string& name) {
     return FindBuiltinMetric(name).has_value();
   });
 }

@@ -26,6 +26,7 @@ struct BuiltinMetric {
     // The order of all examples by a probability. Only these take memory for each example.
     kRanking,
     kValues,
+    kPositions,
   };
 
   // One of BuiltinMetricPatterns.
@@ -49,10 +50,17 @@ std::optional<BuiltinMetric> FindBuiltinMetric(std::string_view name);
 // Their names, with N for a number and CLASS for a class.
 std::vector<std::string> BuiltinMetricPatterns();
 
-// The metrics that `evaluation` asks for, the loss among them.
-std::set<std::string> WantedMetrics(const v1::EvaluationSpec& evaluation);
+// What the metrics of `evaluation.train_sample` are named after.
+inline constexpr char kTrainSample[] = "train_sample";
+inline constexpr int kUsualEvaluationBatch = 128;
 
-bool NamesOwnMetric(const v1::EvaluationSpec& evaluation);
+// `evaluation.metric`, without the name of one of `data.valid_sets` before it.
+std::string DecidingMetric(const v1::RunSpec& spec);
+
+// The metrics that the built-in scorer computes, the loss among them.
+std::set<std::string> WantedMetrics(const v1::RunSpec& spec, bool costly = true);
+
+bool NamesOwnMetric(const v1::RunSpec& spec);
 
 }  // namespace runctl
 

@@ -78,6 +78,7 @@ void CheckText(SpecChecker& check, const Data& data) {
     check.Require(!data.has_vocabulary(), "data.vocabulary", "needs data.text");
     check.Require(!data.has_max_length(), "data.max_length", "needs data.text");
     check.Require(!data.has_too_long(), "data.too_long", "needs data.text");
+    check.Require(!data.has_positions(), "data.positions", "needs data.text");
     return;
   }
   constexpr char kWhy[] = "has no effect, because data.text is the only input";
@@ -175,12 +176,14 @@ void CheckData(SpecChecker& check, const v1::RunSpec& spec) {
   CheckFiles(check, data, "data.train_only", data.train_only(), data.train_only_labels());
   CheckFiles(check, data, "data.valid", data.valid(), data.valid_labels());
   CheckFiles(check, data, "data.test", data.test(), data.test_labels());
+  check.Require(
+      !data.has_positions() || spec.plugin().has_model() || spec.model().has_torchscript(),
+      "data.positions", "needs a model that points at them: plugin.model or model.torchscript");
   CheckText(check, data);
   CheckHoldOut(check, data);
   CheckClasses(check, data);
   const bool has_use =
-      data.binarize() ||
-      std::ranges::any_of(WantedMetrics(spec.evaluation()), [](const std::string& name) {
+      data.binarize() || std::ranges::any_of(WantedMetrics(spec), [](const std::string& name) {
         return FindBuiltinMetric(name).value_or(BuiltinMetric()).uses_positives();
       });
   check.Require(has_use || data.positive_classes().empty(), "data.positive_classes",

@@ -5,6 +5,7 @@
 
 #include "common/spec/builtin_metrics.h"
 #include "common/spec/data.h"
+#include "common/spec/evaluation.h"
 #include "common/spec/interval.h"
 #include "common/spec/kind.h"
 #include "common/spec/model.h"
@@ -38,12 +39,7 @@ void FillBuiltin(v1::RunSpec& spec) {
   FillModel(spec);
   FillRecipe(spec);
   FillTrain(*spec.mutable_train(), spec.has_early_stopping());
-  if (HasEvaluationCommand(spec) || !spec.evaluation().metrics().empty()) return;
-  if (spec.data().task() == v1::DataSpec::TASK_CLASSIFICATION) {
-    for (const char* name : {"accuracy", "macro_f1"}) spec.mutable_evaluation()->add_metrics(name);
-  } else if (spec.data().task() == v1::DataSpec::TASK_REGRESSION) {
-    for (const char* name : {"rmse", "mae", "r2"}) spec.mutable_evaluation()->add_metrics(name);
-  }
+  FillScoring(spec);
 }
 
 void FillCommands(v1::RunSpec& spec) {
@@ -65,8 +61,9 @@ void FillWatch(v1::WatchSpec& watch) {
 void FillEvaluation(v1::RunSpec& spec) {
   v1::EvaluationSpec& evaluation = *spec.mutable_evaluation();
   if (!evaluation.has_metric()) evaluation.set_metric("loss");
+  const std::string name = DecidingMetric(spec);
   const std::optional<BuiltinMetric> metric =
-      FindBuiltinMetric(evaluation.metric().starts_with("loss/") ? "loss" : evaluation.metric());
+      FindBuiltinMetric(name.starts_with("loss/") ? "loss" : name);
   if (!evaluation.has_mode() && metric) {
     evaluation.set_mode(metric->higher_is_better ? v1::EvaluationSpec::MODE_MAX
                                                  : v1::EvaluationSpec::MODE_MIN);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <string>
 
 #include "runctl/v1/spec.pb.h"
@@ -57,8 +58,13 @@ inline char DelimiterOf(const v1::DataSpec& data) {
   return text.size() == 1 && text[0] >= ' ' && text[0] <= '~' && text[0] != '"' ? text[0] : '\0';
 }
 
+inline bool SkipsWhenBehind(const v1::RunSpec& spec) {
+  return spec.evaluation().when_behind() == v1::EvaluationSpec::WHEN_BEHIND_SKIP;
+}
+
 // How many evaluation points the trainer may be ahead of the verdicts.
 inline int LagBound(const v1::RunSpec& spec) {
+  if (SkipsWhenBehind(spec)) return std::numeric_limits<int>::max();
   const int max_lag = spec.evaluation().max_lag();
   return spec.has_plateau() ? std::min(max_lag, spec.plateau().delay()) : max_lag;
 }

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
@@ -73,14 +74,20 @@ void ResolvePaths(const Origins& origins, const SpecSource& source, v1::RunSpec&
   v1::DataSpec& data = *spec.mutable_data();
   const std::string root = Resolve(data.root(), base_for("data.root"), source.user_home);
   data.clear_root();
-  for (const auto& [key, paths] : {std::pair{"data.train", data.mutable_train()},
-                                   {"data.train_labels", data.mutable_train_labels()},
-                                   {"data.train_only", data.mutable_train_only()},
-                                   {"data.train_only_labels", data.mutable_train_only_labels()},
-                                   {"data.valid", data.mutable_valid()},
-                                   {"data.valid_labels", data.mutable_valid_labels()},
-                                   {"data.test", data.mutable_test()},
-                                   {"data.test_labels", data.mutable_test_labels()}}) {
+  std::vector<std::pair<const char*, google::protobuf::RepeatedPtrField<std::string>*>> lists = {
+      {"data.train", data.mutable_train()},
+      {"data.train_labels", data.mutable_train_labels()},
+      {"data.train_only", data.mutable_train_only()},
+      {"data.train_only_labels", data.mutable_train_only_labels()},
+      {"data.valid", data.mutable_valid()},
+      {"data.valid_labels", data.mutable_valid_labels()},
+      {"data.test", data.mutable_test()},
+      {"data.test_labels", data.mutable_test_labels()}};
+  for (v1::DataSpec::ValidSet& set : *data.mutable_valid_sets()) {
+    for (auto* paths : {set.mutable_files(), set.mutable_labels()})
+      lists.emplace_back("data.valid_sets", paths);
+  }
+  for (const auto& [key, paths] : lists) {
     for (std::string& path : *paths)
       path = Resolve(path, root.empty() ? base_for(key) : root, source.user_home);
   }

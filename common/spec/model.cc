@@ -95,7 +95,7 @@ void CheckPlugin(SpecChecker& check, const v1::RunSpec& spec) {
                 "cannot be set together with plugin.model");
   check.Require(
       plugin.has_model() || plugin.has_loss() || plugin.has_step() || plugin.has_reader() ||
-          NamesOwnMetric(spec.evaluation()),
+          NamesOwnMetric(spec),
       "plugin",
       "has no effect: name its model, loss, step or reader, or one of its metrics in evaluation");
   if (!plugin.has_loss()) return;

@@ -41,8 +41,9 @@ Placeholders TrainerPlaceholders(const std::string& resume_from) {
 }
 
 Placeholders ScorerPlaceholders(const std::string& checkpoint, int64_t step,
-                                const std::string& split) {
-  return {{"checkpoint", checkpoint}, {"step", absl::StrCat(step)}, {"split", split}};
+                                const std::string& split, const std::string& data) {
+  return {
+      {"checkpoint", checkpoint}, {"step", absl::StrCat(step)}, {"split", split}, {"data", data}};
 }
 
 absl::StatusOr<std::string> Expand(std::string_view argument, const Placeholders& available,

@@ -18,10 +18,10 @@ using Command = google::protobuf::RepeatedPtrField<std::string>;
 // Values by name, beside those that the spec gives: {params.NAME}, {seed} and {source}.
 using Placeholders = std::map<std::string, std::string, std::less<>>;
 
-// `resume_from` is empty when there is no checkpoint.
+// `resume_from` is empty when there is no checkpoint, and `data` unless a user names a file.
 Placeholders TrainerPlaceholders(const std::string& resume_from);
 Placeholders ScorerPlaceholders(const std::string& checkpoint, int64_t step,
-                                const std::string& split);
+                                const std::string& split, const std::string& data = "");
 
 // Replaces the placeholders in `argument`. Other braces, as in JSON or a line of Python, stay as
 // they are, and {{name}} stands for {name}. An empty {resume_from} takes the rest of its path with

@@ -30,6 +30,7 @@ constexpr auto kRevisable = std::to_array<std::string_view>({
     "early_stopping",
     "evaluation.max_lag",
     "evaluation.on_error",
+    "evaluation.when_behind",
     "evaluation.timeout",
     "checkpoints",
     "stats",
@@ -85,14 +86,19 @@ const v1::RunSpec& LatestSpec(const Revisions& revisions) {
   return SpecAt(revisions, std::numeric_limits<int64_t>::max());
 }
 
+std::vector<std::string> DifferingKeys(const v1::RunSpec& before, const v1::RunSpec& after) {
+  std::vector<std::string> keys;
+  CollectDifferences(before, after, "", keys);
+  return keys;
+}
+
 absl::StatusOr<std::vector<std::string>> RevisedKeys(const v1::RunSpec& before,
                                                      const v1::RunSpec& after) {
   if (KindOf(before) != KindOf(after) ||
       HasEvaluationCommand(before) != HasEvaluationCommand(after)) {
     return absl::InvalidArgumentError("a run cannot gain or lose a command once it is submitted");
   }
-  std::vector<std::string> keys;
-  CollectDifferences(before, after, "", keys);
+  std::vector<std::string> keys = DifferingKeys(before, after);
   for (const std::string& key : keys) {
     const auto covers = [&](std::string_view allowed) {
       return key == allowed || key.starts_with(absl::StrCat(allowed, "."));

@@ -23,7 +23,9 @@ int RevisionAt(const Revisions& revisions, int64_t step);
 
 const v1::RunSpec& LatestSpec(const Revisions& revisions);
 
-// The keys in which the specs differ. InvalidArgument if one of them is fixed for a run's life.
+std::vector<std::string> DifferingKeys(const v1::RunSpec& before, const v1::RunSpec& after);
+
+// The same, but InvalidArgument if one of them is fixed for a run's life.
 absl::StatusOr<std::vector<std::string>> RevisedKeys(const v1::RunSpec& before,
                                                      const v1::RunSpec& after);
 

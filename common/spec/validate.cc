@@ -3,14 +3,11 @@
 #include <cmath>
 #include <limits>
 #include <string_view>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "common/proto_enum.h"
-#include "common/spec/builtin_metrics.h"
 #include "common/spec/checker.h"
 #include "common/spec/data.h"
+#include "common/spec/evaluation.h"
 #include "common/spec/interval.h"
 #include "common/spec/kind.h"
 #include "common/spec/model.h"
@@ -31,23 +28,6 @@ void CheckLimits(SpecChecker& check, const v1::TrainSpec& train) {
   if (train.has_max_time()) check.IsDuration("train.max_time", train.max_time());
 }
 
-void CheckMetric(SpecChecker& check, const v1::RunSpec& spec, std::string_view key,
-                 std::string_view name) {
-  if (const std::optional<BuiltinMetric> metric = FindBuiltinMetric(name)) {
-    check.Require(
-        metric->task() == v1::DataSpec::TASK_UNSPECIFIED || metric->task() == spec.data().task(),
-        key, absl::StrCat(name, " is for task ", Word(metric->task())));
-    return;
-  }
-  // Only the library knows its own.
-  if (spec.has_plugin()) return;
-  const std::vector<std::string> names = BuiltinMetricPatterns();
-  check.Require(
-      false, key,
-      absl::StrCat("unknown metric ", Quote(name), "; did you mean ", Nearest(name, names),
-                   "? The metrics are ", absl::StrJoin(names, ", ")));
-}
-
 void CheckBuiltin(SpecChecker& check, const v1::RunSpec& spec) {
   CheckData(check, spec);
   CheckModel(check, spec);
@@ -63,11 +43,6 @@ void CheckBuiltin(SpecChecker& check, const v1::RunSpec& spec) {
     check.Between("train.overfit_batches", spec.train().overfit_batches(), 1, kMaxSpecCount);
   check.IsInterval("evaluation.every", spec.evaluation().every());
   check.IsInterval("stats.every", spec.stats().every());
-  if (HasEvaluationCommand(spec)) return;
-  CheckMetric(check, spec, "evaluation.metric", spec.evaluation().metric());
-  for (const std::string& name : spec.evaluation().metrics()) {
-    CheckMetric(check, spec, "evaluation.metrics", name);
-  }
 }
 
 void CheckStopping(SpecChecker& check, const v1::EarlyStoppingSpec& stopping) {
@@ -91,6 +66,13 @@ void CheckRules(SpecChecker& check, const v1::RunSpec& spec) {
     CheckStopping(check, spec.early_stopping());
   }
   check.Require(validates || !spec.evaluation().at_start(), "evaluation.at_start", kNeedsData);
+  if (spec.evaluation().has_when_behind()) {
+    check.IsKnown("evaluation.when_behind", spec.evaluation().when_behind());
+    check.Require(HasEvaluator(spec), "evaluation.when_behind",
+                  "needs validation data or evaluation.command");
+    check.Require(!SkipsWhenBehind(spec) || !spec.has_plateau(), "evaluation.when_behind",
+                  "cannot be skip beside plateau, whose cuts need every verdict on time");
+  }
   if (spec.has_plateau()) {
     check.Require(validates, "plateau", kNeedsData);
     check.Positive("plateau.factor", spec.plateau().factor());
@@ -124,6 +106,7 @@ std::optional<SpecProblem> FindProblem(const v1::RunSpec& spec) {
   check.Name("experiment", spec.experiment());
   CheckCommands(check, spec);
   if (KindOf(spec) == RunKind::kBuiltin) CheckBuiltin(check, spec);
+  CheckScoring(check, spec);
   CheckLimits(check, spec.train());
   CheckEvaluation(check, spec.evaluation());
   CheckRules(check, spec);

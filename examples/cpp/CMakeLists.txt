@@ -4,8 +4,10 @@ project(my_models LANGUAGES C CXX)
 
 find_package(runctl REQUIRED)
 
-add_library(gated MODULE gated.cc)
-target_link_libraries(gated PRIVATE runctl::plugin)
+foreach(name contrastive gated pointer)
+  add_library(${name} MODULE ${name}.cc)
+  target_link_libraries(${name} PRIVATE runctl::plugin)
+endforeach()
 
 add_executable(loop loop.cc)
 target_link_libraries(loop PRIVATE runctl::client torch)

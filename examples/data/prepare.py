@@ -2,6 +2,7 @@
 
 import csv
 import json
+import random
 import sys
 from pathlib import Path
 
@@ -46,9 +47,24 @@ def write_fortunes(folder: Path) -> None:
                     print(json.dumps({"text": words, "topic": topic}), file=file)
 
 
+def write_sequences(folder: Path) -> None:
+    """Made up: rising numbers. In half of the rows, one is replaced by a number that cannot fit."""
+    chance = random.Random(0)
+    with open(folder / "sequences.jsonl", "w") as file:
+        for row in range(3000):
+            numbers = sorted(chance.sample(range(30), chance.randint(6, 14)))
+            wrong = [chance.randrange(2, len(numbers) - 2)] if row % 2 else []
+            for position in wrong:
+                below, above = numbers[position - 2], numbers[position + 2]
+                numbers[position] = chance.choice([n for n in range(30) if not below < n < above])
+            text = " ".join(map(str, numbers))
+            print(json.dumps({"text": text, "rising": not wrong, "wrong": wrong}), file=file)
+
+
 if __name__ == "__main__":
     target = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     write_tables(target)
+    write_sequences(target)
     if (FORTUNES / TOPICS[0]).exists():
         write_fortunes(target)
     else:

@@ -10,12 +10,10 @@
 #include "common/files.h"
 #include "common/json.h"
 #include "common/json_reader.h"
+#include "common/model_folder.h"
 
 namespace runctl::ml {
 namespace {
-
-constexpr char kModelFile[] = "model.safetensors";
-constexpr char kOptimizerFile[] = "optimizer.safetensors";
 
 v1::FileDigest Digest(const FileToPublish& file) {
   v1::FileDigest digest;
@@ -77,16 +75,6 @@ absl::StatusOr<Checkpoint> ReadParts(const std::string& folder, std::optional<ui
 }
 
 }  // namespace
-
-v1::Manifest Describe(const v1::RunSpec& spec, const v1::DataSchema& schema) {
-  v1::Manifest manifest;
-  *manifest.mutable_data() = schema;
-  if (spec.has_model()) *manifest.mutable_model() = spec.model();
-  if (!spec.has_plugin()) return manifest;
-  *manifest.mutable_plugin() = spec.plugin();
-  *manifest.mutable_params() = spec.params();
-  return manifest;
-}
 
 absl::StatusOr<Written> WriteCheckpoint(FileSystem& disk, const std::string& path,
                                         const Checkpoint& checkpoint) {

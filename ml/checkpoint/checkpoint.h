@@ -15,7 +15,6 @@
 namespace runctl::ml {
 
 inline constexpr int kManifestVersion = 1;
-inline constexpr char kManifestFile[] = "manifest.json";
 
 struct Checkpoint {
   // Writing sets its format version and its files.
@@ -23,9 +22,6 @@ struct Checkpoint {
   StateDict model;
   StateDict optimizer;
 };
-
-// The part of a manifest that is the same at every step.
-v1::Manifest Describe(const v1::RunSpec& spec, const v1::DataSchema& schema);
 
 struct Written {
   int64_t bytes = 0;

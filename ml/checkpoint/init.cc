@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/files.h"
+#include "common/model_folder.h"
 #include "common/text.h"
 #include "ml/checkpoint/torch_save.h"
 #include "ml/data/mapping.h"

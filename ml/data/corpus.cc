@@ -16,7 +16,10 @@ absl::StatusOr<Corpus> Corpus::Open(Cache::Entry entry) {
   corpus.width_ = ElementCount(info->shape());
   corpus.info_ = std::move(info);
   corpus.inputs_ = entry.files[kInputs];
-  corpus.offsets_ = entry.files[kOffsets];
+  corpus.tokens_ = {entry, kTokens};
+  corpus.positions_ = {entry, kPositions};
+  corpus.kept_ = {entry, kKept};
+  corpus.indices_ = entry.files[kIndices];
   corpus.words_ = entry.files[kWords];
   corpus.labels_ = entry.files[kLabels];
   corpus.groups_ = entry.files[kGroups];
@@ -27,17 +30,16 @@ std::vector<std::string_view> Corpus::Words() const {
   return absl::StrSplit(words_.bytes(), '\n', absl::SkipEmpty());
 }
 
-std::span<const int32_t> Corpus::Tokens(int64_t row) const {
-  const auto offsets = offsets_.As<const int64_t>();
-  return inputs_.As<const int32_t>().subspan(offsets[row], offsets[row + 1] - offsets[row]);
+std::vector<std::string_view> Corpus::Kept(int64_t row) const {
+  return absl::StrSplit(std::string_view(kept_[row].data(), kept_[row].size()), '\0');
 }
 
 void Corpus::Prefetch(std::span<const int64_t> rows) const {
-  const std::string_view all = inputs_.bytes();
+  const Mapping& memory = is_text() ? tokens_.memory() : inputs_;
+  const std::string_view all = memory.bytes();
   if (all.size() < (size_t{1} << 30)) return;
   const auto fetch = [&](auto values) {
-    inputs_.Prefetch(reinterpret_cast<const char*>(values.data()) - all.data(),
-                     values.size_bytes());
+    memory.Prefetch(reinterpret_cast<const char*>(values.data()) - all.data(), values.size_bytes());
   };
   for (const int64_t row : rows) is_text() ? fetch(Tokens(row)) : VisitRow(row, fetch);
 }

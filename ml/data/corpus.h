@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "ml/data/cache.h"
 #include "ml/data/mapping.h"
+#include "ml/data/ragged.h"
 #include "runctl/data/v1/data.pb.h"
 
 namespace runctl::ml {
@@ -21,8 +22,13 @@ class Corpus {
   static constexpr char kInfo[] = "info";
   // Row after row, in the type that `storage` names.
   static constexpr char kInputs[] = "inputs";
-  // For tokens: where each row's start, and where the last one's end.
-  static constexpr char kOffsets[] = "offsets";
+  // Ragged lists: word numbers in place of the inputs, the targets among their positions, and the
+  // kept cells, each ending in a zero byte.
+  static constexpr char kTokens[] = "tokens";
+  static constexpr char kPositions[] = "positions";
+  static constexpr char kKept[] = "kept";
+  // For each row, how many examples precede it in the files, dropped ones included.
+  static constexpr char kIndices[] = "indices";
   // The text of each token, in a line of its own.
   static constexpr char kWords[] = "words";
   // A double for each row: a position in `labels`, a value, or NaN.
@@ -41,7 +47,10 @@ class Corpus {
   std::span<const double> labels() const { return labels_.As<const double>(); }
   std::span<const uint64_t> groups() const { return groups_.As<const uint64_t>(); }
   std::vector<std::string_view> Words() const;
-  std::span<const int32_t> Tokens(int64_t row) const;
+  std::span<const int32_t> Tokens(int64_t row) const { return tokens_[row]; }
+  std::span<const int32_t> Positions(int64_t row) const { return positions_[row]; }
+  std::vector<std::string_view> Kept(int64_t row) const;
+  int64_t Index(int64_t row) const { return indices_.As<const int64_t>()[row]; }
 
   // Calls `use` with a span of the row's stored values.
   template <typename Use>
@@ -62,7 +71,10 @@ class Corpus {
   std::shared_ptr<const data::v1::CorpusInfo> info_;
   int64_t width_ = 0;
   Mapping inputs_;
-  Mapping offsets_;
+  Ragged<int32_t> tokens_;
+  Ragged<int32_t> positions_;
+  Ragged<char> kept_;
+  Mapping indices_;
   Mapping words_;
   Mapping labels_;
   Mapping groups_;

@@ -108,8 +108,8 @@ absl::StatusOr<std::vector<std::string>> ExpandPaths(const PathList& patterns) {
   return paths;
 }
 
-DataFiles::DataFiles(Cache cache, v1::DataFingerprint expected)
-    : cache_(std::move(cache)), expected_(std::move(expected)) {
+DataFiles::DataFiles(std::string cache_dir, std::string pinned_dir, v1::DataFingerprint expected)
+    : cache_(std::move(cache_dir)), pinned_(std::move(pinned_dir)), expected_(std::move(expected)) {
   *seen_.mutable_pinned() = expected_.pinned();
 }
 
@@ -143,19 +143,17 @@ absl::Status DataFiles::CheckUntouched() const {
 absl::StatusOr<std::string> DataFiles::Pin(const std::string& path) {
   const auto pinned = seen_.pinned().find(path);
   if (pinned != seen_.pinned().end()) {
-    if (const auto entry = cache_.Find("file-" + pinned->second); entry.ok())
-      return entry->folder + "/file";
+    if (const auto entry = pinned_.Find(pinned->second); entry.ok()) return entry->folder + "/file";
   }
   ABSL_ASSIGN_OR_RETURN(const Mapping file, Mapping::Open(path));
   // A copy, so that the hash is of the stored bytes even if the file is being rebuilt.
   const std::string contents(file.bytes());
   const std::string hash = HashOf(contents);
   if (pinned != seen_.pinned().end() && pinned->second != hash)
-    return Changed(absl::StrCat(path, " has other contents, and the cache no longer has its copy"));
-  ABSL_ASSIGN_OR_RETURN(const Cache::Entry entry,
-                        cache_.Get("file-" + hash, [&](const std::string& folder) {
-                          return WriteFileAtomically(folder + "/file", contents);
-                        }));
+    return Changed(absl::StrCat(path, " has other contents, and the run's copy is gone"));
+  ABSL_ASSIGN_OR_RETURN(const Cache::Entry entry, pinned_.Get(hash, [&](const std::string& folder) {
+    return WriteFileAtomically(folder + "/file", contents);
+  }));
   (*seen_.mutable_pinned())[path] = hash;
   return entry.folder + "/file";
 }

@@ -21,7 +21,7 @@ absl::StatusOr<std::vector<std::string>> ExpandPaths(const PathList& patterns);
 class DataFiles {
  public:
   // An empty `expected` accepts anything.
-  DataFiles(Cache cache, v1::DataFingerprint expected);
+  DataFiles(std::string cache_dir, std::string pinned_dir, v1::DataFingerprint expected);
 
   const Cache& cache() const { return cache_; }
   const v1::DataFingerprint& fingerprint() const { return seen_; }
@@ -37,6 +37,7 @@ class DataFiles {
 
  private:
   Cache cache_;
+  Cache pinned_;
   v1::DataFingerprint expected_;
   v1::DataFingerprint seen_;
   std::map<std::string, std::string> stamps_;

@@ -1,6 +1,7 @@
 #include "ml/data/dataset.h"
 
 #include <algorithm>
+#include <cmath>
 #include <string_view>
 #include <tuple>
 
@@ -10,8 +11,10 @@
 #include "common/text.h"
 #include "ml/data/cache.h"
 #include "ml/data/classes.h"
+#include "ml/data/encoder.h"
 #include "ml/data/ingest.h"
 #include "ml/data/plan.h"
+#include "ml/data/readers/source.h"
 #include "ml/data/splits.h"
 #include "ml/random.h"
 
@@ -52,7 +55,9 @@ absl::StatusOr<int> AddFiles(const PathList& inputs, const PathList& labels,
 }
 
 absl::StatusOr<SplitFiles> FindFiles(const v1::DataSpec& spec) {
-  for (const PathList* held_out : {&spec.valid(), &spec.test()}) {
+  std::vector lists = {&spec.valid(), &spec.test()};
+  for (const v1::DataSpec::ValidSet& set : spec.valid_sets()) lists.push_back(&set.files());
+  for (const PathList* held_out : lists) {
     ABSL_RETURN_IF_ERROR(CheckNoOverlap(spec.train(), "data.train", *held_out));
     ABSL_RETURN_IF_ERROR(CheckNoOverlap(spec.train_only(), "data.train_only", *held_out));
   }
@@ -61,7 +66,11 @@ absl::StatusOr<SplitFiles> FindFiles(const v1::DataSpec& spec) {
   ABSL_ASSIGN_OR_RETURN(split.train_only_end,
                         AddFiles(spec.train_only(), spec.train_only_labels(), split.files));
   ABSL_ASSIGN_OR_RETURN(split.valid_end, AddFiles(spec.valid(), spec.valid_labels(), split.files));
-  ABSL_RETURN_IF_ERROR(AddFiles(spec.test(), spec.test_labels(), split.files).status());
+  ABSL_ASSIGN_OR_RETURN(split.test_end, AddFiles(spec.test(), spec.test_labels(), split.files));
+  for (const v1::DataSpec::ValidSet& set : spec.valid_sets()) {
+    ABSL_ASSIGN_OR_RETURN(split.set_ends.emplace_back(),
+                          AddFiles(set.files(), set.labels(), split.files));
+  }
   const auto train = std::span(split.files).first(split.train_end);
   for (int i = split.train_end; i < split.train_only_end; ++i) {
     if (std::ranges::count(train, split.files[i].path, &DataFile::path) == 0) continue;
@@ -81,6 +90,7 @@ absl::StatusOr<std::string> CorpusKey(const v1::RunSpec& spec, std::span<const D
   ABSL_ASSIGN_OR_RETURN(std::string inputs, files.Identify(paths));
   v1::RunSpec reading;
   *reading.mutable_data() = ReadingSpec(spec.data());
+  *reading.mutable_predictions()->mutable_keep() = spec.predictions().keep();
   if (spec.plugin().has_reader()) {
     reading.mutable_plugin()->set_reader(spec.plugin().reader());
     *reading.mutable_params() = spec.params();
@@ -102,8 +112,61 @@ std::string PlanKey(const std::string& corpus_key, const v1::RunSpec& spec,
     paths->Clear();
   return "plan-" +
          HashOf(absl::StrJoin(std::tuple(corpus_key, spec.seed(), split.train_end,
-                                         split.train_only_end, split.valid_end, HashOf(data)),
+                                         split.train_only_end, split.valid_end, split.test_end,
+                                         absl::StrJoin(split.set_ends, ","), HashOf(data)),
                               " "));
+}
+
+// `options` lack only the folder.
+absl::StatusOr<Corpus> Parse(const std::string& key, std::span<const DataFile> list,
+                             ReadOptions options, const DataFiles& files) {
+  ABSL_ASSIGN_OR_RETURN(Cache::Entry parsed, files.cache().Get(key, [&](const std::string& folder) {
+    options.scratch = folder;
+    const absl::Status status = WriteCorpus(list, options);
+    const absl::Status untouched = files.CheckUntouched();
+    return untouched.ok() ? status : untouched;
+  }));
+  return Corpus::Open(std::move(parsed));
+}
+
+ReadOptions OptionsFor(const v1::RunSpec& spec, const ReaderFactory& reader) {
+  return {.spec = spec.data(),
+          .reader = reader,
+          .keep = {spec.predictions().keep().begin(), spec.predictions().keep().end()}};
+}
+
+// Pixels from 0 to 1 in place of bytes, or the reverse, would give wrong answers and no error.
+absl::Status CheckPixels(const Corpus& corpus, const v1::DataSchema& schema,
+                         const std::string& path) {
+  if (schema.scale_size() != 1 || schema.mean(0) != 0) return absl::OkStatus();
+  bool whole = true;
+  corpus.VisitRow(0, [&](auto values) {
+    whole = std::ranges::none_of(values, [](double value) { return value > std::floor(value); });
+  });
+  if (schema.scale(0) == 255 && !whole)
+    return BadData(path, "the model was trained on bytes from 0 to 255, but these are fractions");
+  const bool bytes = corpus.info().storage() == data::v1::CorpusInfo::STORAGE_BYTES;
+  return schema.scale(0) == 1 && bytes
+             ? BadData(
+                   path,
+                   "these are bytes, but the model was trained on floats, whose range is not known")
+             : absl::OkStatus();
+}
+
+// Those that the run would have scored; all of them for predictions.
+absl::StatusOr<RowList> TaskRows(const Corpus& corpus, const v1::DataSpec& spec,
+                                 const std::vector<int>& classes, bool predicting,
+                                 const std::string& scratch) {
+  Spool rows = Spool::Nameless(scratch);
+  for (int64_t row = 0; row < corpus.size(); ++row) {
+    const bool too_long = spec.too_long() == v1::DataSpec::TOO_LONG_DROP &&
+                          std::ssize(corpus.Tokens(row)) > spec.max_length();
+    if (predicting ||
+        (!too_long && (classes.empty() || classes[static_cast<size_t>(corpus.labels()[row])] >= 0)))
+      rows.WriteItem(row);
+  }
+  ABSL_ASSIGN_OR_RETURN(Mapping memory, rows.Map());
+  return RowList(std::move(memory));
 }
 
 absl::Status KeepFewBatches(const v1::RunSpec& spec, const std::string& scratch, Dataset& data) {
@@ -132,18 +195,23 @@ absl::StatusOr<RowList> RowList::Sample(int64_t count, int64_t seed,
   return RowList(std::move(memory));
 }
 
+const RowList& Dataset::Split(const std::string& name) const {
+  if (name == "train") return train;
+  if (name == "valid") return valid;
+  return name == "test" ? test : valid_sets.at(name);
+}
+
+int64_t Dataset::IndexOf(int64_t row) const {
+  const int64_t index = corpus.Index(row);
+  return index - *std::prev(std::ranges::upper_bound(first_indices, index));
+}
+
 absl::StatusOr<Dataset> LoadDataset(const v1::RunSpec& spec, DataFiles& files,
                                     const ReaderFactory& reader) {
   ABSL_ASSIGN_OR_RETURN(const SplitFiles split, FindFiles(spec.data()));
   ABSL_ASSIGN_OR_RETURN(const std::string key, CorpusKey(spec, split.files, files));
-  ABSL_ASSIGN_OR_RETURN(Cache::Entry parsed, files.cache().Get(key, [&](const std::string& folder) {
-    const absl::Status status =
-        WriteCorpus(split.files, {.spec = spec.data(), .scratch = folder, .reader = reader});
-    const absl::Status untouched = files.CheckUntouched();
-    return untouched.ok() ? status : untouched;
-  }));
   Dataset data;
-  ABSL_ASSIGN_OR_RETURN(data.corpus, Corpus::Open(std::move(parsed)));
+  ABSL_ASSIGN_OR_RETURN(data.corpus, Parse(key, split.files, OptionsFor(spec, reader), files));
   ABSL_ASSIGN_OR_RETURN(
       Cache::Entry plan,
       files.cache().Get(PlanKey(key, spec, split), [&](const std::string& folder) {
@@ -158,9 +226,51 @@ absl::StatusOr<Dataset> LoadDataset(const v1::RunSpec& spec, DataFiles& files,
   data.train = RowList(plan.files[kTrainRows]);
   data.valid = RowList(plan.files[kValidRows]);
   data.test = RowList(plan.files[kTestRows]);
+  for (const v1::DataSpec::ValidSet& set : spec.data().valid_sets())
+    data.valid_sets[set.name()] = RowList(plan.files[kSetRows + set.name()]);
+  std::vector ends = {split.train_end, split.train_only_end, split.valid_end, split.test_end};
+  ends.insert(ends.end(), split.set_ends.begin(), split.set_ends.end());
+  for (const int end : ends) {
+    if (end < std::ssize(split.files))
+      data.first_indices.push_back(data.corpus.info().file_indices(end));
+  }
   if (spec.train().has_overfit_batches()) {
     ABSL_RETURN_IF_ERROR(KeepFewBatches(spec, files.cache().folder(), data));
   }
+  return data;
+}
+
+absl::StatusOr<Dataset> LoadTaskData(const v1::RunSpec& spec, const v1::DataSchema& schema,
+                                     const v1::Task& task, DataFiles& files,
+                                     const ReaderFactory& reader) {
+  std::vector<DataFile> list;
+  ABSL_RETURN_IF_ERROR(AddFiles(task.data(), task.labels(), list).status());
+  ReadOptions options = OptionsFor(spec, reader);
+  options.model = &schema;
+  options.predicting = task.format() != v1::PredictionsSpec::FORMAT_UNSPECIFIED;
+  options.spec.clear_group();
+  if (schema.shape_size() == 3)
+    options.spec.mutable_shape()->Assign(schema.shape().begin(), schema.shape().end());
+  ABSL_ASSIGN_OR_RETURN(const std::string key, CorpusKey(spec, list, files));
+  Dataset data = {.schema = schema};
+  ABSL_ASSIGN_OR_RETURN(
+      data.corpus,
+      Parse(absl::StrCat(key, "-", HashOf(schema), "-", task.format()), list, options, files));
+
+  const std::vector<int> classes = ClassNumbers(data.corpus, spec.data(), schema);
+  if (!options.predicting) {
+    ABSL_RETURN_IF_ERROR(CheckKnown(data.corpus, classes, LabelPaths(list)));
+  }
+  ABSL_ASSIGN_OR_RETURN(data.test, TaskRows(data.corpus, spec.data(), classes, options.predicting,
+                                            files.cache().folder()));
+  if (data.test.size() == 0)
+    return BadData(
+        list[0].path,
+        "all of its examples are left out by data.classes, data.missing or data.too_long");
+  if (const absl::Status fits = Encoder::Create(data.corpus, spec.data(), schema).status();
+      !fits.ok())
+    return BadData(list[0].path, fits.message());
+  ABSL_RETURN_IF_ERROR(CheckPixels(data.corpus, schema, list[0].path));
   return data;
 }
 

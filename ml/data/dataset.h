@@ -2,6 +2,7 @@
 #define RUNCTL_ML_DATA_DATASET_H_
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <utility>
@@ -12,7 +13,7 @@
 #include "ml/data/data_files.h"
 #include "ml/data/mapping.h"
 #include "runctl/records.h"
-#include "runctl/v1/checkpoint.pb.h"
+#include "runctl/v1/evaluator_service.pb.h"
 
 namespace runctl::ml {
 
@@ -39,10 +40,18 @@ struct Dataset {
   // Empty if the spec has no such split.
   RowList valid;
   RowList test;
+  std::map<std::string, RowList> valid_sets;
   // How many training examples each class has.
   std::vector<int64_t> class_sizes;
   // What was left out or filled in, for the run's log.
   std::vector<std::string> notes;
+  // The corpus' index of the first example of `data.train`, of `data.valid` and so on.
+  std::vector<int64_t> first_indices = {0};
+
+  // By a name that CheckSplitName accepts.
+  const RowList& Split(const std::string& name) const;
+  // The example's place, from 0, among the files of the key that it is from.
+  int64_t IndexOf(int64_t row) const;
 };
 
 // Reads, checks and splits all of a valid spec's data, or finds that done in the cache. The result
@@ -50,6 +59,12 @@ struct Dataset {
 // of `plugin.reader`, if the spec has one; `files` must then have pinned the library.
 absl::StatusOr<Dataset> LoadDataset(const v1::RunSpec& spec, DataFiles& files,
                                     const ReaderFactory& reader = {});
+
+// Reads a task's own files for the model that has `schema`, into the test split. A task that
+// predicts gets every example, labelled or not.
+absl::StatusOr<Dataset> LoadTaskData(const v1::RunSpec& spec, const v1::DataSchema& schema,
+                                     const v1::Task& task, DataFiles& files,
+                                     const ReaderFactory& reader = {});
 
 }  // namespace runctl::ml
 

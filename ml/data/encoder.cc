@@ -30,6 +30,7 @@ float Scaled(T value, double mean, double scale) {
 absl::StatusOr<Encoder> Encoder::Create(Corpus corpus, const v1::DataSpec& spec,
                                         v1::DataSchema schema) {
   Encoder encoder;
+  encoder.has_positions_ = spec.has_positions();
   encoder.classes_ = ClassNumbers(corpus, spec, schema);
   encoder.corpus_ = std::move(corpus);
   encoder.schema_ = std::move(schema);

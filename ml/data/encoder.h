@@ -32,6 +32,8 @@ class Encoder {
   // Writes them, and pads the rest of `out`.
   void Tokens(int64_t row, std::span<int64_t> out) const;
 
+  bool has_positions() const { return has_positions_; }
+
   int Class(int64_t row) const { return classes_[static_cast<size_t>(corpus_.labels()[row])]; }
   // For regression: the label on the scale of the model's output, and back.
   float Target(int64_t row) const {
@@ -57,6 +59,7 @@ class Encoder {
   Corpus corpus_;
   v1::DataSchema schema_;
   std::vector<int> classes_;
+  bool has_positions_ = false;
   // Empty if there are no categories.
   std::vector<Slot> slots_;
   // By the corpus' word.

@@ -11,21 +11,23 @@
 #include <variant>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status_macros.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "common/files.h"
 #include "common/text.h"
+#include "common/unicode.h"
 #include "google/protobuf/util/field_mask_util.h"
 #include "ml/data/cells.h"
 #include "ml/data/columns.h"
 #include "ml/data/corpus.h"
 #include "ml/data/mapping.h"
 #include "ml/data/numbers.h"
+#include "ml/data/ragged.h"
 #include "ml/data/readers/formats.h"
 #include "ml/data/roles.h"
-#include "ml/data/tokenizer.h"
+#include "ml/data/text_column.h"
 #include "runctl/records.h"
 
 namespace runctl::ml {
@@ -57,15 +59,18 @@ class CorpusWriter {
         missing_(spec_),
         label_column_(spec_.task()),
         inputs_(PathOf(Corpus::kInputs)),
-        offsets_(PathOf(Corpus::kOffsets)),
+        tokens_(PathOf(Corpus::kTokens)),
+        positions_(PathOf(Corpus::kPositions)),
+        kept_(PathOf(Corpus::kKept)),
+        indices_(PathOf(Corpus::kIndices)),
         words_(PathOf(Corpus::kWords)),
         labels_(PathOf(Corpus::kLabels)),
-        groups_(PathOf(Corpus::kGroups)) {
-    offsets_.WriteItem<int64_t>(0);
-  }
+        groups_(PathOf(Corpus::kGroups)),
+        text_column_(spec_.vocabulary().unit(), words_) {}
 
   absl::Status Add(const DataFile& file) {
     paths_.push_back(file.path);
+    info_.add_file_indices(rows_ + info_.dropped_rows());
     OpenedFile opened = {.number = info_.file_ends_size()};
     ABSL_ASSIGN_OR_RETURN(opened.source, OpenSource(file.path, options_));
     if (!file.labels.empty()) {
@@ -85,7 +90,10 @@ class CorpusWriter {
       ABSL_ASSIGN_OR_RETURN(*info_.add_columns(), column.Finish(rows_, paths_));
     }
     *info_.mutable_labels() = label_column_.names();
-    for (Spool* spool : {&inputs_, &offsets_, &words_, &labels_, &groups_}) {
+    for (RaggedSpool* spool : {&tokens_, &positions_, &kept_}) {
+      ABSL_RETURN_IF_ERROR(spool->Flush());
+    }
+    for (Spool* spool : {&inputs_, &indices_, &words_, &labels_, &groups_}) {
       ABSL_RETURN_IF_ERROR(spool->Flush());
     }
     return WriteFileAtomically(PathOf(Corpus::kInfo), info_.SerializeAsString());
@@ -123,9 +131,10 @@ class CorpusWriter {
   absl::Status AssignRoles(OpenedFile& file) {
     const bool needs_label = spec_.task() != v1::DataSpec::TASK_UNSUPERVISED && !file.labels;
     ABSL_ASSIGN_OR_RETURN(file.roles,
-                          FindRoles(*file.source, spec_, needs_label, file.number == 0));
+                          FindRoles(*file.source, options_, needs_label, file.number == 0));
     if (file.roles.text) info_.set_storage(CorpusInfo::STORAGE_TOKENS);
     if (file.number > 0) return AlignInputs(*file.source, paths_[0], names_, file.roles.inputs);
+    if (file.roles.label) info_.set_label_name(file.source->columns()[*file.roles.label].name);
     for (const size_t column : file.roles.inputs) {
       columns_.emplace_back(names_.emplace_back(file.source->columns()[column].name),
                             file.roles.categorical.contains(column));
@@ -153,28 +162,55 @@ class CorpusWriter {
   }
 
   absl::Status AddRow(OpenedFile& file) {
+    ABSL_ASSIGN_OR_RETURN(const std::string kept, KeptCells(file));
     ABSL_ASSIGN_OR_RETURN(const int64_t missing,
                           file.roles.text ? ReadText(file, *file.roles.text) : ReadInputs(file));
     const Field* label = file.label();
     const bool unlabelled = label != nullptr && missing_.Covers(*label);
-    if (spec_.missing() == v1::DataSpec::MISSING_DROP && (missing > 0 || unlabelled)) {
+    if (spec_.missing() == v1::DataSpec::MISSING_DROP && (missing > 0 || unlabelled) &&
+        !options_.predicting) {
       info_.set_dropped_rows(info_.dropped_rows() + 1);
       return absl::OkStatus();
     }
-    if (unlabelled)
+    if (unlabelled && !options_.predicting)
       return BadData(file.AtLabel().Where(),
                      "the label is missing; data.missing: drop leaves such examples out");
     info_.set_missing_values(info_.missing_values() + missing);
-    ABSL_ASSIGN_OR_RETURN(const double value,
-                          label == nullptr ? NAN : label_column_.Read(*label, file.AtLabel()));
+    ABSL_ASSIGN_OR_RETURN(const double value, label == nullptr || unlabelled
+                                                  ? NAN
+                                                  : label_column_.Read(*label, file.AtLabel()));
     labels_.WriteItem(value);
+    indices_.WriteItem(rows_++ + info_.dropped_rows());
+    if (!kept.empty()) kept_.WriteRow<char>(kept);
     if (file.roles.group) {
       ABSL_RETURN_IF_ERROR(WriteGroup(file.row[*file.roles.group], file.At(*file.roles.group)));
     }
-    ++rows_;
-    if (!file.roles.text) return WriteInputs(file);
-    inputs_.WriteItems<int32_t>(tokens_);
-    offsets_.WriteItem(token_count_ += std::ssize(tokens_));
+    return file.roles.text ? WriteText(file) : WriteInputs(file);
+  }
+
+  static absl::StatusOr<std::string> KeptCells(OpenedFile& file) {
+    std::string cells;
+    for (const size_t column : file.roles.kept) {
+      const Field& field = file.row[column];
+      if (std::holds_alternative<Array>(field))
+        return BadData(file.At(column).Where(), "an array cannot be kept");
+      if (const auto* number = std::get_if<double>(&field))
+        cells += *number == std::floor(*number) ? absl::StrFormat("%.0f", *number)
+                                                : ExactNumber(*number);
+      if (const auto* text = std::get_if<std::string>(&field)) cells += Printable(*text);
+      cells += '\0';
+    }
+    return cells;
+  }
+
+  absl::Status WriteText(OpenedFile& file) {
+    tokens_.WriteRow(text_column_.tokens());
+    if (!file.roles.positions) return absl::OkStatus();
+    const Field& field = file.row[*file.roles.positions];
+    ABSL_ASSIGN_OR_RETURN(const std::vector<int32_t> positions,
+                          text_column_.ReadPositions(missing_.Covers(field) ? Field() : field,
+                                                     file.At(*file.roles.positions)));
+    positions_.WriteRow<int32_t>(positions);
     return absl::OkStatus();
   }
 
@@ -186,20 +222,8 @@ class CorpusWriter {
 
   // These two return how many values are missing.
   absl::StatusOr<int64_t> ReadText(OpenedFile& file, size_t column) {
-    const Field& field = file.row[column];
-    if (std::holds_alternative<Array>(field))
-      return BadData(file.At(column).Where(), "expected text, not an array");
-    const auto take = [&](std::string_view word) {
-      const auto [entry, added] = word_numbers_.try_emplace(word, word_numbers_.size());
-      if (added) words_.Write(absl::StrCat(word, "\n"));
-      tokens_.push_back(entry->second);
-    };
-    tokens_.clear();
-    if (const auto* text = std::get_if<std::string>(&field))
-      Tokenize(*text, spec_.vocabulary().unit(), take);
-    if (const auto* number = std::get_if<double>(&field))
-      Tokenize(CanonicalName(*number), spec_.vocabulary().unit(), take);
-    if (!tokens_.empty()) return 0;
+    ABSL_RETURN_IF_ERROR(text_column_.Read(file.row[column], file.At(column)));
+    if (!text_column_.tokens().empty()) return 0;
     ABSL_RETURN_IF_ERROR(NoteMissing(file.At(column)));
     return 1;
   }
@@ -265,29 +289,36 @@ class CorpusWriter {
   std::vector<std::string> names_;
   std::vector<InputColumn> columns_;
   LabelColumn label_column_;
-  absl::flat_hash_map<std::string, int32_t> word_numbers_;
 
   // Of the current row.
   std::vector<double> values_;
-  std::vector<int32_t> tokens_;
 
   CorpusInfo info_;
   int64_t rows_ = 0;
-  int64_t token_count_ = 0;
   Spool inputs_;
-  Spool offsets_;
+  RaggedSpool tokens_;
+  RaggedSpool positions_;
+  RaggedSpool kept_;
+  Spool indices_;
   Spool words_;
   Spool labels_;
   Spool groups_;
+  TextColumn text_column_;
 };
 
 }  // namespace
 
+std::vector<std::string> LabelPaths(std::span<const DataFile> files) {
+  std::vector<std::string> paths;
+  for (const DataFile& file : files) paths.push_back(file.labels.empty() ? file.path : file.labels);
+  return paths;
+}
+
 v1::DataSpec ReadingSpec(const v1::DataSpec& spec) {
   google::protobuf::FieldMask keys;
   for (const char* key :
-       {"task", "label", "text", "group", "features", "ignore", "categorical", "header",
-        "delimiter", "encoding", "missing", "missing_values", "shape", "vocabulary.unit"})
+       {"task", "label", "text", "positions", "group", "features", "ignore", "categorical",
+        "header", "delimiter", "encoding", "missing", "missing_values", "shape", "vocabulary.unit"})
     keys.add_paths(key);
   v1::DataSpec reading = spec;
   google::protobuf::util::FieldMaskUtil::TrimMessage(keys, &reading);

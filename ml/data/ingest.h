@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "ml/data/readers/source.h"
@@ -14,6 +15,9 @@ struct DataFile {
   // Empty unless the labels have a file of their own.
   std::string labels;
 };
+
+// For each file, the one that has its labels.
+std::vector<std::string> LabelPaths(std::span<const DataFile> files);
 
 // The part of a spec that reading depends on.
 v1::DataSpec ReadingSpec(const v1::DataSpec& spec);

@@ -31,6 +31,7 @@ class Planner {
       return BadData(files_.files[0].path,
                      "every example has a missing value, and data.missing is drop");
     schema().set_task(spec_.task());
+    if (!corpus_.info().label_name().empty()) schema().set_label(corpus_.info().label_name());
     if (spec_.task() == v1::DataSpec::TASK_CLASSIFICATION) {
       ABSL_RETURN_IF_ERROR(NumberClasses());
     }
@@ -47,6 +48,11 @@ class Planner {
     ABSL_ASSIGN_OR_RETURN(const Mapping train, WriteRows(Part::kTrain, kTrainRows, 0));
     ABSL_RETURN_IF_ERROR(WriteRows(Part::kValid, kValidRows, spec_.valid_fraction()).status());
     ABSL_RETURN_IF_ERROR(WriteRows(Part::kTest, kTestRows, spec_.test_fraction()).status());
+    for (int i = 0; i < spec_.valid_sets_size(); ++i) {
+      ABSL_RETURN_IF_ERROR(WriteSet(spec_.valid_sets(i).name(),
+                                    i == 0 ? files_.test_end : files_.set_ends[i - 1],
+                                    files_.set_ends[i]));
+    }
     for (const int64_t size : ClassSizes(Part::kTrain)) info_.add_class_sizes(size);
     ABSL_RETURN_IF_ERROR(MeasureSchema(corpus_, spec_, train.As<const int64_t>(), schema()));
     NoteInputs();
@@ -61,9 +67,7 @@ class Planner {
   }
 
   absl::Status NumberClasses() {
-    std::vector<std::string> paths;
-    for (const DataFile& file : files_.files)
-      paths.push_back(file.labels.empty() ? file.path : file.labels);
+    const std::vector<std::string> paths = LabelPaths(files_.files);
     ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> names,
                           FindClasses(corpus_, spec_, paths, files_.train_only_end));
     schema().mutable_classes()->Assign(names.begin(), names.end());
@@ -94,7 +98,7 @@ class Planner {
     const int64_t divided = corpus_.FileStart(files_.train_end);
     const int64_t trained = corpus_.FileStart(files_.train_only_end);
     const int64_t validated = corpus_.FileStart(files_.valid_end);
-    for (int64_t row = divided; row < corpus_.size(); ++row) {
+    for (int64_t row = divided; row < corpus_.FileStart(files_.test_end); ++row) {
       if (strata_[row] == kLeftOut) continue;
       parts_[row] = row < validated ? Part::kValid : Part::kTest;
       if (row < trained) parts_[row] = Part::kTrain;
@@ -163,6 +167,17 @@ class Planner {
     return BadData(
         absl::StrCat("data.", name),
         "all of its examples are left out by data.classes, data.missing or data.too_long");
+  }
+
+  absl::Status WriteSet(const std::string& name, int first_file, int end_file) const {
+    Spool spool(absl::StrCat(folder_, "/", kSetRows, name));
+    for (int64_t row = corpus_.FileStart(first_file); row < corpus_.FileStart(end_file); ++row) {
+      if (strata_[row] != kLeftOut) spool.WriteItem(row);
+    }
+    ABSL_ASSIGN_OR_RETURN(const Mapping rows, spool.Map());
+    return rows.bytes().empty()
+               ? BadData("data.valid_sets", "all the examples of ", name, " are left out")
+               : absl::OkStatus();
   }
 
   void NoteInputs() {

@@ -14,20 +14,25 @@
 
 namespace runctl::ml {
 
-// A run's files: those of `data.train`, `train_only`, `valid` and `test`, in this order.
+// A run's files: those of `data.train`, `train_only`, `valid`, `test` and `valid_sets`, in this
+// order.
 struct SplitFiles {
   std::vector<DataFile> files;
-  // Where the first three end.
+  // Where each ends.
   int train_end = 0;
   int train_only_end = 0;
   int valid_end = 0;
+  int test_end = 0;
+  std::vector<int> set_ends;
 };
 
-// The files of a plan's cache entry: a PlanInfo, and three rising lists of 64-bit row numbers.
+// The files of a plan's cache entry: a PlanInfo, and rising lists of 64-bit row numbers.
 inline constexpr char kPlanInfo[] = "info";
 inline constexpr char kTrainRows[] = "train";
 inline constexpr char kValidRows[] = "valid";
 inline constexpr char kTestRows[] = "test";
+// Followed by the name of one of `data.valid_sets`.
+inline constexpr char kSetRows[] = "set-";
 
 absl::Status WritePlan(const Corpus& corpus, const SplitFiles& files, const v1::DataSpec& spec,
                        int64_t seed, const std::string& folder);

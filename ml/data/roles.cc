@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string_view>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
@@ -88,60 +88,173 @@ absl::Status FindInputs(const Source& source, const v1::DataSpec& spec, bool is_
                               : absl::OkStatus();
 }
 
+// The columns in `candidates` that have the `names`, in that order. They are taken out of it.
+absl::StatusOr<std::vector<size_t>> TakeNamed(const Source& source, const std::string& owner,
+                                              const std::vector<std::string>& names,
+                                              std::vector<size_t>& candidates) {
+  const auto name_of = [&](size_t column) -> const std::string& {
+    return source.columns()[column].name;
+  };
+  // Letter case counts only as a tie-breaker.
+  std::map<std::string, std::vector<size_t>> unmatched;
+  for (const size_t column : candidates) unmatched[Folded(name_of(column))].push_back(column);
+  std::vector<size_t> taken;
+  for (const std::string& name : names) {
+    std::vector<size_t>& alike = unmatched[Folded(name)];
+    if (alike.empty())
+      return absl::InvalidArgumentError(
+          absl::StrCat(source.path(), " lacks the column ", Quote(name), " of ", owner));
+    auto match = std::ranges::find(alike, name, name_of);
+    if (match == alike.end()) match = alike.begin();
+    taken.push_back(*match);
+    alike.erase(match);
+  }
+  candidates.clear();
+  for (const auto& entry : unmatched)
+    candidates.insert(candidates.end(), entry.second.begin(), entry.second.end());
+  return taken;
+}
+
+// The label in a file for a trained model, which may have other columns than its training data.
+std::optional<size_t> FindLabelByName(const Source& source, const v1::DataSchema& model) {
+  const std::vector<size_t> named =
+      model.label().empty() ? std::vector<size_t>() : ColumnsNamed(source, model.label());
+  if (!named.empty()) return named[0];
+  const absl::StatusOr<size_t> usual = FindLabel(source, {});
+  const auto is_input = [&](const auto& column) {
+    return column.name() == source.columns()[*usual].name;
+  };
+  return usual.ok() && std::ranges::none_of(model.columns(), is_input) ? std::optional(*usual)
+                                                                       : std::nullopt;
+}
+
+// Whether that many columns are a model's inputs and nothing else. A single one may be an array of
+// them all.
+bool AreAllInputs(const v1::DataSchema& model, size_t count) {
+  const bool is_array = model.columns_size() == 1 && model.columns(0).categories().empty();
+  return count == 1 || std::cmp_equal(count, model.columns_size()) ||
+         (is_array && std::cmp_equal(count, model.columns(0).width()));
+}
+
+// Only the number of columns tells whether they are the inputs alone, or laid out as in training.
+absl::Status FindByPosition(const Source& source, const ReadOptions& options, bool wants_label,
+                            std::vector<size_t> candidates, Roles& roles) {
+  if (AreAllInputs(*options.model, candidates.size())) {
+    roles.inputs = std::move(candidates);
+    return absl::OkStatus();
+  }
+  Roles trained = roles;
+  if (wants_label && !roles.label)
+    trained.label = ColumnAt(options.spec.label(), source.columns().size());
+  const absl::Status found = FindInputs(source, options.spec, /*is_first=*/false, trained);
+  std::erase_if(candidates,
+                [&](size_t column) { return std::ranges::count(roles.kept, column) > 0; });
+  if (!AreAllInputs(*options.model, candidates.size()) || candidates == trained.inputs) {
+    roles = std::move(trained);
+    return found;
+  }
+  if (found.ok() && trained.inputs.size() == candidates.size() && !source.has_names()) {
+    return BadData(source.path(),
+                   "this could be laid out like the training data, or be the inputs beside the "
+                   "columns to keep; add a header, in which any labels are named label");
+  }
+  roles.inputs = std::move(candidates);
+  return absl::OkStatus();
+}
+
+absl::Status FindModelInputs(const Source& source, const ReadOptions& options, bool wants_label,
+                             Roles& roles) {
+  const v1::DataSchema& model = *options.model;
+  std::vector<std::string> names;
+  for (const v1::DataSchema::Column& column : model.columns()) names.push_back(column.name());
+  std::vector<size_t> candidates;
+  for (size_t i = 0; i < source.columns().size(); ++i) {
+    if (source.columns()[i].input && i != roles.label) candidates.push_back(i);
+  }
+  // An array's name differs from format to format.
+  const bool is_array =
+      names.size() == 1 && model.columns(0).width() > 1 && model.columns(0).categories().empty();
+  if (source.has_names() && !names[0].empty() &&
+      !(is_array && AreAllInputs(model, candidates.size()))) {
+    ABSL_ASSIGN_OR_RETURN(roles.inputs, TakeNamed(source, "the model", names, candidates));
+  } else {
+    ABSL_RETURN_IF_ERROR(
+        FindByPosition(source, options, wants_label, std::move(candidates), roles));
+  }
+  for (int i = 0; i < model.columns_size() && roles.inputs.size() == names.size(); ++i) {
+    if (!model.columns(i).categories().empty()) roles.categorical.insert(roles.inputs[i]);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status FindText(const Source& source, const ReadOptions& options, Roles& roles) {
+  const v1::DataSpec& spec = options.spec;
+  const bool alone = options.model != nullptr && source.columns().size() == 1;
+  ABSL_ASSIGN_OR_RETURN(roles.text, FindColumn(source, "data.text", alone ? "0" : spec.text()));
+  if (roles.text == roles.label)
+    return BadData(source.Where(), "data.text and data.label are the same column");
+  if (spec.has_positions() && !options.predicting) {
+    ABSL_ASSIGN_OR_RETURN(roles.positions, FindColumn(source, "data.positions", spec.positions()));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status FindForModel(const Source& source, const ReadOptions& options, bool wants_label,
+                          Roles& roles) {
+  if (wants_label) roles.label = FindLabelByName(source, *options.model);
+  if (options.spec.has_text()) {
+    if (wants_label && !source.has_names() && source.columns().size() > 1)
+      roles.label = ColumnAt(options.spec.label(), source.columns().size());
+    ABSL_RETURN_IF_ERROR(FindText(source, options, roles));
+  } else {
+    ABSL_RETURN_IF_ERROR(FindModelInputs(source, options, wants_label, roles));
+  }
+  if (!wants_label || roles.label || options.predicting) return absl::OkStatus();
+  return BadData(source.path(), "there are no labels to score against",
+                 options.model->label().empty()
+                     ? ""
+                     : absl::StrCat(", in a column ", Quote(options.model->label())),
+                 "; see --labels, or `runctl predict`");
+}
+
 }  // namespace
 
-absl::StatusOr<Roles> FindRoles(const Source& source, const v1::DataSpec& spec, bool needs_label,
+absl::StatusOr<Roles> FindRoles(const Source& source, const ReadOptions& options, bool wants_label,
                                 bool is_first) {
+  const v1::DataSpec& spec = options.spec;
   Roles roles;
-  if (needs_label) {
+  for (const std::string& name : options.keep) {
+    ABSL_ASSIGN_OR_RETURN(roles.kept.emplace_back(), FindColumn(source, "a column to keep", name));
+  }
+  if (options.model != nullptr) {
+    ABSL_RETURN_IF_ERROR(FindForModel(source, options, wants_label, roles));
+    return roles;
+  }
+  if (wants_label) {
     ABSL_ASSIGN_OR_RETURN(roles.label, FindLabel(source, spec));
   }
   if (spec.has_group()) {
     ABSL_ASSIGN_OR_RETURN(roles.group, FindColumn(source, "data.group", spec.group()));
   }
-  if (spec.has_text()) {
-    ABSL_ASSIGN_OR_RETURN(roles.text, FindColumn(source, "data.text", spec.text()));
-    if (roles.text == roles.label)
-      return BadData(source.Where(), "data.text and data.label are the same column");
-  } else {
-    ABSL_RETURN_IF_ERROR(FindInputs(source, spec, is_first, roles));
-  }
+  ABSL_RETURN_IF_ERROR(spec.has_text() ? FindText(source, options, roles)
+                                       : FindInputs(source, spec, is_first, roles));
   return roles;
 }
 
 absl::Status AlignInputs(const Source& source, const std::string& first,
                          const std::vector<std::string>& names, std::vector<size_t>& inputs) {
-  const auto name_of = [&](size_t column) -> const std::string& {
-    return source.columns()[column].name;
-  };
-  const bool by_position = !source.has_names() || std::ranges::all_of(names, &std::string::empty);
-  if (by_position) {
+  if (!source.has_names() || std::ranges::all_of(names, &std::string::empty)) {
     if (inputs.size() == names.size()) return absl::OkStatus();
     return absl::InvalidArgumentError(
         absl::StrCat(source.path(), " has ", Count(std::ssize(inputs), "column"),
                      " of inputs, but ", first, " has ", names.size()));
   }
-  // Letter case counts only as a tie-breaker.
-  absl::flat_hash_map<std::string, std::vector<size_t>> unmatched;
-  for (const size_t column : inputs) unmatched[Folded(name_of(column))].push_back(column);
-  std::vector<size_t> aligned;
-  for (const std::string& name : names) {
-    std::vector<size_t>& candidates = unmatched[Folded(name)];
-    if (candidates.empty())
-      return absl::InvalidArgumentError(
-          absl::StrCat(source.path(), " lacks the column ", Quote(name), " of ", first));
-    auto match = std::ranges::find(candidates, name, name_of);
-    if (match == candidates.end()) match = candidates.begin();
-    aligned.push_back(*match);
-    candidates.erase(match);
-  }
-  for (const size_t column : inputs) {
-    if (unmatched[Folded(name_of(column))].empty()) continue;
-    return absl::InvalidArgumentError(absl::StrCat(
-        source.path(), " has the column ", Quote(name_of(column)), ", which ", first, " lacks"));
-  }
-  inputs = std::move(aligned);
-  return absl::OkStatus();
+  std::vector<size_t> others = inputs;
+  ABSL_ASSIGN_OR_RETURN(inputs, TakeNamed(source, first, names, others));
+  if (others.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(source.path(), " has the column ",
+                                                 Quote(source.columns()[others[0]].name),
+                                                 ", which ", first, " lacks"));
 }
 
 }  // namespace runctl::ml

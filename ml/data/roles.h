@@ -15,15 +15,18 @@ namespace runctl::ml {
 struct Roles {
   std::optional<size_t> label;
   std::optional<size_t> text;
+  std::optional<size_t> positions;
   std::optional<size_t> group;
   // Empty if there is text.
   std::vector<size_t> inputs;
-  // Those of `inputs` that the spec declares so.
+  // Those of `inputs` that are known to be so.
   std::set<size_t> categorical;
+  std::vector<size_t> kept;
 };
 
-// `is_first` says that the file is the corpus' first, which must have the columns to ignore too.
-absl::StatusOr<Roles> FindRoles(const Source& source, const v1::DataSpec& spec, bool needs_label,
+// `wants_label` is false if the labels are in another file, or there are none. `is_first` says that
+// the file is the corpus' first, which must have the columns to ignore too.
+absl::StatusOr<Roles> FindRoles(const Source& source, const ReadOptions& options, bool wants_label,
                                 bool is_first);
 
 // Puts the inputs in the order of `names`, which are those of the file `first`; empty ones if it

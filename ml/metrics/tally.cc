@@ -121,10 +121,18 @@ void Tally::AddValue(double prediction, double target) {
   sums_.target_squares += difference * (target - sums_.target_mean);
 }
 
+void Tally::AddPointing(bool hit) {
+  ++sums_.pointing.targets;
+  if (hit) ++sums_.pointing.hits;
+}
+
 std::map<std::string, std::optional<double>> Tally::Compute() {
   std::map<std::string, std::optional<double>> values;
-  for (const auto& [name, wanted] : wanted_)
-    values[name] = sums_.examples > 0 ? Compute(wanted) : std::nullopt;
+  for (const auto& [name, wanted] : wanted_) {
+    const bool points = wanted.metric.basis == Basis::kPositions;
+    values[name] =
+        (points ? sums_.pointing.targets : sums_.examples) > 0 ? Compute(wanted) : std::nullopt;
+  }
   return values;
 }
 
@@ -141,6 +149,8 @@ std::optional<double> Tally::Compute(const Wanted& wanted) {
       return ComputeRanking(metric);
     case Basis::kValues:
       return ComputeValues(metric.pattern);
+    case Basis::kPositions:
+      return sums_.pointing.Score("recall");
     case Basis::kProbabilities:
       break;
   }

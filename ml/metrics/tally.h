@@ -33,6 +33,8 @@ class Tally {
   void AddLogits(std::span<const float> logits, int target);
   // In the labels' own unit.
   void AddValue(double prediction, double target);
+  // For an example that has target positions.
+  void AddPointing(bool hit);
 
   // By name. A metric that is undefined on these examples has no value.
   std::map<std::string, std::optional<double>> Compute();
@@ -62,6 +64,7 @@ class Tally {
     double absolute_error = 0;
     double target_mean = 0;
     double target_squares = 0;
+    ClassCounts pointing;
   };
 
   absl::Status Want(const std::string& name, const BuiltinMetric& metric,

@@ -66,11 +66,40 @@ std::string Artifacts::EvaluatorLogs(std::string_view run_id) const {
 std::string Artifacts::EvaluatorLog(std::string_view run_id,
                                     const store::EvaluationRow& job) const {
   return absl::StrFormat("%s/%012d.%03d-%s-step-%d.log", EvaluatorLogs(run_id), job.id, job.lease,
-                         Word(job.split), job.step);
+                         job.is_task() ? "evaluate" : Word(job.split), job.step);
 }
 
 std::string Artifacts::Workspace(std::string_view run_id) const {
   return absl::StrCat(Run(run_id), "/workspace");
+}
+
+std::string Artifacts::Pinned(std::string_view run_id) const {
+  return absl::StrCat(Run(run_id), "/pinned");
+}
+
+std::string Artifacts::Predictions(std::string_view run_id) const {
+  return absl::StrCat(Run(run_id), "/predictions");
+}
+
+std::string Artifacts::Output(std::string_view run_id, const store::EvaluationRow& row,
+                              const v1::Task& task) const {
+  if (row.owner != store::kAtInterval && row.owner != store::kAtEnd)
+    return RequestOutput(row.owner);
+  return absl::StrCat(Predictions(run_id), "/", task.split(),
+                      row.owner == store::kAtEnd ? "" : absl::StrFormat(".step-%09d", row.step),
+                      ".", Word(task.format()));
+}
+
+std::string Artifacts::Request(std::string_view request_id) const {
+  return absl::StrCat(Cache(), "/", kRequestPrefix, request_id);
+}
+
+std::string Artifacts::Uploaded(std::string_view request_id, std::string_view path) const {
+  return absl::StrCat(Request(request_id), "/data/", path);
+}
+
+std::string Artifacts::RequestOutput(std::string_view request_id) const {
+  return absl::StrCat(Request(request_id), "/predictions");
 }
 
 v1::CheckpointRef Artifacts::Locate(std::string_view run_id,

@@ -13,7 +13,9 @@
 
 namespace runctl::server {
 
-// The layout of the artifacts directory. Only ids and numbers go into paths, never names.
+inline constexpr std::string_view kRequestPrefix = "request-";
+
+// The layout of the artifacts directory. Runs' names never go into paths.
 class Artifacts {
  public:
   // Creates the directory, marks it as the given database's, and locks it while the result lives.
@@ -35,6 +37,15 @@ class Artifacts {
   std::string EvaluatorLog(std::string_view run_id, const store::EvaluationRow& job) const;
   // Where the run's snapshot is unpacked.
   std::string Workspace(std::string_view run_id) const;
+  std::string Pinned(std::string_view run_id) const;
+  std::string Predictions(std::string_view run_id) const;
+  // The file for one of a spec's predictions, or else RequestOutput.
+  std::string Output(std::string_view run_id, const store::EvaluationRow& row,
+                     const v1::Task& task) const;
+  // What a user's tasks need and make, until they are ended. It is an entry of the cache.
+  std::string Request(std::string_view request_id) const;
+  std::string Uploaded(std::string_view request_id, std::string_view path) const;
+  std::string RequestOutput(std::string_view request_id) const;
   v1::CheckpointRef Locate(std::string_view run_id, const store::CheckpointRow& checkpoint) const;
 
  private:

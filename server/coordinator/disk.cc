@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,12 @@
 #include "common/proto_enum.h"
 #include "common/time.h"
 #include "common/unique_id.h"
+#include "server/coordinator/artifacts.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/settle.h"
 #include "server/coordinator/submissions.h"
 #include "server/store/checkpoints.h"
+#include "server/store/evaluations.h"
 
 namespace runctl::server {
 namespace {
@@ -26,6 +29,8 @@ namespace {
 constexpr size_t kRunsInUsage = 1000;
 // How far the file system's clock may be behind the server's.
 constexpr absl::Duration kClockSkew = absl::Minutes(5);
+// A client that is killed leaves its request's files behind.
+constexpr absl::Duration kLongestRequest = absl::Hours(24);
 
 // The paths in a run's folder that can go: all of it if the run does not exist.
 absl::StatusOr<std::vector<std::string>> FindGarbage(Coordinator& coordinator,
@@ -33,12 +38,24 @@ absl::StatusOr<std::vector<std::string>> FindGarbage(Coordinator& coordinator,
   // Listed before the rows are read, so that the rows are at least as new as the listing.
   const std::string folder = coordinator.artifacts().Checkpoints(run_id);
   const std::vector<std::string> entries = ListFolder(folder);
+  const std::string predictions = coordinator.artifacts().Predictions(run_id);
+  const std::vector<std::string> predicted = ListFolder(predictions);
   std::vector<std::string> garbage;
   ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
     const std::optional<store::RunRow> run = store::RunById(db, run_id);
     if (!run) {
       garbage.push_back(coordinator.artifacts().Run(run_id));
       return absl::OkStatus();
+    }
+    // A file that is being written has a longer name than its task's.
+    std::set<std::string> wanted;
+    for (const store::EvaluationRow& task : store::ListPredictions(db, run->key))
+      wanted.insert(
+          coordinator.artifacts().Output(run_id, task, store::Decode<v1::Task>(db, task.task)));
+    for (const std::string& name : predicted) {
+      const std::string path = absl::StrCat(predictions, "/", name);
+      if (!wanted.contains(run->ended_at ? path : path.substr(0, path.rfind(".partial-"))))
+        garbage.push_back(path);
     }
     const int64_t newest = store::SavedStep(db, run->key);
     for (const std::string& entry : entries) {
@@ -99,7 +116,9 @@ std::vector<std::string> FindIdleCache(const Coordinator& coordinator,
   for (const std::string& name : ListFolder(coordinator.artifacts().Cache())) {
     std::string path = absl::StrCat(coordinator.artifacts().Cache(), "/", name);
     struct stat info{};
-    if (stat(path.c_str(), &info) == 0 && absl::TimeFromTimespec(info.st_mtim) <= limit)
+    const absl::Time own_limit =
+        name.starts_with(kRequestPrefix) ? coordinator.Now() - kLongestRequest : limit;
+    if (stat(path.c_str(), &info) == 0 && absl::TimeFromTimespec(info.st_mtim) <= own_limit)
       idle.push_back(std::move(path));
   }
   return idle;
@@ -172,7 +191,9 @@ absl::StatusOr<v1::GetDiskUsageResponse> GetDiskUsage(Coordinator& coordinator,
     usage.set_state(run.state);
     usage.set_checkpoint_bytes(TreeBytes(coordinator.artifacts().Checkpoints(run.id)));
     usage.set_log_bytes(TreeBytes(coordinator.artifacts().Logs(run.id)));
-    usage.set_workspace_bytes(TreeBytes(coordinator.artifacts().Workspace(run.id)));
+    usage.set_workspace_bytes(TreeBytes(coordinator.artifacts().Workspace(run.id)) +
+                              TreeBytes(coordinator.artifacts().Pinned(run.id)) +
+                              TreeBytes(coordinator.artifacts().Predictions(run.id)));
   }
   std::ranges::stable_sort(usages, std::greater(), [](const Usage& usage) {
     return usage.checkpoint_bytes() + usage.log_bytes() + usage.workspace_bytes();

@@ -51,6 +51,19 @@ absl::Status ChangeJob(Coordinator& coordinator, const v1::JobId& id,
       });
 }
 
+void DescribeTask(const Artifacts& artifacts, store::Db& db, const store::EvaluationRow& row,
+                  v1::Job& job) {
+  v1::Task& task = *job.mutable_task() = store::Decode<v1::Task>(db, row.task);
+  for (auto* paths : {task.mutable_data(), task.mutable_labels()}) {
+    for (std::string& path : *paths) {
+      if (!path.starts_with('/')) path = artifacts.Uploaded(row.owner, path);
+    }
+  }
+  if (!task.data().empty()) job.set_cache_dir(artifacts.Request(row.owner));
+  if (task.format() != v1::PredictionsSpec::FORMAT_UNSPECIFIED)
+    job.set_output(artifacts.Output(job.run_id(), row, task));
+}
+
 v1::Job DescribeJob(const Artifacts& artifacts, RunChange& change,
                     const store::EvaluationRow& row) {
   const store::RunRow& run = change.run();
@@ -68,8 +81,13 @@ v1::Job DescribeJob(const Artifacts& artifacts, RunChange& change,
   *job.mutable_fingerprint() = store::LoadFingerprint(change.db(), run.key);
   if (HasEvaluationCommand(job.spec())) {
     *job.mutable_workspace() = ViewWorkspace(artifacts, change.db(), run, job.spec());
-    job.set_log_path(artifacts.EvaluatorLog(run.id, row));
   }
+  job.set_log_path(artifacts.EvaluatorLog(run.id, row));
+  job.set_pinned_dir(artifacts.Pinned(run.id));
+  const int costly_every = job.spec().evaluation().costly_every();
+  job.set_costly(costly_every == 0 || !row.on_grid ||
+                 store::CountEvaluations(change.db(), run.key, row.step) % costly_every == 0);
+  if (row.is_task()) DescribeTask(artifacts, change.db(), row, job);
   return job;
 }
 
@@ -90,6 +108,28 @@ void NoteFailure(RunChange& change, store::EvaluationRow& job, const std::string
   const bool skip = change.spec().evaluation().on_error() == v1::EvaluationSpec::ON_ERROR_SKIP;
   job.state = skip ? store::JobState::kSkipped : store::JobState::kFailed;
   change.Record(skip ? "evaluation_skipped" : "evaluation_failed", job.step, job.error);
+}
+
+// A task's trouble is its own: it records no event, and never rolls the run back.
+absl::Status NoteTaskOutcome(RunChange& change, store::EvaluationRow& job,
+                             const v1::JobOutcome& outcome) {
+  if (outcome.kind_case() == v1::JobOutcome::KIND_NOT_SET)
+    return absl::InvalidArgumentError("the report has no outcome");
+  const absl::Status sound = CheckScores(outcome.scores());
+  if (outcome.has_scores() && sound.ok()) {
+    job.state = store::JobState::kScored;
+    if (store::Decode<v1::Task>(change.db(), job.task).format() ==
+        v1::PredictionsSpec::FORMAT_UNSPECIFIED)
+      job.scores = {outcome.scores().SerializeAsString()};
+  } else if (outcome.has_released() || (outcome.has_error() && ++job.failures < kTriesPerJob)) {
+    job.state = store::JobState::kFree;
+    if (outcome.has_error()) job.not_before = change.now() + policy::RetryDelay(job.failures);
+  } else {
+    job.state = store::JobState::kFailed;
+    job.error = ClipText(absl::StrCat(sound.message(), outcome.error(), outcome.bad_input(),
+                                      outcome.corrupt_checkpoint()));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status NoteOutcome(RunChange& change, store::EvaluationRow& job,
@@ -186,7 +226,7 @@ absl::StatusOr<v1::ReportJobResponse> ReportJob(Coordinator& coordinator,
                                                 const v1::ReportJobRequest& request) {
   ABSL_RETURN_IF_ERROR(
       ChangeJob(coordinator, request.job(), [&](RunChange& change, store::EvaluationRow& job) {
-        return NoteOutcome(change, job, request.outcome());
+        return (job.is_task() ? NoteTaskOutcome : NoteOutcome)(change, job, request.outcome());
       }));
   return v1::ReportJobResponse();
 }

@@ -15,6 +15,7 @@
 #include "server/coordinator/exits.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/scores.h"
+#include "server/coordinator/tasks.h"
 #include "server/coordinator/training.h"
 #include "server/coordinator/watches.h"
 #include "server/store/attempts.h"
@@ -128,6 +129,20 @@ absl::Status StoreResult(RunChange& change, int64_t step, const v1::Scores& scor
   return absl::OkStatus();
 }
 
+// The newest job may be the run's last, and so stays.
+void SkipBacklog(RunChange& change) {
+  std::vector<store::EvaluationRow> open = store::OpenEvaluations(change.db(), change.run().key);
+  int64_t excess = std::ssize(open) - change.spec().evaluation().max_lag();
+  for (size_t i = 0; i + 1 < open.size() && excess > 0; ++i) {
+    if (open[i].state != store::JobState::kFree) continue;
+    open[i].state = store::JobState::kSkipped;
+    store::UpdateEvaluation(change.db(), open[i]);
+    change.Record("evaluation_skipped", open[i].step,
+                  "the evaluators are behind (evaluation.when_behind)");
+    --excess;
+  }
+}
+
 absl::Status StoreCheckpoint(RunChange& change, const v1::Report::Saved& saved) {
   store::RunRow& run = change.run();
   const int64_t newest = store::SavedStep(change.db(), run.key);
@@ -144,7 +159,9 @@ absl::Status StoreCheckpoint(RunChange& change, const v1::Report::Saved& saved) 
                            .keep = saved.keep()});
   if (saved.evaluate() && HasEvaluator(change.spec())) {
     change.AddJob(v1::SPLIT_VALID, saved.step(), /*on_grid=*/true);
+    if (SkipsWhenBehind(change.spec())) SkipBacklog(change);
   }
+  if (saved.predict()) AddPredictions(change, store::kAtInterval, saved.step());
   run.step = std::max(run.step, saved.step());
   run.crashes = 0;
   change.Unsettle();

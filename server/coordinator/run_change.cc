@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/proto_enum.h"
+#include "common/spec/builtin_metrics.h"
 #include "common/spec/kind.h"
 #include "common/text.h"
 #include "server/coordinator/changes.h"
@@ -150,6 +151,7 @@ void RunChange::DropAfter(int64_t step) {
   store::TruncateSeries(db_, run_.key, "", step);
   store::DeleteConfusionsAfter(db_, run_.key, step);
   store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_VALID, step);
+  store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_UNSPECIFIED, step);
   store::DeleteCheckpointsAfter(db_, run_.key, step);
   ScheduleSweep();
   run_.step = std::max<int64_t>(step, 0);
@@ -177,9 +179,12 @@ void RunChange::Rewind() {
   if (last && !last->on_grid) {
     store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_VALID, step - 1);
     store::TruncateSeries(db_, run_.key, store::kValidPrefix, step - 1);
+    if (run_.kind == RunKind::kBuiltin)
+      store::TruncateSeries(db_, run_.key, absl::StrCat(kTrainSample, "/"), step - 1);
     run_.decided_step = std::min(run_.decided_step, step - 1);
   }
   store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_TEST, -1);
+  store::DeleteTasks(db_, run_.key, store::kAtEnd);
   store::TruncateSeries(db_, run_.key, store::kTestPrefix, -1);
   SetEnding(std::nullopt, /*decided=*/false);
 }
@@ -203,20 +208,6 @@ void RunChange::RollBack(int64_t step, std::string_view why) {
 void RunChange::ScheduleSweep() {
   store::ScheduleSweep(db_, run_.id);
   Wake(Changes::kSweeps);
-}
-
-std::string Describe(const policy::Ending& ending) {
-  if (ending.failed()) return ending.error;
-  switch (ending.reason) {
-    case v1::STOP_REASON_EARLY_STOP:
-      return absl::StrCat("stopped early at step ", ending.step);
-    case v1::STOP_REASON_USER:
-      return absl::StrCat("stopped on request at step ", ending.step);
-    case v1::STOP_REASON_UNSPECIFIED:
-      return absl::StrCat("the trainer had no more to do after step ", ending.step);
-    default:
-      return absl::StrCat("reached ", Word(ending.reason), " at step ", ending.step);
-  }
 }
 
 }  // namespace runctl::server

@@ -57,7 +57,7 @@ class RunChange {
   void AddJob(v1::Split split, int64_t step, bool on_grid);
   void DeleteCheckpoint(int64_t step);
 
-  // Removes the points, checkpoints and validation results after `step`.
+  // Removes the points, checkpoints, tasks and validation results after `step`.
   void DropAfter(int64_t step);
   // Supersedes everything after the newest checkpoint, and any ending, to train on from there.
   void Rewind();
@@ -82,9 +82,6 @@ class RunChange {
   bool unsettled_ = false;
   std::set<std::string> topics_;
 };
-
-// Such as "stopped early at step 500".
-std::string Describe(const policy::Ending& ending);
 
 }  // namespace runctl::server
 

@@ -24,7 +24,10 @@ policy::Situation Observe(Coordinator& coordinator, store::Db& db, const store::
       .storage_error = std::string(coordinator.store().WriteHealth().message()),
       .retry_in = run.not_before - coordinator.Now(),
       .awaits_exit = run.awaiting == store::Awaiting::kExit,
-      .awaits_stop_file = run.awaiting == store::Awaiting::kStopFile};
+      .awaits_stop_file = run.awaiting == store::Awaiting::kStopFile,
+      .awaits_predictions = store::CountOpenTasks(db, run.key, store::kAtEnd) +
+                                store::CountOpenTasks(db, run.key, store::kAtInterval) >
+                            0};
   if (run.state != v1::RUN_STATE_RUNNING) return situation;
 
   const Liveness::Health health = coordinator.liveness().Check(
@@ -101,6 +104,7 @@ v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& ru
   if (run.ended_at) *view.mutable_ended_at() = ToProto(*run.ended_at);
   *view.mutable_submission() = store::LoadSubmission(db, run.key);
   if (HasCommands(spec)) view.set_workspace(WorkspaceFolder(coordinator.artifacts(), run, spec));
+  if (spec.has_predictions()) view.set_predictions(coordinator.artifacts().Predictions(run.id));
   AddProgress(coordinator, db, run, spec, view);
   AddResults(coordinator.artifacts(), db, run, view);
   return view;

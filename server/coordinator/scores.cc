@@ -1,5 +1,6 @@
 #include "server/coordinator/scores.h"
 
+#include <algorithm>
 #include <set>
 #include <string>
 
@@ -19,26 +20,36 @@ constexpr size_t kMaxMetrics = 1000;
 
 }  // namespace
 
-absl::Status NoteScores(RunChange& change, store::EvaluationRow& evaluation,
-                        const v1::Scores& scores) {
-  if (scores.metrics().size() > kMaxMetrics) {
+absl::Status CheckScores(const v1::Scores& scores) {
+  if (scores.metrics().size() + scores.undefined_size() > kMaxMetrics)
     return absl::InvalidArgumentError(
         absl::StrCat("the result has more than ", kMaxMetrics, " metrics"));
-  }
-  ABSL_RETURN_IF_ERROR(CheckConfusion(scores.confusion()));
-  std::set<std::string> names;
   for (const auto& [name, value] : scores.metrics()) {
     ABSL_RETURN_IF_ERROR(CheckSeriesName(name));
-    names.insert(name);
   }
+  for (const std::string& name : scores.undefined()) {
+    ABSL_RETURN_IF_ERROR(CheckSeriesName(name));
+  }
+  return CheckConfusion(scores.confusion());
+}
+
+absl::Status NoteScores(RunChange& change, store::EvaluationRow& evaluation,
+                        const v1::Scores& scores) {
+  ABSL_RETURN_IF_ERROR(CheckScores(scores));
+  std::set<std::string> names;
+  for (const auto& [name, value] : scores.metrics()) names.insert(name);
   const std::string& metric = change.spec().evaluation().metric();
   if (names.contains(metric)) {
     evaluation.value = scores.metrics().at(metric);
   } else if (evaluation.split == v1::SPLIT_VALID) {
     evaluation.state = store::JobState::kFailed;
-    evaluation.error = ClipText(absl::StrCat(
-        "the result for step ", evaluation.step, " lacks the metric ", Quote(metric),
-        " (evaluation.metric); it has ", names.empty() ? "none" : absl::StrJoin(names, ", ")));
+    evaluation.error =
+        ClipText(absl::StrCat("the result for step ", evaluation.step, " lacks the metric ",
+                              Quote(metric), " (evaluation.metric)",
+                              std::ranges::count(scores.undefined(), metric) > 0
+                                  ? ", which is undefined on the validation data"
+                                  : "",
+                              "; it has ", names.empty() ? "none" : absl::StrJoin(names, ", ")));
     change.Record("evaluation_failed", evaluation.step, evaluation.error);
     return absl::OkStatus();
   }

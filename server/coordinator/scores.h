@@ -13,6 +13,9 @@ namespace runctl::server {
 absl::Status NoteScores(RunChange& change, store::EvaluationRow& evaluation,
                         const v1::Scores& scores);
 
+// InvalidArgument if they are not fit to store.
+absl::Status CheckScores(const v1::Scores& scores);
+
 }  // namespace runctl::server
 
 #endif  // RUNCTL_SERVER_COORDINATOR_SCORES_H_

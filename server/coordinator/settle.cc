@@ -6,14 +6,18 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/proto_enum.h"
+#include "common/spec/builtin_metrics.h"
 #include "common/spec/interval.h"
 #include "common/spec/kind.h"
 #include "common/text.h"
 #include "server/coordinator/changes.h"
+#include "server/coordinator/tasks.h"
 #include "server/policy/retention.h"
 #include "server/policy/verdicts.h"
 #include "server/store/checkpoints.h"
 #include "server/store/evaluations.h"
+#include "server/store/events.h"
 #include "server/store/series.h"
 
 namespace runctl::server {
@@ -21,17 +25,33 @@ namespace {
 
 constexpr char kStoppedTooSoon[] = "stopped on request before its first checkpoint";
 
+// Once for each metric and split, since the cause lies in the data.
+void NoteUndefined(RunChange& change, const store::EvaluationRow& evaluation,
+                   const v1::Scores& scores) {
+  for (const std::string& metric : scores.undefined()) {
+    const std::string message = absl::StrCat(metric, " is undefined on the ",
+                                             Word(evaluation.split), " data, and is left out");
+    if (!store::HasEvent(change.db(), change.run().key, message))
+      change.Record("undefined_metric", evaluation.step, message);
+  }
+}
+
 // Puts an evaluation's scores into the history, and returns them as text.
 std::string Publish(RunChange& change, const store::EvaluationRow& evaluation,
                     std::string_view prefix) {
   const auto scores = store::Decode<v1::Scores>(change.db(), evaluation.scores);
+  NoteUndefined(change, evaluation, scores);
   std::vector<std::string> parts;
   for (const auto& [metric, value] :
        std::map<std::string, double>(scores.metrics().begin(), scores.metrics().end())) {
     const store::Point point = {
         .step = evaluation.step, .time_ms = absl::ToUnixMillis(change.now()), .value = value};
+    const bool on_train = change.spec().evaluation().has_train_sample() &&
+                          metric.starts_with(absl::StrCat(kTrainSample, "/"));
     change.db().Fail(store::AppendPoints(
-        change.db(), {.run = change.run().key, .name = absl::StrCat(prefix, metric)}, {&point, 1}));
+        change.db(),
+        {.run = change.run().key, .name = absl::StrCat(on_train ? "" : prefix, metric)},
+        {&point, 1}));
     parts.push_back(absl::StrCat(metric, " ", ShortNumber(value)));
   }
   if (scores.examples() <= 0) return absl::StrJoin(parts, ", ");
@@ -119,7 +139,8 @@ void Decide(RunChange& change, const policy::Ending& ending) {
 // Picks the best of the stored checkpoints, and returns what retention has to know.
 policy::Holdings ChooseBest(RunChange& change, const policy::Standing& standing) {
   store::RunRow& run = change.run();
-  policy::Holdings holdings = {.first_pending = standing.waiting_for};
+  policy::Holdings holdings = {.marked = store::StepsInUse(change.db(), run.key),
+                               .first_pending = standing.waiting_for};
   for (const store::CheckpointRow& checkpoint : store::ListCheckpoints(change.db(), run.key)) {
     holdings.stored.push_back(checkpoint.step);
     if (checkpoint.keep) holdings.marked.push_back(checkpoint.step);
@@ -145,6 +166,23 @@ policy::Holdings ChooseBest(RunChange& change, const policy::Standing& standing)
   return holdings;
 }
 
+// Whether the files that `predictions` asks for are done. One that failed gives `error`.
+bool Predicted(RunChange& change, std::string& error) {
+  const store::RunRow& run = change.run();
+  if (!change.spec().has_predictions() || !run.best_step) return true;
+  const std::vector<store::EvaluationRow> tasks = store::ListPredictions(change.db(), run.key);
+  if (std::ranges::count(tasks, store::kAtEnd, &store::EvaluationRow::owner) == 0) {
+    AddPredictions(change, store::kAtEnd, *run.best_step);
+    return false;
+  }
+  if (std::ranges::any_of(tasks, &store::EvaluationRow::is_open)) return false;
+  const auto failed =
+      std::ranges::find(tasks, store::JobState::kFailed, &store::EvaluationRow::state);
+  if (failed != tasks.end())
+    error = absl::StrCat("the predictions for step ", failed->step, " failed: ", failed->error);
+  return true;
+}
+
 // Takes a run whose ending is decided through its test to its last state.
 void Finish(RunChange& change, policy::Ending ending) {
   const store::RunRow& run = change.run();
@@ -152,9 +190,9 @@ void Finish(RunChange& change, policy::Ending ending) {
   if (!ending.failed() && HasTest(change.spec()) && run.best_step) {
     test = store::FindTest(change.db(), run.key);
     if (!test) change.AddJob(v1::SPLIT_TEST, *run.best_step, /*on_grid=*/false);
-    if (!test || test->state == store::JobState::kFree || test->state == store::JobState::kHeld)
-      return;
+    if (!test || test->is_open()) return;
   }
+  if (!ending.failed() && !Predicted(change, ending.error)) return;
   if (run.awaiting != store::Awaiting::kNothing) return;
   if (run.kind == RunKind::kWatched && !ending.failed() &&
       store::SavedStep(change.db(), run.key) < 0) {
@@ -165,8 +203,8 @@ void Finish(RunChange& change, policy::Ending ending) {
     change.Record("test", test->step, Publish(change, *test, store::kTestPrefix));
   } else if (test && test->state == store::JobState::kFailed) {
     ending.error = test->error;
-    change.SetEnding(ending, /*decided=*/true);
   }
+  change.SetEnding(ending, /*decided=*/true);
   const bool expects_results = HasEvaluator(change.spec()) || change.spec().has_early_stopping();
   if (!ending.failed() && expects_results && run.decided_step < 0) {
     change.Record("not_validated", run.step,
@@ -212,7 +250,10 @@ std::vector<store::CheckpointRow> AllButTheBest(RunChange& change) {
   const std::span<const int64_t> best = policy::BestSteps(holdings, 1);
   std::vector<store::CheckpointRow> others = store::ListCheckpoints(change.db(), run);
   if (best.empty() && !others.empty()) others.pop_back();
-  std::erase_if(others, [&](const auto& row) { return std::ranges::count(best, row.step) > 0; });
+  const std::vector<int64_t> in_use = store::StepsInUse(change.db(), run);
+  std::erase_if(others, [&](const auto& row) {
+    return std::ranges::count(best, row.step) + std::ranges::count(in_use, row.step) > 0;
+  });
   return others;
 }
 

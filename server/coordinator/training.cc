@@ -161,6 +161,7 @@ absl::StatusOr<v1::GetAssignmentResponse> GetAssignment(Coordinator& coordinator
     assignment.set_run_name(run.name);
     assignment.set_shared_dir(coordinator.artifacts().Runs());
     assignment.set_cache_dir(coordinator.artifacts().Cache());
+    assignment.set_pinned_dir(coordinator.artifacts().Pinned(run.id));
     assignment.set_checkpoints_dir(coordinator.artifacts().Checkpoints(run.id));
     *assignment.mutable_fingerprint() = store::LoadFingerprint(db, run.key);
     assignment.set_replay_until(run.replay_until);

@@ -1,5 +1,8 @@
 #include "server/policy/lifecycle.h"
 
+#include "absl/strings/str_cat.h"
+#include "common/proto_enum.h"
+
 namespace runctl::policy {
 
 bool MayTransition(v1::RunState from, v1::RunState to) {
@@ -30,6 +33,20 @@ bool HasEnded(v1::RunState state) {
 bool MayStillTrain(v1::RunState state) {
   return state == v1::RUN_STATE_QUEUED || state == v1::RUN_STATE_RUNNING ||
          state == v1::RUN_STATE_PAUSED;
+}
+
+std::string Describe(const Ending& ending) {
+  if (ending.failed()) return ending.error;
+  switch (ending.reason) {
+    case v1::STOP_REASON_EARLY_STOP:
+      return absl::StrCat("stopped early at step ", ending.step);
+    case v1::STOP_REASON_USER:
+      return absl::StrCat("stopped on request at step ", ending.step);
+    case v1::STOP_REASON_UNSPECIFIED:
+      return absl::StrCat("the trainer had no more to do after step ", ending.step);
+    default:
+      return absl::StrCat("reached ", Word(ending.reason), " at step ", ending.step);
+  }
 }
 
 }  // namespace runctl::policy

@@ -28,6 +28,9 @@ struct Ending {
   bool operator==(const Ending&) const = default;
 };
 
+// Such as "stopped early at step 500".
+std::string Describe(const Ending& ending);
+
 }  // namespace runctl::policy
 
 #endif  // RUNCTL_SERVER_POLICY_LIFECYCLE_H_

@@ -43,6 +43,7 @@ Standing Fold(std::span<const Result> results, const Revisions& revisions) {
   Standing standing;
   Patience stopping;
   Patience plateau;
+  std::optional<double> reference;
   for (const Result& result : results) {
     if (result.kind == Result::Kind::kPending) {
       standing.waiting_for = result.step;
@@ -53,7 +54,8 @@ Standing Fold(std::span<const Result> results, const Revisions& revisions) {
       break;
     }
     if (result.kind == Result::Kind::kSkipped) {
-      standing.verdicts.push_back({.step = result.step, .misses = stopping.misses()});
+      standing.verdicts.push_back(
+          {.step = result.step, .reference = reference, .misses = stopping.misses()});
       continue;
     }
     const v1::RunSpec& spec = SpecAt(revisions, result.step);
@@ -63,8 +65,10 @@ Standing Fold(std::span<const Result> results, const Revisions& revisions) {
     if (result.step < rule.min_steps()) stopping.Restart();
     standing.verdicts.push_back({.step = result.step,
                                  .value = result.value,
+                                 .reference = reference,
                                  .improved = improved,
                                  .misses = stopping.misses()});
+    if (improved) reference = result.value;
     plateau.See(cost, spec.plateau().min_delta());
     if (spec.has_plateau() && plateau.misses() >= spec.plateau().patience()) {
       standing.verdicts.back().cut_after = std::ssize(standing.verdicts) + spec.plateau().delay();

@@ -31,6 +31,8 @@ struct Verdict {
   int64_t step = 0;
   // Unset if the evaluation was skipped.
   std::optional<double> value;
+  // The last value before it that improved.
+  std::optional<double> reference;
   bool improved = false;
   // Consecutive results up to this one that did not improve.
   int misses = 0;

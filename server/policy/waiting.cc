@@ -11,9 +11,10 @@ constexpr absl::Duration kNoticeablePause = absl::Seconds(10);
 constexpr char kNoEvaluator[] = ": no evaluator is connected; start runctl-evaluator";
 
 std::string ForEvaluator(const Situation& situation) {
-  const std::string what = situation.first_pending
-                               ? absl::StrCat("the verdict on step ", *situation.first_pending)
-                               : "the test of the best checkpoint";
+  std::string what =
+      situation.awaits_predictions ? "the files of predictions" : "the test of the best checkpoint";
+  if (situation.first_pending)
+    what = absl::StrCat("the verdict on step ", *situation.first_pending);
   const char* bound = situation.at_lag_bound ? ", at the lag bound" : "";
   if (situation.evaluators == 0) {
     return absl::StrCat(what, bound, kNoEvaluator);

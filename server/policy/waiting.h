@@ -44,6 +44,7 @@ struct Situation {
   // For a finishing run: what it needs beside verdicts and the test.
   bool awaits_exit = false;
   bool awaits_stop_file = false;
+  bool awaits_predictions = false;
 };
 
 // What the run waits for and what to do about it; nothing if it is progressing or has ended.

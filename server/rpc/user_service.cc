@@ -1,8 +1,11 @@
 #include "runctl/v1/user_service.grpc.pb.h"
 #include "server/coordinator/confusions.h"
 #include "server/coordinator/disk.h"
+#include "server/coordinator/explain.h"
 #include "server/coordinator/queries.h"
 #include "server/coordinator/submissions.h"
+#include "server/coordinator/tasks.h"
+#include "server/coordinator/transfers.h"
 #include "server/coordinator/user_actions.h"
 #include "server/rpc/handler.h"
 #include "server/rpc/services.h"
@@ -61,6 +64,42 @@ class UserService final : public v1::UserService::Service {
   grpc::Status ReadLogs(grpc::ServerContext* context, const v1::ReadLogsRequest* request,
                         grpc::ServerWriter<v1::ReadLogsResponse>* writer) override {
     return handler_.Streaming(context, Permission::kRead, server::ReadLogs, request, writer);
+  }
+
+  grpc::Status ExplainRun(grpc::ServerContext* context, const v1::ExplainRunRequest* request,
+                          v1::ExplainRunResponse* response) override {
+    return handler_.Unary(context, Permission::kRead, server::ExplainRun, request, response);
+  }
+
+  grpc::Status UploadData(grpc::ServerContext* context, const v1::UploadDataRequest* request,
+                          v1::UploadDataResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::UploadData, request, response);
+  }
+
+  grpc::Status StartTasks(grpc::ServerContext* context, const v1::StartTasksRequest* request,
+                          v1::StartTasksResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::StartTasks, request, response);
+  }
+
+  grpc::Status ListTasks(grpc::ServerContext* context, const v1::ListTasksRequest* request,
+                         v1::ListTasksResponse* response) override {
+    return handler_.Unary(context, Permission::kRead, server::ListTasks, request, response);
+  }
+
+  grpc::Status EndTasks(grpc::ServerContext* context, const v1::EndTasksRequest* request,
+                        v1::EndTasksResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::EndTasks, request, response);
+  }
+
+  grpc::Status ReadPredictions(grpc::ServerContext* context,
+                               const v1::ReadPredictionsRequest* request,
+                               grpc::ServerWriter<v1::ReadPredictionsResponse>* writer) override {
+    return handler_.Streaming(context, Permission::kFull, server::ReadPredictions, request, writer);
+  }
+
+  grpc::Status ExportModel(grpc::ServerContext* context, const v1::ExportModelRequest* request,
+                           grpc::ServerWriter<v1::ExportModelResponse>* writer) override {
+    return handler_.Streaming(context, Permission::kFull, server::ExportModel, request, writer);
   }
 
   grpc::Status StopRun(grpc::ServerContext* context, const v1::StopRunRequest* request,

@@ -3,9 +3,9 @@
 #include <utility>
 
 // In the order of EvaluationRow::Columns.
-#define SELECT_EVALUATIONS                                                                     \
-  "SELECT id, run, split, step, on_grid, state, lease, request, failures, not_before, value, " \
-  "scores, error FROM evaluations "
+#define SELECT_EVALUATIONS                                                               \
+  "SELECT id, run, split, step, on_grid, owner, task, state, lease, request, failures, " \
+  "not_before, value, scores, error FROM evaluations "
 
 namespace runctl::store {
 namespace {
@@ -31,10 +31,10 @@ void AddJob(Db& db, int64_t run, v1::Split split, int64_t step, bool on_grid) {
 }
 
 void UpdateEvaluation(Db& db, const EvaluationRow& evaluation) {
-  // The first five columns never change.
+  // The first seven columns never change.
   db.Run(
       "UPDATE evaluations SET (state, lease, request, failures, not_before, value, scores, error) "
-      "= (?6, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?1",
+      "= (?8, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?1",
       evaluation);
 }
 
@@ -43,8 +43,10 @@ void DeleteEvaluationsAfter(Db& db, int64_t run, v1::Split split, int64_t step) 
 }
 
 void RetryFailedEvaluations(Db& db, int64_t run) {
-  db.Run("UPDATE evaluations SET state = ?, failures = 0 WHERE state = ? AND run = ?",
-         JobState::kFree, JobState::kFailed, run);
+  db.Run(
+      "UPDATE evaluations SET state = ?, failures = 0 WHERE state = ? AND run = ? AND owner IN "
+      "('', ?)",
+      JobState::kFree, JobState::kFailed, run, kAtInterval);
 }
 
 std::optional<EvaluationRow> EvaluationById(Db& db, int64_t id) {
@@ -80,6 +82,57 @@ std::vector<int64_t> EvaluationStepsAfter(Db& db, int64_t run, int64_t step) {
       v1::SPLIT_VALID, step);
 }
 
+int64_t CountEvaluations(Db& db, int64_t run, int64_t step) {
+  return db.Integer("SELECT count(*) FROM evaluations WHERE run = ? AND split = ? AND step <= ?",
+                    run, v1::SPLIT_VALID, step);
+}
+
+std::vector<EvaluationRow> OpenEvaluations(Db& db, int64_t run) {
+  return db.All<EvaluationRow>(SELECT_EVALUATIONS
+                               "WHERE state IN (?, ?) AND run = ? AND split = ? ORDER BY step",
+                               JobState::kFree, JobState::kHeld, run, v1::SPLIT_VALID);
+}
+
+void AddTask(Db& db, int64_t run, int64_t step, std::string_view owner, const v1::Task& task) {
+  db.Run(
+      "INSERT INTO evaluations (run, split, step, on_grid, owner, task) VALUES (?, 0, ?, 0, ?, ?)",
+      run, step, owner, Blob{task.SerializeAsString()});
+}
+
+std::vector<EvaluationRow> ListTasks(Db& db, int64_t run) {
+  return db.All<EvaluationRow>(SELECT_EVALUATIONS "WHERE run = ? AND split = 0 ORDER BY id", run);
+}
+
+std::vector<EvaluationRow> ListPredictions(Db& db, int64_t run) {
+  return db.All<EvaluationRow>(SELECT_EVALUATIONS
+                               "WHERE run = ? AND split = 0 AND +owner IN (?, ?) ORDER BY id",
+                               run, kAtInterval, kAtEnd);
+}
+
+bool HasTasks(Db& db, std::string_view owner) {
+  return db.Integer("SELECT count(*) FROM evaluations WHERE owner = ?", owner) > 0;
+}
+
+int CountOpenTasks(Db& db, int64_t run, std::string_view owner) {
+  return static_cast<int>(db.Integer(
+      "SELECT count(*) FROM evaluations WHERE state IN (?, ?) AND run = ? AND +owner = ?",
+      JobState::kFree, JobState::kHeld, run, owner));
+}
+
+std::vector<int64_t> StepsInUse(Db& db, int64_t run) {
+  return db.All<int64_t>(
+      "SELECT step FROM evaluations WHERE state IN (?, ?) AND run = ? AND split = 0",
+      JobState::kFree, JobState::kHeld, run);
+}
+
+void DeleteTasks(Db& db, int64_t run, std::string_view owner) {
+  db.Run("DELETE FROM evaluations WHERE run = ? AND split = 0 AND +owner = ?", run, owner);
+}
+
+void DeleteTasksWithoutScores(Db& db, std::string_view owner) {
+  db.Run("DELETE FROM evaluations WHERE owner = ? AND length(scores) = 0", owner);
+}
+
 void RecordCut(Db& db, int64_t run, int64_t step, int64_t evaluations) {
   db.Run("UPDATE evaluations SET cut_after = ? WHERE run = ? AND split = ? AND step = ?",
          evaluations, run, v1::SPLIT_VALID, step);
@@ -103,11 +156,13 @@ std::optional<EvaluationRow> HeldJobByRequest(Db& db, std::string_view request) 
 
 std::vector<policy::JobOffer> JobOffers(Db& db, absl::Time now) {
   std::vector<policy::JobOffer> offers;
-  // Beside min(), SQLite takes the other columns from the row with the minimum.
+  // Beside min(), SQLite takes the other columns from the row with the minimum. Tasks come last,
+  // because training waits only for verdicts.
   for (const auto& [job, held, served_at] : db.All<std::tuple<int64_t, int, absl::Time>>(
            "SELECT job.id, "
            "  (SELECT count(*) FROM evaluations WHERE state = ? AND run = job.run), "
-           "  (SELECT served_at FROM runs WHERE key = job.run), min(job.step) "
+           "  (SELECT served_at FROM runs WHERE key = job.run), "
+           "  min(job.step + iif(job.split = 0, 1 << 60, 0)) "
            "FROM evaluations AS job WHERE job.state = ? AND job.not_before <= ? GROUP BY job.run",
            JobState::kHeld, JobState::kFree, now)) {
     offers.push_back({.job = job, .held = held, .served_at = served_at});

@@ -18,6 +18,11 @@ namespace runctl::store {
 
 enum class JobState : uint8_t { kFree = 0, kHeld = 1, kScored = 2, kSkipped = 3, kFailed = 4 };
 
+// The owners of the tasks that a spec's `predictions` asks for. That of any other is a request's
+// id.
+inline constexpr std::string_view kAtInterval = "interval";
+inline constexpr std::string_view kAtEnd = "end";
+
 struct EvaluationRow {
   // Never used again, so a report on a superseded job finds nothing.
   int64_t id = 0;
@@ -26,6 +31,9 @@ struct EvaluationRow {
   int64_t step = 0;
   // False if the step is evaluated only because the run ends there.
   bool on_grid = false;
+  // Only a task has these. The second is a Task message.
+  std::string owner;
+  Blob task;
 
   JobState state = JobState::kFree;
   // How often the job was handed out, and the id of the last call that got it.
@@ -40,9 +48,13 @@ struct EvaluationRow {
   // The last failure.
   std::string error;
 
+  bool is_task() const { return !owner.empty(); }
+  bool is_open() const { return state == JobState::kFree || state == JobState::kHeld; }
+
   static auto Columns(auto& row) {
-    return std::tie(row.id, row.run, row.split, row.step, row.on_grid, row.state, row.lease,
-                    row.request, row.failures, row.not_before, row.value, row.scores, row.error);
+    return std::tie(row.id, row.run, row.split, row.step, row.on_grid, row.owner, row.task,
+                    row.state, row.lease, row.request, row.failures, row.not_before, row.value,
+                    row.scores, row.error);
   }
 };
 
@@ -61,6 +73,23 @@ std::optional<EvaluationRow> FindTest(Db& db, int64_t run);
 std::vector<policy::Result> ListResults(Db& db, int64_t run);
 // The validation steps after `step`, in order.
 std::vector<int64_t> EvaluationStepsAfter(Db& db, int64_t run, int64_t step);
+
+// How many validation points there are up to `step`.
+int64_t CountEvaluations(Db& db, int64_t run, int64_t step);
+// The run's validation jobs that have no result, in step order.
+std::vector<EvaluationRow> OpenEvaluations(Db& db, int64_t run);
+
+void AddTask(Db& db, int64_t run, int64_t step, std::string_view owner, const v1::Task& task);
+// Oldest first.
+std::vector<EvaluationRow> ListTasks(Db& db, int64_t run);
+// Those that the run's spec asked for.
+std::vector<EvaluationRow> ListPredictions(Db& db, int64_t run);
+bool HasTasks(Db& db, std::string_view owner);
+int CountOpenTasks(Db& db, int64_t run, std::string_view owner);
+// The steps of the checkpoints that tasks still need.
+std::vector<int64_t> StepsInUse(Db& db, int64_t run);
+void DeleteTasks(Db& db, int64_t run, std::string_view owner);
+void DeleteTasksWithoutScores(Db& db, std::string_view owner);
 
 // Notes that the verdict on `step` cuts the rate, after `evaluations` evaluation points.
 void RecordCut(Db& db, int64_t run, int64_t step, int64_t evaluations);

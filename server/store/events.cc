@@ -31,4 +31,8 @@ std::vector<v1::Event> EventsAfter(Db& db, int64_t run, int64_t id, int limit) {
   return events;
 }
 
+bool HasEvent(Db& db, int64_t run, std::string_view message) {
+  return db.Integer("SELECT 1 FROM events WHERE run = ? AND message = ? LIMIT 1", run, message) > 0;
+}
+
 }  // namespace runctl::store

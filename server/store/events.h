@@ -20,6 +20,8 @@ std::vector<int64_t> EventSteps(Db& db, int64_t run, std::string_view kind);
 // Oldest first.
 std::vector<v1::Event> EventsAfter(Db& db, int64_t run, int64_t id, int limit);
 
+bool HasEvent(Db& db, int64_t run, std::string_view message);
+
 }  // namespace runctl::store
 
 #endif  // RUNCTL_SERVER_STORE_EVENTS_H_

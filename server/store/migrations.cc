@@ -123,13 +123,15 @@ CREATE TABLE sweeps (
   run_id TEXT NOT NULL UNIQUE
 );
 
--- An evaluation is a job until it has a result.
+-- An evaluation is a job until it has a result. A task is one that has an owner, and the split 0.
 CREATE TABLE evaluations (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
   split INTEGER NOT NULL,
   step INTEGER NOT NULL,
   on_grid INTEGER NOT NULL,
+  owner TEXT NOT NULL DEFAULT '',
+  task BLOB NOT NULL DEFAULT x'',  -- Task
   state INTEGER NOT NULL DEFAULT 0,
   lease INTEGER NOT NULL DEFAULT 0,
   request TEXT NOT NULL DEFAULT '',
@@ -138,9 +140,11 @@ CREATE TABLE evaluations (
   value REAL NOT NULL DEFAULT 0,
   scores BLOB NOT NULL DEFAULT x'',  -- Scores
   error TEXT NOT NULL DEFAULT '',
-  cut_after INTEGER,  -- If the verdict cuts the rate: after how many evaluation points.
-  UNIQUE (run, split, step)
+  cut_after INTEGER  -- If the verdict cuts the rate: after how many evaluation points.
 );
+CREATE INDEX evaluations_by_run ON evaluations (run, split, step);
+CREATE UNIQUE INDEX evaluation_points ON evaluations (run, split, step) WHERE split != 0;
+CREATE INDEX tasks_by_owner ON evaluations (owner);
 CREATE INDEX evaluations_by_state ON evaluations (state, run, step);
 CREATE INDEX cuts ON evaluations (run, cut_after) WHERE cut_after IS NOT NULL;
 

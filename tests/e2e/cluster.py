@@ -210,6 +210,9 @@ class Cluster:
         """Returns the first status of the run for which `condition` holds."""
         return until(lambda: condition(status := self.status(run)) and status)
 
+    def predictions(self, *arguments):
+        return list(csv.DictReader(io.StringIO(self.runctl("predict", *arguments).stdout)))
+
     def until_exists(self, run):
         until(lambda: self.runctl("status", run, code=None).returncode == 0)
 

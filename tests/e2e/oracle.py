@@ -35,7 +35,7 @@ class Net(nn.Module):
 
 def load(folder):
     manifest = json.loads((Path(folder) / "manifest.json").read_text())
-    (spec,) = manifest["model"].values()
+    (spec,) = manifest["spec"]["model"].values()
     data = manifest["data"]
     net = Net(data["shape"], spec.get("channels", []), spec["hidden"], len(data["classes"]))
     net.load_state_dict(load_file(Path(folder) / "model.safetensors"))

@@ -1,5 +1,6 @@
 """The C++ examples, built outside the tree against the installed package."""
 
+import json
 import shutil
 import signal
 import subprocess
@@ -107,3 +108,31 @@ def test_a_workers_loop_obeys_limits_pauses_and_stops(project, undisturbed, clus
     status = cluster.wait(run)
     assert (status["stop_reason"], status["restarts"]) == ("user", 0)
     assert cluster.steps(run, "train/loss") == list(range(1, status["stop_step"] + 1))
+
+
+def test_a_contrastive_loss_depends_on_the_megabatch_and_not_on_the_batch(project, running):
+    def losses(batch_size, megabatch):
+        sizes = {"evaluation.batch_size": batch_size, "evaluation.megabatch": megabatch}
+        run = running.submit(sizes | {"train.max_epochs": 2}, project / "contrastive.yaml")
+        return {name: value for name, value in running.wait(run)["test"].items() if "loss" in name}
+
+    whole = losses(64, 64)
+    assert sorted(whole) == ["loss", "loss/contrast", "loss/probe"]
+    assert losses(8, 64) == pytest.approx(whole, abs=1e-6)
+    alone = losses(8, 8)
+    assert alone["loss/probe"] == pytest.approx(whole["loss/probe"], abs=1e-6)
+    assert alone["loss/contrast"] < whole["loss/contrast"] - 1
+
+
+def test_a_pointer_is_stopped_on_its_localization_accuracy(project, running):
+    status = running.wait(running.submit(spec=project / "pointer.yaml"))
+    assert (status["stop_reason"], status["metric"]) == ("early_stop", "localization_accuracy")
+    assert status["test"]["localization_accuracy"] > 0.8
+    rows = (project.parent / "data" / "sequences.jsonl").read_text().splitlines()
+    lines = running.runctl(
+        "predict", status["id"], "--split", "test", "-o", "jsonl"
+    ).stdout.splitlines()
+    pairs = [(made["position"], json.loads(rows[made["index"]])) for made in map(json.loads, lines)]
+    assert all(position < len(row["text"].split()) for position, row in pairs)
+    hits = [position in row["wrong"] for position, row in pairs if row["wrong"]]
+    assert status["test"]["localization_accuracy"] == sum(hits) / len(hits)

@@ -124,6 +124,7 @@ def test_the_manifest_has_all_that_turns_a_row_into_inputs(running):
     assert json.loads((Path(status["best"]["path"]) / "manifest.json").read_text())["data"] == {
         "task": "classification",
         "shape": [3],
+        "label": "sold",
         "classes": ["no", "yes"],
         "columns": [
             {"name": "size", "width": 1},

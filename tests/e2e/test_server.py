@@ -18,6 +18,8 @@ from scripted import ScriptedEvaluator, authorization, channel_to
 
 READS = {
     "GetRun",
+    "ExplainRun",
+    "ListTasks",
     "GetConfusion",
     "ListRuns",
     "ReadMetrics",

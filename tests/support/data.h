@@ -47,7 +47,7 @@ class DataTest : public testing::Test {
                               const v1::DataFingerprint& expected = {}) const {
     const v1::RunSpec spec =
         Spec({absl::StrCat("data={root: ", dir_.path(), ", ", keys, "}"), "model=null"});
-    ml::DataFiles files(ml::Cache(dir_ / "cache"), expected);
+    ml::DataFiles files(dir_ / "cache", dir_ / "pinned", expected);
     Loaded loaded;
     ABSL_ASSIGN_OR_RETURN(loaded.data, ml::LoadDataset(spec, files));
     ABSL_ASSIGN_OR_RETURN(loaded.encoder,

@@ -94,8 +94,10 @@ SourceOr OpenBinary(const std::string& path, const Mapping& file, const ReadOpti
   return nullptr;
 }
 
-absl::Status CheckOverrides(const std::string& path, const v1::DataSpec& spec, bool is_text) {
+absl::Status CheckOverrides(const std::string& path, const ReadOptions& options, bool is_text) {
   // In a run that mixes formats, they are for its tables.
+  const v1::DataSpec& spec = options.spec;
+  if (options.model != nullptr) return absl::OkStatus();
   if (std::ranges::any_of(spec.train(),
                           [](const std::string& file) { return HasEnding(file, "sv"); }))
     return absl::OkStatus();
@@ -113,12 +115,12 @@ SourceOr OpenSource(const std::string& path, const ReadOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const Mapping file, MapContents(path, options.scratch));
   ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Source> source, OpenBinary(path, file, options));
   if (source != nullptr) {
-    ABSL_RETURN_IF_ERROR(CheckOverrides(path, options.spec, /*is_text=*/false));
+    ABSL_RETURN_IF_ERROR(CheckOverrides(path, options, /*is_text=*/false));
     return source;
   }
   ABSL_ASSIGN_OR_RETURN(TextFile text, AsText(path, file, options));
   if (!IsJson(text.text) && !HasEnding(path, ".jsonl")) return OpenTable(std::move(text), options);
-  ABSL_RETURN_IF_ERROR(CheckOverrides(path, options.spec, /*is_text=*/true));
+  ABSL_RETURN_IF_ERROR(CheckOverrides(path, options, /*is_text=*/true));
   return OpenJsonLines(std::move(text), options);
 }
 

@@ -7,9 +7,15 @@
 namespace runctl::ml {
 
 std::vector<std::string> ReadOptions::NamedColumns() const {
-  std::vector<std::string> names = {spec.text(), spec.label(), spec.group()};
+  std::vector<std::string> names = {spec.text()};
+  if (model != nullptr) {
+    for (const v1::DataSchema::Column& column : model->columns()) names.push_back(column.name());
+    names.push_back(model->label());
+  }
+  names.insert(names.end(), {spec.label(), spec.group(), spec.positions()});
   for (const auto* list : {&spec.features(), &spec.categorical(), &spec.ignore()})
     names.insert(names.end(), list->begin(), list->end());
+  names.insert(names.end(), keep.begin(), keep.end());
   std::erase(names, "");
   return names;
 }
@@ -17,8 +23,11 @@ std::vector<std::string> ReadOptions::NamedColumns() const {
 bool ReadOptions::Wants(std::string_view column) const {
   const std::string folded = Folded(column);
   const auto is_it = [&](const std::string& name) { return Folded(name) == folded; };
-  if (std::ranges::any_of(spec.ignore(), is_it)) return false;
-  if (spec.features().empty() && !spec.has_text()) return true;
+  if (std::ranges::any_of(spec.ignore(), is_it)) return std::ranges::any_of(keep, is_it);
+  const bool knows_inputs =
+      model != nullptr && model->columns_size() > 1 && !model->columns(0).name().empty();
+  if ((spec.features().empty() && !spec.has_text() && !knows_inputs) || IsLabelName(column))
+    return true;
   return std::ranges::any_of(
       NamedColumns(), [&](const std::string& name) { return is_it(name) || ParsePosition(name); });
 }

@@ -12,7 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "ml/checkpoint/checkpoint.h"
 #include "runctl/records.h"
-#include "runctl/v1/spec.pb.h"
+#include "runctl/v1/checkpoint.pb.h"
 
 namespace runctl::ml {
 
@@ -28,8 +28,14 @@ struct ReadOptions {
   std::string scratch;
   // If set, it reads every file of inputs.
   ReaderFactory reader;
+  // Columns to store as text.
+  std::vector<std::string> keep;
+  // If set, the inputs are those of this trained model, and other columns do not matter.
+  const v1::DataSchema* model = nullptr;
+  // Whether examples may lack their labels and positions.
+  bool predicting = false;
 
-  // The columns that the spec gives a role or lists.
+  // The columns that are referred to, those that a file is surest to have first.
   std::vector<std::string> NamedColumns() const;
   // False if the spec leaves the column out, so that it need not be readable.
   bool Wants(std::string_view column) const;

@@ -130,7 +130,7 @@ absl::StatusOr<TableLayout> ByName(Rows rows, size_t width, const std::string& n
 absl::StatusOr<TableLayout> FindLayout(const std::vector<CsvRow>& rows,
                                        const ReadOptions& options) {
   const size_t width = FilledWidth(rows);
-  if (width < 2 && options.spec.has_label()) {
+  if (width < 2 && options.spec.has_label() && !options.predicting) {
     return BadRow(rows[0],
                   "found one column only; separate the columns with commas, semicolons, tabs or "
                   "bars, or set data.delimiter");

@@ -46,13 +46,15 @@ struct Batch {
   at::Tensor lengths;
   // Class numbers, or standardised values. Undefined without labels.
   at::Tensor targets;
+  // With `data.positions`: [examples, longest], true at the targets. Undefined without labels.
+  at::Tensor positions;
 };
 
 // Each is optional, and has the examples as its first dimension.
 struct Outputs {
   // [examples, Context::outputs()]. The built-in loss and metrics need them.
   at::Tensor logits;
-  // [examples, positions]: a score for each position.
+  // [examples, longest]: a score for each token. Those of padding are ignored.
   at::Tensor localization;
   // [examples, channels, height, width], from 0 to 1.
   at::Tensor images;

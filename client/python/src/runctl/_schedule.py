@@ -20,6 +20,7 @@ class Schedule:
         self._lag = spec.evaluation.max_lag
         if spec.HasField("plateau"):
             self._lag = min(self._lag, spec.plateau.delay)
+        self._waits = spec.evaluation.when_behind != spec.evaluation.WHEN_BEHIND_SKIP
         self._undecided = deque(assignment.pending_steps)
         self._points = assignment.evaluations
         # The last evaluation point, and the last checkpoint.
@@ -58,7 +59,7 @@ class Schedule:
         """Whether the next update has to wait for a verdict."""
         while self._undecided and self._undecided[0] <= directive.decided_step:
             self._undecided.popleft()
-        return len(self._undecided) > self._lag
+        return self._waits and len(self._undecided) > self._lag
 
     def plateau_factor(self, directive: TrainResponse) -> float:
         return self._spec.plateau.factor ** bisect.bisect_right(directive.cuts, self._points)

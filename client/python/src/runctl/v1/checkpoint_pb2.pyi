@@ -51,7 +51,7 @@ class DataFingerprint(_message.Message):
     def __init__(self, sources: _Optional[_Iterable[_Union[DataFingerprint.Source, _Mapping]]] = ..., pinned: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class DataSchema(_message.Message):
-    __slots__ = ["classes", "columns", "mean", "scale", "shape", "target_mean", "target_scale", "task", "unit", "vocabulary"]
+    __slots__ = ["classes", "columns", "label", "mean", "scale", "shape", "target_mean", "target_scale", "task", "unit", "vocabulary"]
     class Column(_message.Message):
         __slots__ = ["categories", "name", "width"]
         CATEGORIES_FIELD_NUMBER: _ClassVar[int]
@@ -63,6 +63,7 @@ class DataSchema(_message.Message):
         def __init__(self, name: _Optional[str] = ..., width: _Optional[int] = ..., categories: _Optional[_Iterable[str]] = ...) -> None: ...
     CLASSES_FIELD_NUMBER: _ClassVar[int]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
     MEAN_FIELD_NUMBER: _ClassVar[int]
     SCALE_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
@@ -73,6 +74,7 @@ class DataSchema(_message.Message):
     VOCABULARY_FIELD_NUMBER: _ClassVar[int]
     classes: _containers.RepeatedScalarFieldContainer[str]
     columns: _containers.RepeatedCompositeFieldContainer[DataSchema.Column]
+    label: str
     mean: _containers.RepeatedScalarFieldContainer[float]
     scale: _containers.RepeatedScalarFieldContainer[float]
     shape: _containers.RepeatedScalarFieldContainer[int]
@@ -81,7 +83,7 @@ class DataSchema(_message.Message):
     task: _spec_pb2.DataSpec.Task
     unit: _spec_pb2.DataSpec.Vocabulary.Unit
     vocabulary: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, task: _Optional[_Union[_spec_pb2.DataSpec.Task, str]] = ..., shape: _Optional[_Iterable[int]] = ..., classes: _Optional[_Iterable[str]] = ..., columns: _Optional[_Iterable[_Union[DataSchema.Column, _Mapping]]] = ..., mean: _Optional[_Iterable[float]] = ..., scale: _Optional[_Iterable[float]] = ..., vocabulary: _Optional[_Iterable[str]] = ..., unit: _Optional[_Union[_spec_pb2.DataSpec.Vocabulary.Unit, str]] = ..., target_mean: _Optional[float] = ..., target_scale: _Optional[float] = ...) -> None: ...
+    def __init__(self, task: _Optional[_Union[_spec_pb2.DataSpec.Task, str]] = ..., shape: _Optional[_Iterable[int]] = ..., classes: _Optional[_Iterable[str]] = ..., columns: _Optional[_Iterable[_Union[DataSchema.Column, _Mapping]]] = ..., mean: _Optional[_Iterable[float]] = ..., scale: _Optional[_Iterable[float]] = ..., vocabulary: _Optional[_Iterable[str]] = ..., unit: _Optional[_Union[_spec_pb2.DataSpec.Vocabulary.Unit, str]] = ..., target_mean: _Optional[float] = ..., target_scale: _Optional[float] = ..., label: _Optional[str] = ...) -> None: ...
 
 class FileDigest(_message.Message):
     __slots__ = ["bytes", "crc32c", "path"]
@@ -94,36 +96,25 @@ class FileDigest(_message.Message):
     def __init__(self, path: _Optional[str] = ..., bytes: _Optional[int] = ..., crc32c: _Optional[int] = ...) -> None: ...
 
 class Manifest(_message.Message):
-    __slots__ = ["data", "examples_seen", "files", "format_version", "model", "optimizer_steps", "params", "plugin", "step"]
-    class ParamsEntry(_message.Message):
-        __slots__ = ["key", "value"]
-        KEY_FIELD_NUMBER: _ClassVar[int]
-        VALUE_FIELD_NUMBER: _ClassVar[int]
-        key: str
-        value: _spec_pb2.Value
-        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_spec_pb2.Value, _Mapping]] = ...) -> None: ...
+    __slots__ = ["data", "examples_seen", "files", "format_version", "optimizer_steps", "spec", "step"]
     DATA_FIELD_NUMBER: _ClassVar[int]
     EXAMPLES_SEEN_FIELD_NUMBER: _ClassVar[int]
     FILES_FIELD_NUMBER: _ClassVar[int]
     FORMAT_VERSION_FIELD_NUMBER: _ClassVar[int]
-    MODEL_FIELD_NUMBER: _ClassVar[int]
     OPTIMIZER_STEPS_FIELD_NUMBER: _ClassVar[int]
-    PARAMS_FIELD_NUMBER: _ClassVar[int]
-    PLUGIN_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
     data: DataSchema
     examples_seen: int
     files: _containers.RepeatedCompositeFieldContainer[FileDigest]
     format_version: int
-    model: _spec_pb2.ModelSpec
     optimizer_steps: int
-    params: _containers.MessageMap[str, _spec_pb2.Value]
-    plugin: _spec_pb2.PluginSpec
+    spec: _spec_pb2.RunSpec
     step: int
-    def __init__(self, format_version: _Optional[int] = ..., step: _Optional[int] = ..., examples_seen: _Optional[int] = ..., model: _Optional[_Union[_spec_pb2.ModelSpec, _Mapping]] = ..., data: _Optional[_Union[DataSchema, _Mapping]] = ..., files: _Optional[_Iterable[_Union[FileDigest, _Mapping]]] = ..., optimizer_steps: _Optional[int] = ..., plugin: _Optional[_Union[_spec_pb2.PluginSpec, _Mapping]] = ..., params: _Optional[_Mapping[str, _spec_pb2.Value]] = ...) -> None: ...
+    def __init__(self, format_version: _Optional[int] = ..., step: _Optional[int] = ..., examples_seen: _Optional[int] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., data: _Optional[_Union[DataSchema, _Mapping]] = ..., files: _Optional[_Iterable[_Union[FileDigest, _Mapping]]] = ..., optimizer_steps: _Optional[int] = ...) -> None: ...
 
 class Scores(_message.Message):
-    __slots__ = ["confusion", "examples", "metrics"]
+    __slots__ = ["confusion", "examples", "metrics", "seconds", "undefined"]
     class MetricsEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -134,10 +125,14 @@ class Scores(_message.Message):
     CONFUSION_FIELD_NUMBER: _ClassVar[int]
     EXAMPLES_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    UNDEFINED_FIELD_NUMBER: _ClassVar[int]
     confusion: Confusion
     examples: int
     metrics: _containers.ScalarMap[str, float]
-    def __init__(self, metrics: _Optional[_Mapping[str, float]] = ..., examples: _Optional[int] = ..., confusion: _Optional[_Union[Confusion, _Mapping]] = ...) -> None: ...
+    seconds: float
+    undefined: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, metrics: _Optional[_Mapping[str, float]] = ..., examples: _Optional[int] = ..., confusion: _Optional[_Union[Confusion, _Mapping]] = ..., undefined: _Optional[_Iterable[str]] = ..., seconds: _Optional[float] = ...) -> None: ...
 
 class ScriptManifest(_message.Message):
     __slots__ = ["entry", "files", "format_version", "step"]

@@ -64,28 +64,36 @@ class AcquireWatchResponse(_message.Message):
     def __init__(self, attempt: _Optional[_Union[_trainer_service_pb2.AttemptId, _Mapping]] = ..., stop_file: _Optional[_Union[AcquireWatchResponse.StopFile, _Mapping]] = ..., shared_dir: _Optional[str] = ...) -> None: ...
 
 class Job(_message.Message):
-    __slots__ = ["cache_dir", "checkpoint", "fingerprint", "id", "log_path", "run_id", "run_name", "spec", "split", "workspace"]
+    __slots__ = ["cache_dir", "checkpoint", "costly", "fingerprint", "id", "log_path", "output", "pinned_dir", "run_id", "run_name", "spec", "split", "task", "workspace"]
     CACHE_DIR_FIELD_NUMBER: _ClassVar[int]
     CHECKPOINT_FIELD_NUMBER: _ClassVar[int]
+    COSTLY_FIELD_NUMBER: _ClassVar[int]
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     LOG_PATH_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    PINNED_DIR_FIELD_NUMBER: _ClassVar[int]
     RUN_ID_FIELD_NUMBER: _ClassVar[int]
     RUN_NAME_FIELD_NUMBER: _ClassVar[int]
     SPEC_FIELD_NUMBER: _ClassVar[int]
     SPLIT_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
     cache_dir: str
     checkpoint: _checkpoint_pb2.CheckpointRef
+    costly: bool
     fingerprint: _checkpoint_pb2.DataFingerprint
     id: JobId
     log_path: str
+    output: str
+    pinned_dir: str
     run_id: str
     run_name: str
     spec: _spec_pb2.RunSpec
     split: Split
+    task: Task
     workspace: _code_pb2.Workspace
-    def __init__(self, id: _Optional[_Union[JobId, _Mapping]] = ..., run_id: _Optional[str] = ..., run_name: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., checkpoint: _Optional[_Union[_checkpoint_pb2.CheckpointRef, _Mapping]] = ..., split: _Optional[_Union[Split, str]] = ..., fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., workspace: _Optional[_Union[_code_pb2.Workspace, _Mapping]] = ..., log_path: _Optional[str] = ..., cache_dir: _Optional[str] = ...) -> None: ...
+    def __init__(self, id: _Optional[_Union[JobId, _Mapping]] = ..., run_id: _Optional[str] = ..., run_name: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., checkpoint: _Optional[_Union[_checkpoint_pb2.CheckpointRef, _Mapping]] = ..., split: _Optional[_Union[Split, str]] = ..., fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., workspace: _Optional[_Union[_code_pb2.Workspace, _Mapping]] = ..., log_path: _Optional[str] = ..., cache_dir: _Optional[str] = ..., pinned_dir: _Optional[str] = ..., costly: bool = ..., task: _Optional[_Union[Task, _Mapping]] = ..., output: _Optional[str] = ...) -> None: ...
 
 class JobId(_message.Message):
     __slots__ = ["id", "lease"]
@@ -154,6 +162,22 @@ class ScorerUpdate(_message.Message):
     loading: bool
     outcome: JobOutcome
     def __init__(self, outcome: _Optional[_Union[JobOutcome, _Mapping]] = ..., loading: bool = ...) -> None: ...
+
+class Task(_message.Message):
+    __slots__ = ["data", "format", "keep", "labels", "metrics", "split"]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    KEEP_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
+    SPLIT_FIELD_NUMBER: _ClassVar[int]
+    data: _containers.RepeatedScalarFieldContainer[str]
+    format: _spec_pb2.PredictionsSpec.Format
+    keep: _containers.RepeatedScalarFieldContainer[str]
+    labels: _containers.RepeatedScalarFieldContainer[str]
+    metrics: _containers.RepeatedScalarFieldContainer[str]
+    split: str
+    def __init__(self, split: _Optional[str] = ..., data: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., metrics: _Optional[_Iterable[str]] = ..., format: _Optional[_Union[_spec_pb2.PredictionsSpec.Format, str]] = ..., keep: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Split(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

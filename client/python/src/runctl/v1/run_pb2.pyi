@@ -79,7 +79,7 @@ class Points(_message.Message):
     def __init__(self, name: _Optional[str] = ..., steps: _Optional[_Iterable[int]] = ..., times_ms: _Optional[_Iterable[int]] = ..., values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ["attempt", "best", "ended_at", "error", "evaluation_lag", "experiment", "id", "loss", "metric", "name", "patience_left", "restarts", "state", "step", "steps_per_second", "stop_reason", "stop_step", "submission", "submitted_at", "test", "total_steps", "trained_seconds", "waiting_for", "workspace"]
+    __slots__ = ["attempt", "best", "ended_at", "error", "evaluation_lag", "experiment", "id", "loss", "metric", "name", "patience_left", "predictions", "restarts", "state", "step", "steps_per_second", "stop_reason", "stop_step", "submission", "submitted_at", "test", "total_steps", "trained_seconds", "waiting_for", "workspace"]
     class Best(_message.Message):
         __slots__ = ["path", "step", "value"]
         PATH_FIELD_NUMBER: _ClassVar[int]
@@ -107,6 +107,7 @@ class Run(_message.Message):
     METRIC_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     PATIENCE_LEFT_FIELD_NUMBER: _ClassVar[int]
+    PREDICTIONS_FIELD_NUMBER: _ClassVar[int]
     RESTARTS_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     STEPS_PER_SECOND_FIELD_NUMBER: _ClassVar[int]
@@ -131,6 +132,7 @@ class Run(_message.Message):
     metric: str
     name: str
     patience_left: int
+    predictions: str
     restarts: int
     state: RunState
     step: int
@@ -144,7 +146,7 @@ class Run(_message.Message):
     trained_seconds: float
     waiting_for: str
     workspace: str
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., experiment: _Optional[str] = ..., state: _Optional[_Union[RunState, str]] = ..., step: _Optional[int] = ..., total_steps: _Optional[int] = ..., restarts: _Optional[int] = ..., waiting_for: _Optional[str] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., stop_step: _Optional[int] = ..., error: _Optional[str] = ..., metric: _Optional[str] = ..., best: _Optional[_Union[Run.Best, _Mapping]] = ..., test: _Optional[_Mapping[str, float]] = ..., loss: _Optional[float] = ..., steps_per_second: _Optional[float] = ..., evaluation_lag: _Optional[int] = ..., patience_left: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., attempt: _Optional[int] = ..., submitted_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., ended_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., workspace: _Optional[str] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., experiment: _Optional[str] = ..., state: _Optional[_Union[RunState, str]] = ..., step: _Optional[int] = ..., total_steps: _Optional[int] = ..., restarts: _Optional[int] = ..., waiting_for: _Optional[str] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., stop_step: _Optional[int] = ..., error: _Optional[str] = ..., metric: _Optional[str] = ..., best: _Optional[_Union[Run.Best, _Mapping]] = ..., test: _Optional[_Mapping[str, float]] = ..., loss: _Optional[float] = ..., steps_per_second: _Optional[float] = ..., evaluation_lag: _Optional[int] = ..., patience_left: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., attempt: _Optional[int] = ..., submitted_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., ended_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., workspace: _Optional[str] = ..., predictions: _Optional[str] = ...) -> None: ...
 
 class RunState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

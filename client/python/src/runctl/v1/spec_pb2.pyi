@@ -41,7 +41,7 @@ class CodeSpec(_message.Message):
     def __init__(self, root: _Optional[str] = ..., snapshot: bool = ..., exclude: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class DataSpec(_message.Message):
-    __slots__ = ["augment", "balance_classes", "binarize", "categorical", "class_weights", "classes", "delimiter", "encoding", "features", "fold", "folds", "group", "header", "ignore", "label", "max_length", "missing", "missing_values", "positive_classes", "root", "shape", "split_by", "standardize", "subsample", "task", "test", "test_fraction", "test_labels", "text", "too_long", "train", "train_labels", "train_only", "train_only_labels", "valid", "valid_fraction", "valid_labels", "vocabulary"]
+    __slots__ = ["augment", "balance_classes", "binarize", "categorical", "class_weights", "classes", "delimiter", "encoding", "features", "fold", "folds", "group", "header", "ignore", "label", "max_length", "missing", "missing_values", "positions", "positive_classes", "root", "shape", "split_by", "standardize", "subsample", "task", "test", "test_fraction", "test_labels", "text", "too_long", "train", "train_labels", "train_only", "train_only_labels", "valid", "valid_fraction", "valid_labels", "valid_sets", "vocabulary"]
     class Missing(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     class SplitBy(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
@@ -73,6 +73,15 @@ class DataSpec(_message.Message):
         key: str
         value: float
         def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    class ValidSet(_message.Message):
+        __slots__ = ["files", "labels", "name"]
+        FILES_FIELD_NUMBER: _ClassVar[int]
+        LABELS_FIELD_NUMBER: _ClassVar[int]
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        files: _containers.RepeatedScalarFieldContainer[str]
+        labels: _containers.RepeatedScalarFieldContainer[str]
+        name: str
+        def __init__(self, name: _Optional[str] = ..., files: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ...) -> None: ...
     class Vocabulary(_message.Message):
         __slots__ = ["max_size", "min_count", "unit"]
         class Unit(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
@@ -109,6 +118,7 @@ class DataSpec(_message.Message):
     MISSING_FILL: DataSpec.Missing
     MISSING_UNSPECIFIED: DataSpec.Missing
     MISSING_VALUES_FIELD_NUMBER: _ClassVar[int]
+    POSITIONS_FIELD_NUMBER: _ClassVar[int]
     POSITIVE_CLASSES_FIELD_NUMBER: _ClassVar[int]
     ROOT_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
@@ -139,6 +149,7 @@ class DataSpec(_message.Message):
     VALID_FIELD_NUMBER: _ClassVar[int]
     VALID_FRACTION_FIELD_NUMBER: _ClassVar[int]
     VALID_LABELS_FIELD_NUMBER: _ClassVar[int]
+    VALID_SETS_FIELD_NUMBER: _ClassVar[int]
     VOCABULARY_FIELD_NUMBER: _ClassVar[int]
     augment: DataSpec.Augment
     balance_classes: bool
@@ -158,6 +169,7 @@ class DataSpec(_message.Message):
     max_length: int
     missing: DataSpec.Missing
     missing_values: _containers.RepeatedScalarFieldContainer[str]
+    positions: str
     positive_classes: _containers.RepeatedScalarFieldContainer[str]
     root: str
     shape: _containers.RepeatedScalarFieldContainer[int]
@@ -177,8 +189,9 @@ class DataSpec(_message.Message):
     valid: _containers.RepeatedScalarFieldContainer[str]
     valid_fraction: float
     valid_labels: _containers.RepeatedScalarFieldContainer[str]
+    valid_sets: _containers.RepeatedCompositeFieldContainer[DataSpec.ValidSet]
     vocabulary: DataSpec.Vocabulary
-    def __init__(self, train: _Optional[_Iterable[str]] = ..., train_labels: _Optional[_Iterable[str]] = ..., valid: _Optional[_Iterable[str]] = ..., valid_labels: _Optional[_Iterable[str]] = ..., test: _Optional[_Iterable[str]] = ..., test_labels: _Optional[_Iterable[str]] = ..., train_only: _Optional[_Iterable[str]] = ..., train_only_labels: _Optional[_Iterable[str]] = ..., root: _Optional[str] = ..., task: _Optional[_Union[DataSpec.Task, str]] = ..., label: _Optional[str] = ..., text: _Optional[str] = ..., group: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., ignore: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., header: bool = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., missing: _Optional[_Union[DataSpec.Missing, str]] = ..., missing_values: _Optional[_Iterable[str]] = ..., shape: _Optional[_Iterable[int]] = ..., standardize: bool = ..., vocabulary: _Optional[_Union[DataSpec.Vocabulary, _Mapping]] = ..., max_length: _Optional[int] = ..., too_long: _Optional[_Union[DataSpec.TooLong, str]] = ..., valid_fraction: _Optional[float] = ..., test_fraction: _Optional[float] = ..., folds: _Optional[int] = ..., fold: _Optional[int] = ..., split_by: _Optional[_Union[DataSpec.SplitBy, str]] = ..., classes: _Optional[_Iterable[str]] = ..., binarize: bool = ..., positive_classes: _Optional[_Iterable[str]] = ..., class_weights: _Optional[_Mapping[str, float]] = ..., balance_classes: bool = ..., subsample: _Optional[_Mapping[str, float]] = ..., augment: _Optional[_Union[DataSpec.Augment, _Mapping]] = ...) -> None: ...
+    def __init__(self, train: _Optional[_Iterable[str]] = ..., train_labels: _Optional[_Iterable[str]] = ..., valid: _Optional[_Iterable[str]] = ..., valid_labels: _Optional[_Iterable[str]] = ..., test: _Optional[_Iterable[str]] = ..., test_labels: _Optional[_Iterable[str]] = ..., train_only: _Optional[_Iterable[str]] = ..., train_only_labels: _Optional[_Iterable[str]] = ..., valid_sets: _Optional[_Iterable[_Union[DataSpec.ValidSet, _Mapping]]] = ..., root: _Optional[str] = ..., task: _Optional[_Union[DataSpec.Task, str]] = ..., label: _Optional[str] = ..., text: _Optional[str] = ..., group: _Optional[str] = ..., positions: _Optional[str] = ..., features: _Optional[_Iterable[str]] = ..., ignore: _Optional[_Iterable[str]] = ..., categorical: _Optional[_Iterable[str]] = ..., header: bool = ..., delimiter: _Optional[str] = ..., encoding: _Optional[str] = ..., missing: _Optional[_Union[DataSpec.Missing, str]] = ..., missing_values: _Optional[_Iterable[str]] = ..., shape: _Optional[_Iterable[int]] = ..., standardize: bool = ..., vocabulary: _Optional[_Union[DataSpec.Vocabulary, _Mapping]] = ..., max_length: _Optional[int] = ..., too_long: _Optional[_Union[DataSpec.TooLong, str]] = ..., valid_fraction: _Optional[float] = ..., test_fraction: _Optional[float] = ..., folds: _Optional[int] = ..., fold: _Optional[int] = ..., split_by: _Optional[_Union[DataSpec.SplitBy, str]] = ..., classes: _Optional[_Iterable[str]] = ..., binarize: bool = ..., positive_classes: _Optional[_Iterable[str]] = ..., class_weights: _Optional[_Mapping[str, float]] = ..., balance_classes: bool = ..., subsample: _Optional[_Mapping[str, float]] = ..., augment: _Optional[_Union[DataSpec.Augment, _Mapping]] = ...) -> None: ...
 
 class EarlyStoppingSpec(_message.Message):
     __slots__ = ["min_delta", "min_steps", "patience", "target"]
@@ -193,17 +206,24 @@ class EarlyStoppingSpec(_message.Message):
     def __init__(self, patience: _Optional[int] = ..., min_delta: _Optional[float] = ..., min_steps: _Optional[int] = ..., target: _Optional[float] = ...) -> None: ...
 
 class EvaluationSpec(_message.Message):
-    __slots__ = ["at_start", "command", "every", "max_lag", "metric", "metrics", "mode", "on_error", "prefer", "test", "timeout"]
+    __slots__ = ["at_start", "batch_size", "command", "costly_every", "costly_metrics", "every", "max_batches", "max_lag", "megabatch", "metric", "metrics", "mode", "on_error", "prefer", "subsample", "test", "timeout", "train_sample", "when_behind"]
     class Mode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     class OnError(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     class Prefer(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
+    class WhenBehind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
     AT_START_FIELD_NUMBER: _ClassVar[int]
+    BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
     COMMAND_FIELD_NUMBER: _ClassVar[int]
+    COSTLY_EVERY_FIELD_NUMBER: _ClassVar[int]
+    COSTLY_METRICS_FIELD_NUMBER: _ClassVar[int]
     EVERY_FIELD_NUMBER: _ClassVar[int]
+    MAX_BATCHES_FIELD_NUMBER: _ClassVar[int]
     MAX_LAG_FIELD_NUMBER: _ClassVar[int]
+    MEGABATCH_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
     METRIC_FIELD_NUMBER: _ClassVar[int]
     MODE_FIELD_NUMBER: _ClassVar[int]
@@ -218,20 +238,34 @@ class EvaluationSpec(_message.Message):
     PREFER_FIELD_NUMBER: _ClassVar[int]
     PREFER_LATER: EvaluationSpec.Prefer
     PREFER_UNSPECIFIED: EvaluationSpec.Prefer
+    SUBSAMPLE_FIELD_NUMBER: _ClassVar[int]
     TEST_FIELD_NUMBER: _ClassVar[int]
     TIMEOUT_FIELD_NUMBER: _ClassVar[int]
+    TRAIN_SAMPLE_FIELD_NUMBER: _ClassVar[int]
+    WHEN_BEHIND_FIELD_NUMBER: _ClassVar[int]
+    WHEN_BEHIND_SKIP: EvaluationSpec.WhenBehind
+    WHEN_BEHIND_UNSPECIFIED: EvaluationSpec.WhenBehind
+    WHEN_BEHIND_WAIT: EvaluationSpec.WhenBehind
     at_start: bool
+    batch_size: int
     command: _containers.RepeatedScalarFieldContainer[str]
+    costly_every: int
+    costly_metrics: _containers.RepeatedScalarFieldContainer[str]
     every: str
+    max_batches: int
     max_lag: int
+    megabatch: int
     metric: str
     metrics: _containers.RepeatedScalarFieldContainer[str]
     mode: EvaluationSpec.Mode
     on_error: EvaluationSpec.OnError
     prefer: EvaluationSpec.Prefer
+    subsample: float
     test: bool
     timeout: str
-    def __init__(self, every: _Optional[str] = ..., metric: _Optional[str] = ..., metrics: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[EvaluationSpec.Mode, str]] = ..., prefer: _Optional[_Union[EvaluationSpec.Prefer, str]] = ..., max_lag: _Optional[int] = ..., on_error: _Optional[_Union[EvaluationSpec.OnError, str]] = ..., timeout: _Optional[str] = ..., command: _Optional[_Iterable[str]] = ..., test: bool = ..., at_start: bool = ...) -> None: ...
+    train_sample: int
+    when_behind: EvaluationSpec.WhenBehind
+    def __init__(self, every: _Optional[str] = ..., metric: _Optional[str] = ..., metrics: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[EvaluationSpec.Mode, str]] = ..., prefer: _Optional[_Union[EvaluationSpec.Prefer, str]] = ..., max_lag: _Optional[int] = ..., on_error: _Optional[_Union[EvaluationSpec.OnError, str]] = ..., timeout: _Optional[str] = ..., command: _Optional[_Iterable[str]] = ..., test: bool = ..., at_start: bool = ..., when_behind: _Optional[_Union[EvaluationSpec.WhenBehind, str]] = ..., batch_size: _Optional[int] = ..., megabatch: _Optional[int] = ..., subsample: _Optional[float] = ..., max_batches: _Optional[int] = ..., train_sample: _Optional[int] = ..., costly_metrics: _Optional[_Iterable[str]] = ..., costly_every: _Optional[int] = ...) -> None: ...
 
 class InitSpec(_message.Message):
     __slots__ = ["exclude", "include", "keep_optimizer", "keep_step", "path", "rename", "run"]
@@ -378,6 +412,23 @@ class PluginSpec(_message.Message):
     step: str
     def __init__(self, library: _Optional[str] = ..., model: _Optional[str] = ..., loss: _Optional[str] = ..., step: _Optional[str] = ..., reader: _Optional[str] = ...) -> None: ...
 
+class PredictionsSpec(_message.Message):
+    __slots__ = ["every", "format", "keep", "splits"]
+    class Format(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    EVERY_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_CSV: PredictionsSpec.Format
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    FORMAT_JSONL: PredictionsSpec.Format
+    FORMAT_UNSPECIFIED: PredictionsSpec.Format
+    KEEP_FIELD_NUMBER: _ClassVar[int]
+    SPLITS_FIELD_NUMBER: _ClassVar[int]
+    every: str
+    format: PredictionsSpec.Format
+    keep: _containers.RepeatedScalarFieldContainer[str]
+    splits: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, splits: _Optional[_Iterable[str]] = ..., every: _Optional[str] = ..., format: _Optional[_Union[PredictionsSpec.Format, str]] = ..., keep: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class ResnetSpec(_message.Message):
     __slots__ = ["blocks", "channels", "stem"]
     class Stem(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
@@ -394,7 +445,7 @@ class ResnetSpec(_message.Message):
     def __init__(self, channels: _Optional[_Iterable[int]] = ..., blocks: _Optional[_Iterable[int]] = ..., stem: _Optional[_Union[ResnetSpec.Stem, str]] = ...) -> None: ...
 
 class RunSpec(_message.Message):
-    __slots__ = ["attached", "checkpoints", "code", "data", "early_stopping", "env", "evaluation", "experiment", "init", "max_restarts", "model", "name", "optimizer", "params", "plateau", "plugin", "schedule", "seed", "stall_timeout", "stats", "train", "watch"]
+    __slots__ = ["attached", "checkpoints", "code", "data", "early_stopping", "env", "evaluation", "experiment", "init", "max_restarts", "model", "name", "optimizer", "params", "plateau", "plugin", "predictions", "schedule", "seed", "stall_timeout", "stats", "train", "watch"]
     class EnvEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -425,6 +476,7 @@ class RunSpec(_message.Message):
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     PLATEAU_FIELD_NUMBER: _ClassVar[int]
     PLUGIN_FIELD_NUMBER: _ClassVar[int]
+    PREDICTIONS_FIELD_NUMBER: _ClassVar[int]
     SCHEDULE_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     STALL_TIMEOUT_FIELD_NUMBER: _ClassVar[int]
@@ -447,13 +499,14 @@ class RunSpec(_message.Message):
     params: _containers.MessageMap[str, Value]
     plateau: PlateauSpec
     plugin: PluginSpec
+    predictions: PredictionsSpec
     schedule: ScheduleSpec
     seed: int
     stall_timeout: str
     stats: StatsSpec
     train: TrainSpec
     watch: WatchSpec
-    def __init__(self, name: _Optional[str] = ..., experiment: _Optional[str] = ..., seed: _Optional[int] = ..., data: _Optional[_Union[DataSpec, _Mapping]] = ..., model: _Optional[_Union[ModelSpec, _Mapping]] = ..., optimizer: _Optional[_Union[OptimizerSpec, _Mapping]] = ..., train: _Optional[_Union[TrainSpec, _Mapping]] = ..., evaluation: _Optional[_Union[EvaluationSpec, _Mapping]] = ..., early_stopping: _Optional[_Union[EarlyStoppingSpec, _Mapping]] = ..., checkpoints: _Optional[_Union[CheckpointsSpec, _Mapping]] = ..., max_restarts: _Optional[int] = ..., stall_timeout: _Optional[str] = ..., plateau: _Optional[_Union[PlateauSpec, _Mapping]] = ..., params: _Optional[_Mapping[str, Value]] = ..., env: _Optional[_Mapping[str, str]] = ..., code: _Optional[_Union[CodeSpec, _Mapping]] = ..., attached: bool = ..., watch: _Optional[_Union[WatchSpec, _Mapping]] = ..., schedule: _Optional[_Union[ScheduleSpec, _Mapping]] = ..., init: _Optional[_Union[InitSpec, _Mapping]] = ..., plugin: _Optional[_Union[PluginSpec, _Mapping]] = ..., stats: _Optional[_Union[StatsSpec, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., experiment: _Optional[str] = ..., seed: _Optional[int] = ..., data: _Optional[_Union[DataSpec, _Mapping]] = ..., model: _Optional[_Union[ModelSpec, _Mapping]] = ..., optimizer: _Optional[_Union[OptimizerSpec, _Mapping]] = ..., train: _Optional[_Union[TrainSpec, _Mapping]] = ..., evaluation: _Optional[_Union[EvaluationSpec, _Mapping]] = ..., early_stopping: _Optional[_Union[EarlyStoppingSpec, _Mapping]] = ..., checkpoints: _Optional[_Union[CheckpointsSpec, _Mapping]] = ..., max_restarts: _Optional[int] = ..., stall_timeout: _Optional[str] = ..., plateau: _Optional[_Union[PlateauSpec, _Mapping]] = ..., params: _Optional[_Mapping[str, Value]] = ..., env: _Optional[_Mapping[str, str]] = ..., code: _Optional[_Union[CodeSpec, _Mapping]] = ..., attached: bool = ..., watch: _Optional[_Union[WatchSpec, _Mapping]] = ..., schedule: _Optional[_Union[ScheduleSpec, _Mapping]] = ..., init: _Optional[_Union[InitSpec, _Mapping]] = ..., plugin: _Optional[_Union[PluginSpec, _Mapping]] = ..., stats: _Optional[_Union[StatsSpec, _Mapping]] = ..., predictions: _Optional[_Union[PredictionsSpec, _Mapping]] = ...) -> None: ...
 
 class ScheduleSpec(_message.Message):
     __slots__ = ["every", "factor", "horizon", "kind", "milestones", "min_rate", "size", "start", "warmup"]

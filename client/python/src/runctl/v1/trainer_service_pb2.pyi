@@ -34,7 +34,7 @@ class AcquireRunResponse(_message.Message):
     def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., log_path: _Optional[str] = ..., renew_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., shared_dir: _Optional[str] = ..., command: bool = ...) -> None: ...
 
 class Assignment(_message.Message):
-    __slots__ = ["cache_dir", "checkpoints_dir", "directive", "evaluations", "fingerprint", "heartbeat_every", "known_steps", "last_evaluation_step", "pending_steps", "replay_until", "resume_from", "revisions", "run_name", "shared_dir", "stop_after_replay", "trained_seconds", "workspace"]
+    __slots__ = ["cache_dir", "checkpoints_dir", "directive", "evaluations", "fingerprint", "heartbeat_every", "known_steps", "last_evaluation_step", "pending_steps", "pinned_dir", "replay_until", "resume_from", "revisions", "run_name", "shared_dir", "stop_after_replay", "trained_seconds", "workspace"]
     CACHE_DIR_FIELD_NUMBER: _ClassVar[int]
     CHECKPOINTS_DIR_FIELD_NUMBER: _ClassVar[int]
     DIRECTIVE_FIELD_NUMBER: _ClassVar[int]
@@ -44,6 +44,7 @@ class Assignment(_message.Message):
     KNOWN_STEPS_FIELD_NUMBER: _ClassVar[int]
     LAST_EVALUATION_STEP_FIELD_NUMBER: _ClassVar[int]
     PENDING_STEPS_FIELD_NUMBER: _ClassVar[int]
+    PINNED_DIR_FIELD_NUMBER: _ClassVar[int]
     REPLAY_UNTIL_FIELD_NUMBER: _ClassVar[int]
     RESUME_FROM_FIELD_NUMBER: _ClassVar[int]
     REVISIONS_FIELD_NUMBER: _ClassVar[int]
@@ -61,6 +62,7 @@ class Assignment(_message.Message):
     known_steps: _containers.RepeatedScalarFieldContainer[int]
     last_evaluation_step: int
     pending_steps: _containers.RepeatedScalarFieldContainer[int]
+    pinned_dir: str
     replay_until: int
     resume_from: _checkpoint_pb2.CheckpointRef
     revisions: _containers.RepeatedCompositeFieldContainer[_spec_pb2.SpecRevision]
@@ -69,7 +71,7 @@ class Assignment(_message.Message):
     stop_after_replay: bool
     trained_seconds: float
     workspace: _code_pb2.Workspace
-    def __init__(self, revisions: _Optional[_Iterable[_Union[_spec_pb2.SpecRevision, _Mapping]]] = ..., resume_from: _Optional[_Union[_checkpoint_pb2.CheckpointRef, _Mapping]] = ..., pending_steps: _Optional[_Iterable[int]] = ..., checkpoints_dir: _Optional[str] = ..., fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., trained_seconds: _Optional[float] = ..., heartbeat_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., replay_until: _Optional[int] = ..., stop_after_replay: bool = ..., run_name: _Optional[str] = ..., evaluations: _Optional[int] = ..., last_evaluation_step: _Optional[int] = ..., directive: _Optional[_Union[TrainResponse, _Mapping]] = ..., workspace: _Optional[_Union[_code_pb2.Workspace, _Mapping]] = ..., known_steps: _Optional[_Iterable[int]] = ..., shared_dir: _Optional[str] = ..., cache_dir: _Optional[str] = ...) -> None: ...
+    def __init__(self, revisions: _Optional[_Iterable[_Union[_spec_pb2.SpecRevision, _Mapping]]] = ..., resume_from: _Optional[_Union[_checkpoint_pb2.CheckpointRef, _Mapping]] = ..., pending_steps: _Optional[_Iterable[int]] = ..., checkpoints_dir: _Optional[str] = ..., fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., trained_seconds: _Optional[float] = ..., heartbeat_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., replay_until: _Optional[int] = ..., stop_after_replay: bool = ..., run_name: _Optional[str] = ..., evaluations: _Optional[int] = ..., last_evaluation_step: _Optional[int] = ..., directive: _Optional[_Union[TrainResponse, _Mapping]] = ..., workspace: _Optional[_Union[_code_pb2.Workspace, _Mapping]] = ..., known_steps: _Optional[_Iterable[int]] = ..., shared_dir: _Optional[str] = ..., cache_dir: _Optional[str] = ..., pinned_dir: _Optional[str] = ...) -> None: ...
 
 class AttachRunRequest(_message.Message):
     __slots__ = ["code", "extend", "node", "request_id", "restart", "spec", "submission", "take_over"]
@@ -155,20 +157,22 @@ class Report(_message.Message):
         yielded: bool
         def __init__(self, step: _Optional[int] = ..., finished: _Optional[_Union[_run_pb2.StopReason, str]] = ..., yielded: bool = ..., diverged: bool = ..., bad_input: _Optional[str] = ..., corrupt_checkpoint: _Optional[str] = ...) -> None: ...
     class Saved(_message.Message):
-        __slots__ = ["bytes", "checksum", "evaluate", "keep", "scores", "step"]
+        __slots__ = ["bytes", "checksum", "evaluate", "keep", "predict", "scores", "step"]
         BYTES_FIELD_NUMBER: _ClassVar[int]
         CHECKSUM_FIELD_NUMBER: _ClassVar[int]
         EVALUATE_FIELD_NUMBER: _ClassVar[int]
         KEEP_FIELD_NUMBER: _ClassVar[int]
+        PREDICT_FIELD_NUMBER: _ClassVar[int]
         SCORES_FIELD_NUMBER: _ClassVar[int]
         STEP_FIELD_NUMBER: _ClassVar[int]
         bytes: int
         checksum: int
         evaluate: bool
         keep: bool
+        predict: bool
         scores: _checkpoint_pb2.Scores
         step: int
-        def __init__(self, step: _Optional[int] = ..., bytes: _Optional[int] = ..., checksum: _Optional[int] = ..., evaluate: bool = ..., scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ..., keep: bool = ...) -> None: ...
+        def __init__(self, step: _Optional[int] = ..., bytes: _Optional[int] = ..., checksum: _Optional[int] = ..., evaluate: bool = ..., scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ..., keep: bool = ..., predict: bool = ...) -> None: ...
     class Skipped(_message.Message):
         __slots__ = ["step", "why"]
         STEP_FIELD_NUMBER: _ClassVar[int]

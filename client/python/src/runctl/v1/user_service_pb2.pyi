@@ -6,6 +6,7 @@ from runctl.v1 import run_pb2 as _run_pb2
 from runctl.v1 import spec_pb2 as _spec_pb2
 from runctl.v1 import trainer_service_pb2 as _trainer_service_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
@@ -33,6 +34,22 @@ class CancelRunResponse(_message.Message):
     RUN_FIELD_NUMBER: _ClassVar[int]
     run: _run_pb2.Run
     def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ...) -> None: ...
+
+class CheckpointChoice(_message.Message):
+    __slots__ = ["every", "kind", "steps"]
+    class Kind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    EVERY_FIELD_NUMBER: _ClassVar[int]
+    KIND_ALL: CheckpointChoice.Kind
+    KIND_BEST: CheckpointChoice.Kind
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    KIND_LAST: CheckpointChoice.Kind
+    KIND_UNSPECIFIED: CheckpointChoice.Kind
+    STEPS_FIELD_NUMBER: _ClassVar[int]
+    every: int
+    kind: CheckpointChoice.Kind
+    steps: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, kind: _Optional[_Union[CheckpointChoice.Kind, str]] = ..., steps: _Optional[_Iterable[int]] = ..., every: _Optional[int] = ...) -> None: ...
 
 class CollectGarbageRequest(_message.Message):
     __slots__ = ["dry_run", "experiment", "older_than", "states"]
@@ -69,6 +86,85 @@ class DeleteRunRequest(_message.Message):
 class DeleteRunResponse(_message.Message):
     __slots__ = []
     def __init__(self) -> None: ...
+
+class EndTasksRequest(_message.Message):
+    __slots__ = ["request_id"]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    def __init__(self, request_id: _Optional[str] = ...) -> None: ...
+
+class EndTasksResponse(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class ExplainRunRequest(_message.Message):
+    __slots__ = ["replay", "run"]
+    REPLAY_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    replay: _spec_pb2.RunSpec
+    run: str
+    def __init__(self, run: _Optional[str] = ..., replay: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ...) -> None: ...
+
+class ExplainRunResponse(_message.Message):
+    __slots__ = ["metric", "stop_step", "summary", "verdicts"]
+    class Verdict(_message.Message):
+        __slots__ = ["best", "cut", "decision", "examples", "patience_left", "reference", "seconds", "step", "value"]
+        class Decision(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+            __slots__ = []
+        BEST_FIELD_NUMBER: _ClassVar[int]
+        CUT_FIELD_NUMBER: _ClassVar[int]
+        DECISION_EXCUSED: ExplainRunResponse.Verdict.Decision
+        DECISION_FAILED: ExplainRunResponse.Verdict.Decision
+        DECISION_FIELD_NUMBER: _ClassVar[int]
+        DECISION_IMPROVED: ExplainRunResponse.Verdict.Decision
+        DECISION_MISSED: ExplainRunResponse.Verdict.Decision
+        DECISION_PENDING: ExplainRunResponse.Verdict.Decision
+        DECISION_SKIPPED: ExplainRunResponse.Verdict.Decision
+        DECISION_STOPPED: ExplainRunResponse.Verdict.Decision
+        DECISION_UNSPECIFIED: ExplainRunResponse.Verdict.Decision
+        EXAMPLES_FIELD_NUMBER: _ClassVar[int]
+        PATIENCE_LEFT_FIELD_NUMBER: _ClassVar[int]
+        REFERENCE_FIELD_NUMBER: _ClassVar[int]
+        SECONDS_FIELD_NUMBER: _ClassVar[int]
+        STEP_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        best: bool
+        cut: bool
+        decision: ExplainRunResponse.Verdict.Decision
+        examples: int
+        patience_left: int
+        reference: float
+        seconds: float
+        step: int
+        value: float
+        def __init__(self, step: _Optional[int] = ..., value: _Optional[float] = ..., reference: _Optional[float] = ..., patience_left: _Optional[int] = ..., decision: _Optional[_Union[ExplainRunResponse.Verdict.Decision, str]] = ..., best: bool = ..., cut: bool = ..., examples: _Optional[int] = ..., seconds: _Optional[float] = ...) -> None: ...
+    METRIC_FIELD_NUMBER: _ClassVar[int]
+    STOP_STEP_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    VERDICTS_FIELD_NUMBER: _ClassVar[int]
+    metric: str
+    stop_step: int
+    summary: str
+    verdicts: _containers.RepeatedCompositeFieldContainer[ExplainRunResponse.Verdict]
+    def __init__(self, metric: _Optional[str] = ..., verdicts: _Optional[_Iterable[_Union[ExplainRunResponse.Verdict, _Mapping]]] = ..., summary: _Optional[str] = ..., stop_step: _Optional[int] = ...) -> None: ...
+
+class ExportModelRequest(_message.Message):
+    __slots__ = ["checkpoint", "run"]
+    CHECKPOINT_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    checkpoint: CheckpointChoice
+    run: str
+    def __init__(self, run: _Optional[str] = ..., checkpoint: _Optional[_Union[CheckpointChoice, _Mapping]] = ...) -> None: ...
+
+class ExportModelResponse(_message.Message):
+    __slots__ = ["checkpoint", "data", "path"]
+    CHECKPOINT_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    checkpoint: _checkpoint_pb2.CheckpointRef
+    data: bytes
+    path: str
+    def __init__(self, path: _Optional[str] = ..., data: _Optional[bytes] = ..., checkpoint: _Optional[_Union[_checkpoint_pb2.CheckpointRef, _Mapping]] = ...) -> None: ...
 
 class GetCodeRequest(_message.Message):
     __slots__ = ["run"]
@@ -201,6 +297,35 @@ class ListRunsResponse(_message.Message):
     runs: _containers.RepeatedCompositeFieldContainer[_run_pb2.Run]
     def __init__(self, runs: _Optional[_Iterable[_Union[_run_pb2.Run, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
 
+class ListTasksRequest(_message.Message):
+    __slots__ = ["request_id", "run"]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    run: str
+    def __init__(self, run: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class ListTasksResponse(_message.Message):
+    __slots__ = ["pending", "results", "waiting_for"]
+    class Result(_message.Message):
+        __slots__ = ["error", "scores", "split", "step"]
+        ERROR_FIELD_NUMBER: _ClassVar[int]
+        SCORES_FIELD_NUMBER: _ClassVar[int]
+        SPLIT_FIELD_NUMBER: _ClassVar[int]
+        STEP_FIELD_NUMBER: _ClassVar[int]
+        error: str
+        scores: _checkpoint_pb2.Scores
+        split: str
+        step: int
+        def __init__(self, step: _Optional[int] = ..., split: _Optional[str] = ..., scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ..., error: _Optional[str] = ...) -> None: ...
+    PENDING_FIELD_NUMBER: _ClassVar[int]
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    WAITING_FOR_FIELD_NUMBER: _ClassVar[int]
+    pending: int
+    results: _containers.RepeatedCompositeFieldContainer[ListTasksResponse.Result]
+    waiting_for: str
+    def __init__(self, results: _Optional[_Iterable[_Union[ListTasksResponse.Result, _Mapping]]] = ..., pending: _Optional[int] = ..., waiting_for: _Optional[str] = ...) -> None: ...
+
 class ParseSpecRequest(_message.Message):
     __slots__ = ["file", "overrides", "text", "user_home", "working_dir"]
     FILE_FIELD_NUMBER: _ClassVar[int]
@@ -278,6 +403,18 @@ class ReadMetricsResponse(_message.Message):
     points: _run_pb2.Points
     def __init__(self, points: _Optional[_Union[_run_pb2.Points, _Mapping]] = ...) -> None: ...
 
+class ReadPredictionsRequest(_message.Message):
+    __slots__ = ["request_id"]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    request_id: str
+    def __init__(self, request_id: _Optional[str] = ...) -> None: ...
+
+class ReadPredictionsResponse(_message.Message):
+    __slots__ = ["data"]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    def __init__(self, data: _Optional[bytes] = ...) -> None: ...
+
 class ResumeRunRequest(_message.Message):
     __slots__ = ["request_id", "run", "spec"]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
@@ -293,6 +430,22 @@ class ResumeRunResponse(_message.Message):
     RUN_FIELD_NUMBER: _ClassVar[int]
     run: _run_pb2.Run
     def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ...) -> None: ...
+
+class StartTasksRequest(_message.Message):
+    __slots__ = ["checkpoints", "request_id", "run", "tasks"]
+    CHECKPOINTS_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    TASKS_FIELD_NUMBER: _ClassVar[int]
+    checkpoints: CheckpointChoice
+    request_id: str
+    run: str
+    tasks: _containers.RepeatedCompositeFieldContainer[_evaluator_service_pb2.Task]
+    def __init__(self, run: _Optional[str] = ..., request_id: _Optional[str] = ..., checkpoints: _Optional[_Union[CheckpointChoice, _Mapping]] = ..., tasks: _Optional[_Iterable[_Union[_evaluator_service_pb2.Task, _Mapping]]] = ...) -> None: ...
+
+class StartTasksResponse(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
 
 class StopRunRequest(_message.Message):
     __slots__ = ["run"]
@@ -329,3 +482,24 @@ class SubmitRunResponse(_message.Message):
     lease: _trainer_service_pb2.AcquireRunResponse
     run: _run_pb2.Run
     def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ..., lease: _Optional[_Union[_trainer_service_pb2.AcquireRunResponse, _Mapping]] = ...) -> None: ...
+
+class UploadDataRequest(_message.Message):
+    __slots__ = ["pieces", "request_id"]
+    class Piece(_message.Message):
+        __slots__ = ["data", "offset", "path"]
+        DATA_FIELD_NUMBER: _ClassVar[int]
+        OFFSET_FIELD_NUMBER: _ClassVar[int]
+        PATH_FIELD_NUMBER: _ClassVar[int]
+        data: bytes
+        offset: int
+        path: str
+        def __init__(self, path: _Optional[str] = ..., offset: _Optional[int] = ..., data: _Optional[bytes] = ...) -> None: ...
+    PIECES_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    pieces: _containers.RepeatedCompositeFieldContainer[UploadDataRequest.Piece]
+    request_id: str
+    def __init__(self, request_id: _Optional[str] = ..., pieces: _Optional[_Iterable[_Union[UploadDataRequest.Piece, _Mapping]]] = ...) -> None: ...
+
+class UploadDataResponse(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...

@@ -1,0 +1,110 @@
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdio>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/crc/crc32c.h"
+#include "absl/status/status_macros.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "client/api.h"
+#include "client/commands/commands.h"
+#include "client/output.h"
+#include "client/tasks.h"
+#include "common/code/manifest.h"
+#include "common/files.h"
+#include "common/json_reader.h"
+#include "common/model_folder.h"
+#include "common/spec/kind.h"
+#include "common/text.h"
+#include "common/unique_id.h"
+
+namespace runctl::client {
+namespace {
+
+absl::Status VerifyModel(const v1::CheckpointRef& copy) {
+  ABSL_ASSIGN_OR_RETURN(const std::string text,
+                        ReadFile(absl::StrCat(copy.path(), "/", kManifestFile)));
+  absl::crc32c_t crc{0};
+  ABSL_RETURN_IF_ERROR(
+      ReadInPieces(absl::StrCat(copy.path(), "/", kModelFile), [&](std::string_view piece) {
+        crc = absl::ExtendCrc32c(crc, piece);
+        return absl::OkStatus();
+      }));
+  v1::Manifest manifest;
+  // A newer one still lists its files.
+  ParseJsonText(text, manifest).IgnoreError();
+  const auto is_the_model = [&](const v1::FileDigest& file) {
+    return file.path() == kModelFile && file.crc32c() == static_cast<uint32_t>(crc);
+  };
+  if (static_cast<uint32_t>(absl::ComputeCrc32c(text)) == copy.checksum() &&
+      std::ranges::any_of(manifest.files(), is_the_model))
+    return absl::OkStatus();
+  return absl::DataLossError("it does not match its checksum");
+}
+
+// Returns the checkpoint, with `folder` for its path.
+absl::StatusOr<v1::CheckpointRef> Download(Api& api, const v1::ExportModelRequest& request,
+                                           const std::string& folder) {
+  v1::CheckpointRef copy;
+  std::set<std::string> paths;
+  Fd file;
+  ABSL_RETURN_IF_ERROR(
+      api.Stream(request, [&](const v1::ExportModelResponse& piece) -> absl::Status {
+        const std::string path = AbsolutePath(piece.path(), folder);
+        if (!path.starts_with(folder + "/"))
+          return absl::InternalError(
+              absl::StrCat("the server sent the path ", Quote(piece.path())));
+        if (paths.insert(path).second) {
+          ABSL_RETURN_IF_ERROR(CreateFolders(ParentPath(path)));
+          ABSL_ASSIGN_OR_RETURN(file, OpenFile(path, O_WRONLY | O_CREAT | O_EXCL));
+        }
+        copy = piece.checkpoint();
+        return WriteAll(file.get(), piece.data(), path);
+      }));
+  for (const std::string& path : paths) {
+    ABSL_RETURN_IF_ERROR(SyncPath(path));
+  }
+  copy.set_path(folder);
+  return copy;
+}
+
+}  // namespace
+
+absl::Status Export(const Arguments& arguments) {
+  const std::string folder = AbsolutePath(arguments.file);
+  if (Exists(folder) && (!IsFolder(folder) || !ListFolder(folder).empty()))
+    return absl::AlreadyExistsError(absl::StrCat(folder, " exists; name a new or an empty folder"));
+  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse current, api.GetRun(arguments.run));
+  v1::ExportModelRequest request;
+  request.set_run(current.run().id());
+  ABSL_ASSIGN_OR_RETURN(
+      *request.mutable_checkpoint(),
+      ParseChoice(arguments.checkpoints.empty() ? "best" : arguments.checkpoints));
+
+  // Only a whole copy gets the name that was asked for.
+  const std::string partial = absl::StrCat(folder, ".partial-", UniqueId(4));
+  const absl::Cleanup remove = [&] { RemoveTree(partial).IgnoreError(); };
+  ABSL_ASSIGN_OR_RETURN(const v1::CheckpointRef copy, Download(api, request, partial));
+  const absl::Status intact = KindOf(current.spec()) == RunKind::kBuiltin
+                                  ? VerifyModel(copy)
+                                  : VerifyScriptCheckpoint(copy, [] { return true; }).status();
+  if (!intact.ok())
+    return absl::DataLossError(
+        absl::StrCat("the checkpoint of step ", copy.step(),
+                     " is damaged, or was deleted meanwhile: ", intact.message()));
+  ABSL_RETURN_IF_ERROR(SyncPath(partial));
+  if (std::rename(partial.c_str(), folder.c_str()) != 0) return FileError("create", folder);
+  ABSL_RETURN_IF_ERROR(SyncPath(ParentPath(folder)));
+  PrintLine(absl::StrCat("exported step ", copy.step(), " of ", current.run().name(), " to ",
+                         folder, " (", ShortBytes(TreeBytes(folder)), ")"));
+  return absl::OkStatus();
+}
+
+}  // namespace runctl::client

@@ -1,0 +1,162 @@
+#include "evaluator/builtin_job.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/run_log.h"
+#include "ml/data/cache.h"
+#include "ml/data/data_files.h"
+#include "ml/data/encoder.h"
+#include "ml/network.h"
+#include "ml/predictions.h"
+#include "ml/runtime.h"
+#include "ml/scoring.h"
+#include "ml/tensors.h"
+
+namespace runctl::evaluator {
+namespace {
+
+constexpr int64_t kLoggedPredictions = 5;
+
+// A task's own columns to keep stand in for the spec's.
+v1::RunSpec SpecToLoad(const v1::Job& job) {
+  v1::RunSpec spec = job.spec();
+  if (job.task().format() != v1::PredictionsSpec::FORMAT_UNSPECIFIED)
+    *spec.mutable_predictions()->mutable_keep() = job.task().keep();
+  return spec;
+}
+
+class Scoring {
+ public:
+  Scoring(const v1::Job& job, const JobData& loaded, ml::Network& network,
+          const ml::Encoder& encoder, std::function<void()> on_batch)
+      : job_(job),
+        spec_(job.spec()),
+        loaded_(loaded),
+        network_(network),
+        encoder_(encoder),
+        options_(ml::ScoringOptions::For(spec_, job.costly())) {
+    options_.on_batch = std::move(on_batch);
+  }
+
+  absl::StatusOr<v1::Scores> DoTask() {
+    const v1::Task& task = job_.task();
+    const ml::RowList rows =
+        task.data().empty() ? loaded_.data.Split(task.split()) : loaded_.data.test;
+    if (task.format() != v1::PredictionsSpec::FORMAT_UNSPECIFIED) {
+      ml::SeedStep(spec_.seed(), -1);
+      ABSL_RETURN_IF_ERROR(ml::WritePredictions(network_, encoder_, loaded_.data, rows.rows(), task,
+                                                options_, job_.output()));
+      return v1::Scores();
+    }
+    if (!task.metrics().empty()) options_.metrics = {task.metrics().begin(), task.metrics().end()};
+    return Score(rows);
+  }
+
+  absl::StatusOr<v1::Scores> Test() {
+    ABSL_ASSIGN_OR_RETURN(v1::Scores scores, Score(loaded_.data.test));
+    LogSome(loaded_.data.test);
+    return scores;
+  }
+
+  absl::StatusOr<v1::Scores> Validate() {
+    ABSL_ASSIGN_OR_RETURN(const ml::RowList rows, Limited(loaded_.data.valid));
+    ABSL_ASSIGN_OR_RETURN(v1::Scores scores, Score(rows));
+    for (const auto& [name, all] : loaded_.data.valid_sets) {
+      ABSL_RETURN_IF_ERROR(AddNamed(name, Limited(all), scores));
+    }
+    if (spec_.evaluation().has_train_sample()) {
+      ABSL_RETURN_IF_ERROR(AddNamed(
+          kTrainSample, Sample(loaded_.data.train, spec_.evaluation().train_sample()), scores));
+    }
+    LogSome(rows);
+    return scores;
+  }
+
+ private:
+  absl::StatusOr<v1::Scores> Score(const ml::RowList& rows) const {
+    return ml::Score(network_, loaded_.code, encoder_, rows.rows(), spec_, options_);
+  }
+
+  absl::StatusOr<ml::RowList> Sample(const ml::RowList& rows, int64_t count) const {
+    return rows.Sample(count, spec_.seed(), job_.cache_dir());
+  }
+
+  absl::StatusOr<ml::RowList> Limited(const ml::RowList& rows) const {
+    const v1::EvaluationSpec& evaluation = spec_.evaluation();
+    int64_t count = rows.size();
+    if (evaluation.has_subsample())
+      count =
+          std::max<int64_t>(std::llround(evaluation.subsample() * static_cast<double>(count)), 1);
+    if (evaluation.has_max_batches())
+      count = std::min(count, evaluation.max_batches() * options_.batch_size);
+    return Sample(rows, count);
+  }
+
+  absl::Status AddNamed(const std::string& name, const absl::StatusOr<ml::RowList>& rows,
+                        v1::Scores& scores) const {
+    ABSL_RETURN_IF_ERROR(rows.status());
+    ABSL_ASSIGN_OR_RETURN(const v1::Scores own, Score(*rows));
+    for (const auto& [metric, value] : own.metrics())
+      (*scores.mutable_metrics())[absl::StrCat(name, "/", metric)] = value;
+    for (const std::string& metric : own.undefined())
+      scores.add_undefined(absl::StrCat(name, "/", metric));
+    return absl::OkStatus();
+  }
+
+  // The same examples every time, so that one can watch them change.
+  void LogSome(const ml::RowList& rows) const {
+    const ml::RowList few = Sample(rows, kLoggedPredictions).value_or(ml::RowList());
+    RunLog(job_.log_path())
+        .Append(ml::DescribePredictions(network_, encoder_, loaded_.data, few.rows(), options_)
+                    .value_or(""));
+  }
+
+  const v1::Job& job_;
+  const v1::RunSpec& spec_;
+  const JobData& loaded_;
+  ml::Network& network_;
+  const ml::Encoder& encoder_;
+  ml::ScoringOptions options_;
+};
+
+}  // namespace
+
+absl::StatusOr<JobData> LoadJobData(const v1::Job& job, const v1::DataSchema& schema) {
+  const bool own = !job.task().data().empty();
+  v1::DataFingerprint expected = job.fingerprint();
+  if (own) expected.clear_sources();
+  ml::DataFiles files(job.cache_dir(), job.pinned_dir(), std::move(expected));
+  JobData loaded;
+  ABSL_ASSIGN_OR_RETURN(loaded.code, ml::LoadUserCode(job.spec(), files));
+  ABSL_ASSIGN_OR_RETURN(
+      loaded.data,
+      own ? ml::LoadTaskData(SpecToLoad(job), schema, job.task(), files, loaded.code.reader)
+          : ml::LoadDataset(SpecToLoad(job), files, loaded.code.reader));
+  return loaded;
+}
+
+std::string JobDataKey(const v1::Job& job) {
+  return job.task().data().empty()
+             ? ml::HashOf(SpecToLoad(job)) + ml::HashOf(job.fingerprint()) + job.pinned_dir()
+             : "";
+}
+
+absl::StatusOr<v1::Scores> DoJob(const v1::Job& job, const ml::Checkpoint& checkpoint,
+                                 const JobData& loaded, std::function<void()> on_batch) {
+  ml::ConfigureTorch(job.spec().train().threads());
+  const v1::DataSchema& schema = checkpoint.manifest.data();
+  ABSL_ASSIGN_OR_RETURN(const auto network, ml::Network::Create(job.spec(), schema, loaded.code));
+  ABSL_RETURN_IF_ERROR(ml::LoadState(checkpoint.model, network->State()));
+  ABSL_ASSIGN_OR_RETURN(const ml::Encoder encoder,
+                        ml::Encoder::Create(loaded.data.corpus, job.spec().data(), schema));
+  Scoring scoring(job, loaded, *network, encoder, std::move(on_batch));
+  if (job.has_task()) return scoring.DoTask();
+  return job.split() == v1::SPLIT_TEST ? scoring.Test() : scoring.Validate();
+}
+
+}  // namespace runctl::evaluator
