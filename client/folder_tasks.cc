@@ -19,6 +19,7 @@
 #include "common/process.h"
 #include "common/signals.h"
 #include "common/spec/evaluation.h"
+#include "common/spec/kind.h"
 #include "common/unique_id.h"
 
 namespace runctl::client {
@@ -95,6 +96,10 @@ absl::StatusOr<TaskResults> DoInFolder(const std::string& folder,
   ABSL_RETURN_IF_ERROR(CreateFolders(scratch, 0700));
   const absl::Cleanup tidy = [&] { RemoveTree(scratch).IgnoreError(); };
   ABSL_ASSIGN_OR_RETURN(v1::Job job, JobForFolder(folder, scratch));
+  if (HasEvaluationCommand(job.spec()) &&
+      tasks[0].format() == v1::PredictionsSpec::FORMAT_UNSPECIFIED)
+    PrintNote(
+        "these are the built-in scorer's metrics; for those of evaluation.command, name the run");
   TaskResults results;
   for (const v1::Task& task : tasks) {
     ABSL_RETURN_IF_ERROR(SetTask(task, job));

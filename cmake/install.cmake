@@ -7,7 +7,8 @@ add_library(runctl_plugin INTERFACE)
 target_include_directories(runctl_plugin INTERFACE $<INSTALL_INTERFACE:include>)
 target_compile_features(runctl_plugin INTERFACE cxx_std_20)
 # An evaluator loads the plug-ins of many runs, which must not share their static variables.
-target_compile_options(runctl_plugin INTERFACE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+target_compile_options(runctl_plugin INTERFACE 
+  $<INSTALL_INTERFACE:$<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>>)
 target_link_libraries(runctl_plugin INTERFACE torch)
 set_target_properties(runctl_plugin PROPERTIES EXPORT_NAME plugin)
 

@@ -38,7 +38,7 @@ v1::JobOutcome ScorerProcess::Evaluate(const v1::Job& job, absl::FunctionRef<boo
   if (const absl::Status started = Start(); started.ok()) {
     // If the child has died, reading will tell.
     WriteFrame(socket_.get(), job.SerializeAsString()).IgnoreError();
-    outcome = AwaitOutcome(job.spec(), still_wanted);
+    outcome = AwaitOutcome(job, still_wanted);
   } else {
     outcome = started;
   }
@@ -50,9 +50,12 @@ v1::JobOutcome ScorerProcess::Evaluate(const v1::Job& job, absl::FunctionRef<boo
   return failure;
 }
 
-absl::StatusOr<v1::JobOutcome> ScorerProcess::AwaitOutcome(const v1::RunSpec& spec,
+absl::StatusOr<v1::JobOutcome> ScorerProcess::AwaitOutcome(const v1::Job& job,
                                                            absl::FunctionRef<bool()> still_wanted) {
-  const absl::Duration time_limit = DurationOrInfinite(spec.evaluation().timeout());
+  const v1::RunSpec& spec = job.spec();
+  // The limit is sized for the validation data, and a task's may be any.
+  const absl::Duration time_limit =
+      DurationOrInfinite(job.has_task() ? "" : spec.evaluation().timeout());
 
   absl::Duration scoring;
   absl::Duration silent;

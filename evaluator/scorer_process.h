@@ -23,7 +23,7 @@ class ScorerProcess {
   v1::JobOutcome Evaluate(const v1::Job& job, absl::FunctionRef<bool()> still_wanted);
 
  private:
-  absl::StatusOr<v1::JobOutcome> AwaitOutcome(const v1::RunSpec& spec,
+  absl::StatusOr<v1::JobOutcome> AwaitOutcome(const v1::Job& job,
                                               absl::FunctionRef<bool()> still_wanted);
 
   std::unique_ptr<Process> child_;

@@ -35,6 +35,11 @@ std::string ShapeText(std::span<const int64_t> shape) {
   return shape.empty() ? "1" : absl::StrJoin(shape, "x");
 }
 
+bool HasChannelsLast(std::span<const int64_t> shape) {
+  const auto is_depth = [](int64_t size) { return size == 1 || size == 3 || size == 4; };
+  return shape.size() == 3 && is_depth(shape[2]) && !is_depth(shape[0]);
+}
+
 void CopyStrided(std::string_view from, size_t element_bytes, std::span<const int64_t> shape,
                  std::span<const int64_t> strides, std::span<char> out) {
   std::vector<int64_t> index(shape.size());

@@ -20,6 +20,9 @@ int64_t ElementCount(std::span<const int64_t> shape);
 // Such as "3x32x32".
 std::string ShapeText(std::span<const int64_t> shape);
 
+// Whether it looks like that of an image with its channels last, such as 32x32x3.
+bool HasChannelsLast(std::span<const int64_t> shape);
+
 // Copies an array into `out`, which has its size, in row-major order. `strides` count elements, and
 // must stay inside `from`.
 void CopyStrided(std::string_view from, size_t element_bytes, std::span<const int64_t> shape,

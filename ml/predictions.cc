@@ -105,8 +105,9 @@ absl::Status CheckDistinct(const Columns& columns) {
   std::set<std::string> names;
   for (const auto& [name, value] : columns) {
     if (!names.insert(name).second)
-      return absl::InvalidArgumentError(absl::StrCat(
-          "cannot keep ", Quote(name), ": the predictions have such a column already"));
+      return absl::InvalidArgumentError(
+          absl::StrCat("cannot keep ", Quote(name),
+                       ": the predictions have such a column already; give its position instead"));
   }
   return absl::OkStatus();
 }

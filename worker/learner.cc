@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <set>
 #include <span>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -169,6 +171,7 @@ class TorchLearner final : public Learner {
     ABSL_ASSIGN_OR_RETURN(encoder_,
                           ml::Encoder::Create(data_.corpus, spec.data(), std::move(schema)));
     ABSL_ASSIGN_OR_RETURN(feeder_, Feeder::Create(revisions_, data_, encoder_, scratch));
+    description_.set_epoch_size(feeder_->epochs().size);
     loss_ = network_->own_loss() ? network_->own_loss()
                                  : BuiltinLoss(network_->context().task, feeder_->class_weights(),
                                                spec.train().label_smoothing());
@@ -196,10 +199,15 @@ class TorchLearner final : public Learner {
     Log(report);
     const auto& classes = source.manifest.data().classes();
     if (!classes.empty() && !std::ranges::equal(classes, encoder_.schema().classes()))
-      Log("init: the source has other classes, so its last layer means something else here");
+      Log("init: the source has other classes; its last layer, if that is loaded, means something "
+          "else here");
     if (!spec.init().keep_step()) return absl::OkStatus();
     step_ = source.manifest.step();
-    position_ = source.manifest.examples_seen();
+    // The same number of epochs, in data that may have another size.
+    const auto [epochs, rest] = std::div(source.manifest.examples_seen(),
+                                         std::max<int64_t>(source.manifest.epoch_size(), 1));
+    const int64_t size = feeder_->epochs().size;
+    position_ = (epochs * size) + (size == source.manifest.epoch_size() ? rest : 0);
     if (LastStep(spec.train()).value_or(step_ + 1) > step_) return absl::OkStatus();
     return absl::InvalidArgumentError(
         absl::StrCat("init.keep_step: the source's step ", step_,
@@ -208,6 +216,11 @@ class TorchLearner final : public Learner {
 
   // Scores a few examples, so that a model or a metric that does not fit fails now, and for good.
   absl::Status Rehearse(const v1::RunSpec& spec, const ml::UserCode& code) {
+    for (const std::string& name : encoder_.schema().classes()) {
+      if (std::ranges::count(spec.predictions().keep(), "p_" + name) > 0)
+        return absl::InvalidArgumentError(
+            absl::StrCat("predictions.keep: the files have a column p_", name, " already"));
+    }
     const std::span<const int64_t> rows = data_.train.rows();
     const ml::ScoringOptions options = ml::ScoringOptions::For(spec);
     return ml::Score(*network_, code, encoder_,
@@ -238,10 +251,17 @@ class TorchLearner final : public Learner {
   StepResult Forward(const Batch& batch, const v1::TrainSpec& train) const {
     std::optional<ml::Autocast> autocast;
     if (train.precision() == v1::TrainSpec::PRECISION_BF16) autocast.emplace();
-    if (network_->own_step()) return network_->own_step()(*network_, loss_, batch, step_);
-    StepResult result = {.outputs = network_->Forward(batch, Phase::kTraining)};
-    result.losses = loss_(result.outputs, batch);
-    return result;
+    try {
+      if (network_->own_step()) return network_->own_step()(*network_, loss_, batch, step_);
+      StepResult result = {.outputs = network_->Forward(batch, Phase::kTraining)};
+      result.losses = loss_(result.outputs, batch);
+      return result;
+    } catch (const std::exception& error) {
+      if (batch.inputs.size(0) > 1 || train.batch_size() == 1) throw;
+      throw std::runtime_error(absl::StrCat(
+          error.what(),
+          "\nThis is an epoch's last batch, of one example; train.drop_last leaves it out"));
+    }
   }
 
   const Revisions revisions_;

@@ -103,8 +103,9 @@ std::vector<Row> ResultRows(const TaskResults& results, const std::vector<std::s
 
 // Takes out the results that are errors, and returns the first of those.
 absl::Status TakeErrors(TaskResults& results) {
-  const auto failed = std::stable_partition(
-      results.begin(), results.end(), [](const TaskResult& result) { return !result.has_error(); });
+  const auto failed = std::ranges::stable_partition(results, [](const TaskResult& result) {
+                        return !result.has_error();
+                      }).begin();
   if (failed == results.end()) return absl::OkStatus();
   const int64_t others = results.end() - failed - 1;
   absl::Status first = absl::FailedPreconditionError(

@@ -13,8 +13,10 @@
 namespace runctl {
 
 absl::Status Saver::Save(v1::Report::Saved saved) {
-  if (held_ && held_->step() == saved.step())
-    *saved.mutable_scores() = std::exchange(held_, {})->scores();
+  if (held_ && held_->step() == saved.step()) {
+    *saved.mutable_scores() = held_->scores();
+    held_.reset();
+  }
   ABSL_RETURN_IF_ERROR(Release());
   const std::string path = absl::StrCat(
       attempt_.assignment.checkpoints_dir(), "/",

@@ -92,6 +92,12 @@ void CheckPredictions(SpecChecker& check, const v1::RunSpec& spec) {
     check.Require(std::ranges::count(predictions.splits(), name) == 1, "predictions.splits",
                   absl::StrCat("has ", name, " twice"));
   }
+  std::set<std::string> columns = {"index", "label", "prediction", "position"};
+  for (const std::string& name : predictions.keep()) {
+    check.Require(columns.insert(name).second, "predictions.keep",
+                  absl::StrCat("the files have a column ", Quote(name),
+                               " already; give its position instead"));
+  }
   if (predictions.has_every()) check.IsInterval("predictions.every", predictions.every());
   check.IsKnown("predictions.format", predictions.format());
 }

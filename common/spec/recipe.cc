@@ -141,6 +141,9 @@ void CheckSchedule(SpecChecker& check, const v1::RunSpec& spec) {
   exactly_for(exponential && schedule.has_start(), schedule.has_start(), "schedule.start");
   exactly_for(noam, schedule.has_size(), "schedule.size");
   check.NotNegative("schedule.min_rate", schedule.min_rate());
+  check.Require(noam || !spec.optimizer().groups().empty() ||
+                    schedule.min_rate() <= spec.optimizer().learning_rate(),
+                "schedule.min_rate", "is above optimizer.learning_rate");
   if (schedule.has_factor()) check.Positive("schedule.factor", schedule.factor());
   CheckSpans(check, spec);
   if (!noam) return;

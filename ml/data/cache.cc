@@ -99,7 +99,7 @@ absl::StatusOr<Cache::Entry> Cache::Get(const std::string& key, Build build) con
     while (!done.WaitForNotificationWithTimeout(kBeatEvery)) Touch(lock_path);
   });
   const absl::Cleanup stop = [&] { done.Notify(); };
-  const absl::Status published = Publish(key, build);
+  absl::Status published = Publish(key, build);
   // Another builder may have come first.
   absl::StatusOr<Entry> entry = Find(key);
   if (entry.ok() || published.ok()) return entry;
@@ -115,7 +115,7 @@ absl::Status Cache::Publish(const std::string& key, Build build) const {
   const std::string staging = absl::StrCat(folder_, "/", prefix, UniqueId(8));
   ABSL_RETURN_IF_ERROR(CreateFolders(staging));
   const absl::Cleanup discard = [&] { RemoveTree(staging).IgnoreError(); };
-  const absl::Status built = [&]() -> absl::Status {
+  absl::Status built = [&]() -> absl::Status {
     ABSL_RETURN_IF_ERROR(build(staging));
     for (const std::string& name : ListFolder(staging)) {
       ABSL_RETURN_IF_ERROR(SyncPath(absl::StrCat(staging, "/", name)));

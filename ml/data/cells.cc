@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
 #include "common/unicode.h"
 #include "ml/data/numbers.h"
 
@@ -29,7 +30,10 @@ bool IsLabelName(std::string_view name) {
 std::string CanonicalName(std::string_view text) {
   // Longer numbers than a double holds stay as they are.
   const std::optional<double> number = ParseNumber(text);
-  return number && std::abs(*number) < 1e15 ? CanonicalName(*number) : Composed(text);
+  if (!number || std::abs(*number) >= 1e15) return Composed(text);
+  const bool padded = text.size() > 1 && text[0] == '0' && absl::ascii_isdigit(text[1]);
+  return padded || *number != std::floor(*number) ? absl::StrReplaceAll(text, {{",", "."}})
+                                                  : CanonicalName(*number);
 }
 
 std::string CanonicalName(double number) { return absl::StrFormat("%.15g", number + 0.0); }

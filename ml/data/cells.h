@@ -17,7 +17,8 @@ bool IsUsualMissing(std::string_view cell);
 // Such as "y" or "label".
 bool IsLabelName(std::string_view name);
 
-// The one spelling of a class or a category: 1, 1.0 and 1e0 are the same.
+// The one spelling of a class or a category: 1, 1.0 and 1e0 are the same. Codes such as 007 or 1.10
+// stay as they are.
 std::string CanonicalName(std::string_view text);
 std::string CanonicalName(double number);
 

@@ -54,7 +54,8 @@ std::string NameIn(const Field& field) {
   return text == nullptr ? CanonicalName(std::get<double>(field)) : CanonicalName(*text);
 }
 
-int NameTable::Add(const std::string& text, const Origin& origin) {
+absl::StatusOr<int> NameTable::Add(const Field& field, const Origin& origin) {
+  const std::string text = NameIn(field);
   const auto [entry, added] = numbers_.try_emplace(text, names_.size());
   if (added) {
     CorpusInfo::Name& name = *names_.Add();
@@ -62,7 +63,15 @@ int NameTable::Add(const std::string& text, const Origin& origin) {
     name.set_file(origin.file);
     name.set_place(origin.source.Place());
   }
-  return entry->second;
+  const auto* spelt = std::get_if<std::string>(&field);
+  if (spelt == nullptr || *spelt == text || spelt->find_first_of(".,") == std::string::npos ||
+      !ParseNumber(text))
+    return entry->second;
+  const std::string& first =
+      spellings_.try_emplace({entry->second, origin.file}, *spelt).first->second;
+  if (first == *spelt) return entry->second;
+  return BadData(origin.Where(), Quote(*spelt), " and ", Quote(first),
+                 " are one number, but may be different codes; spell them alike, or add a letter");
 }
 
 absl::Status CheckSpellings(const Names& names, std::span<const std::string> paths,
@@ -97,6 +106,15 @@ bool MissingValues::Covers(const Field& field) const {
          (!numbers_.empty() && std::ranges::count(numbers_, ParseNumber(*text).value_or(NAN)) > 0);
 }
 
+void MissingValues::Blank(std::span<double> values) const {
+  for (const double number : numbers_) {
+    // The array may be one of floats.
+    std::ranges::replace_if(
+        values,
+        [&](double value) { return value == number || value == static_cast<float>(number); }, NAN);
+  }
+}
+
 absl::Status InputColumn::Append(const Field& field, const Origin& origin,
                                  std::vector<double>& row) {
   if (std::holds_alternative<std::monostate>(field)) {
@@ -117,11 +135,11 @@ absl::Status InputColumn::Append(const Field& field, const Origin& origin,
   if (!started_ || !shape_.empty()) {
     ABSL_RETURN_IF_ERROR(CheckShape({}, origin));
   }
-  if (declared_) return AppendCategory(NameIn(field), origin, row);
+  if (declared_) return AppendCategory(field, origin, row);
   if (const std::optional<double> number = NumberIn(field, origin))
     return AppendNumber(*number, origin, row);
   if (has_numbers_) return NotANumber(origin.Where(), std::get<std::string>(field));
-  return AppendCategory(NameIn(field), origin, row);
+  return AppendCategory(field, origin, row);
 }
 
 absl::Status InputColumn::CheckShape(std::span<const int64_t> shape, const Origin& origin) {
@@ -143,10 +161,10 @@ absl::Status InputColumn::AppendNumber(double value, const Origin& origin,
   return absl::OkStatus();
 }
 
-absl::Status InputColumn::AppendCategory(const std::string& text, const Origin& origin,
+absl::Status InputColumn::AppendCategory(const Field& field, const Origin& origin,
                                          std::vector<double>& row) {
   if (categories_.names().empty()) first_category_place_ = origin.Where();
-  row.push_back(categories_.Add(text, origin));
+  ABSL_ASSIGN_OR_RETURN(row.emplace_back(), categories_.Add(field, origin));
   const int limit = declared_ ? kMaxDeclaredCategories : kMaxCategories;
   return categories_.names().size() <= limit
              ? absl::OkStatus()
@@ -203,7 +221,7 @@ absl::StatusOr<double> LabelColumn::ReadClass(const Field& field, const Origin& 
       file_.first_word =
           BadData(origin.Where(), "the other labels are numbers, but this one is ", Quote(text));
   }
-  const int number = table_.Add(text, origin);
+  ABSL_ASSIGN_OR_RETURN(const int number, table_.Add(field, origin));
   if (number == kMaxLabels)
     return BadData(origin.Where(), "there are more than ", kMaxLabels,
                    " different labels; check data.label, or set data.task to regression");

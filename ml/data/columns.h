@@ -39,12 +39,16 @@ std::string NameIn(const Field& field);
 // Numbers names in the order in which they first occur.
 class NameTable {
  public:
-  int Add(const std::string& text, const Origin& origin);
+  // InvalidArgument if a file has one whole number with different decimals, as in 250.0 and 250.00:
+  // those may be different codes.
+  absl::StatusOr<int> Add(const Field& field, const Origin& origin);
   const Names& names() const { return names_; }
 
  private:
   absl::flat_hash_map<std::string, int> numbers_;
   Names names_;
+  // By name and file: its first spelling with decimals.
+  absl::flat_hash_map<std::pair<int, int>, std::string> spellings_;
 };
 
 // "Cat" beside "cat" or "cat." is more likely a slip than another value; "A" beside "a" is not.
@@ -56,6 +60,9 @@ class MissingValues {
  public:
   explicit MissingValues(const v1::DataSpec& spec);
   bool Covers(const Field& field) const;
+  // Turns those that the spec lists into NaN, among the values of an array.
+  void Blank(std::span<double> values) const;
+  bool are_listed() const { return !texts_.empty(); }
 
  private:
   std::vector<std::string> texts_;
@@ -79,8 +86,7 @@ class InputColumn {
  private:
   absl::Status CheckShape(std::span<const int64_t> shape, const Origin& origin);
   absl::Status AppendNumber(double value, const Origin& origin, std::vector<double>& row);
-  absl::Status AppendCategory(const std::string& text, const Origin& origin,
-                              std::vector<double>& row);
+  absl::Status AppendCategory(const Field& field, const Origin& origin, std::vector<double>& row);
   absl::Status NoCategories(std::string_view why) const;
 
   std::string name_;

@@ -258,7 +258,8 @@ absl::StatusOr<Dataset> LoadTaskData(const v1::RunSpec& spec, const v1::DataSche
       Parse(absl::StrCat(key, "-", HashOf(schema), "-", task.format()), list, options, files));
 
   const std::vector<int> classes = ClassNumbers(data.corpus, spec.data(), schema);
-  if (!options.predicting) {
+  // Unknown labels in a column that only its position marks are more likely something else.
+  if (!options.predicting || (task.labels().empty() && data.corpus.info().label_name().empty())) {
     ABSL_RETURN_IF_ERROR(CheckKnown(data.corpus, classes, LabelPaths(list)));
   }
   ABSL_ASSIGN_OR_RETURN(data.test, TaskRows(data.corpus, spec.data(), classes, options.predicting,

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -28,18 +29,22 @@
 #include "ml/data/readers/formats.h"
 #include "ml/data/roles.h"
 #include "ml/data/text_column.h"
+#include "ml/layout.h"
 #include "runctl/records.h"
 
 namespace runctl::ml {
 namespace {
 
-// Such as 32x32x3.
-bool HasChannelsLast(std::span<const int64_t> shape, const v1::DataSpec& spec) {
-  if (shape.size() != 3 || std::ranges::equal(shape, spec.shape())) return false;
-  if (!spec.shape().empty())
-    return std::ranges::equal(std::array{shape[2], shape[0], shape[1]}, spec.shape());
-  const auto is_depth = [](int64_t size) { return size == 1 || size == 3 || size == 4; };
-  return is_depth(shape[2]) && !is_depth(shape[0]);
+// The array's shape as (height, width, channels), if that is how it is laid out.
+std::optional<std::vector<int64_t>> ChannelsLast(const std::vector<int64_t>& shape,
+                                                 const v1::DataSpec& spec) {
+  const std::vector<int64_t> stated(spec.shape().begin(), spec.shape().end());
+  if (HasChannelsLast(stated) && (shape == stated || shape == std::vector{ElementCount(stated)}))
+    return stated;
+  if (shape.size() != 3 || shape == stated) return std::nullopt;
+  const bool is_so =
+      stated.empty() ? HasChannelsLast(shape) : stated == std::vector{shape[2], shape[0], shape[1]};
+  return is_so ? std::optional(shape) : std::nullopt;
 }
 
 CorpusInfo::Storage StorageFor(const std::vector<Field>& row, const Roles& roles) {
@@ -55,6 +60,7 @@ class CorpusWriter {
  public:
   explicit CorpusWriter(const ReadOptions& options)
       : options_(options),
+        by_name_(options),
         spec_(options.spec),
         missing_(spec_),
         label_column_(spec_.task()),
@@ -131,9 +137,11 @@ class CorpusWriter {
   absl::Status AssignRoles(OpenedFile& file) {
     const bool needs_label = spec_.task() != v1::DataSpec::TASK_UNSUPERVISED && !file.labels;
     ABSL_ASSIGN_OR_RETURN(file.roles,
-                          FindRoles(*file.source, options_, needs_label, file.number == 0));
+                          FindRoles(*file.source, file.source->has_names() ? by_name_ : options_,
+                                    needs_label, file.number == 0));
     if (file.roles.text) info_.set_storage(CorpusInfo::STORAGE_TOKENS);
     if (file.number > 0) return AlignInputs(*file.source, paths_[0], names_, file.roles.inputs);
+    if (options_.model == nullptr) NameColumns(*file.source, by_name_);
     if (file.roles.label) info_.set_label_name(file.source->columns()[*file.roles.label].name);
     for (const size_t column : file.roles.inputs) {
       columns_.emplace_back(names_.emplace_back(file.source->columns()[column].name),
@@ -222,6 +230,8 @@ class CorpusWriter {
 
   // These two return how many values are missing.
   absl::StatusOr<int64_t> ReadText(OpenedFile& file, size_t column) {
+    // "NA" may well be a text, unless the spec says otherwise.
+    if (missing_.are_listed() && missing_.Covers(file.row[column])) file.row[column] = {};
     ABSL_RETURN_IF_ERROR(text_column_.Read(file.row[column], file.At(column)));
     if (!text_column_.tokens().empty()) return 0;
     ABSL_RETURN_IF_ERROR(NoteMissing(file.At(column)));
@@ -237,6 +247,7 @@ class CorpusWriter {
       if (missing_.Covers(field)) field = {};
       const int64_t first = std::ssize(values_);
       ABSL_RETURN_IF_ERROR(columns_[i].Append(field, origin, values_));
+      if (std::holds_alternative<Array>(field)) missing_.Blank(std::span(values_).subspan(first));
       missing += std::count_if(values_.begin() + first, values_.end(),
                                [](double value) { return std::isnan(value); });
       if (missing > 0) {
@@ -258,7 +269,8 @@ class CorpusWriter {
     const CorpusInfo::Storage storage = StorageFor(file.row, file.roles);
     std::vector<int64_t> shape =
         columns_.size() == 1 ? columns_[0].shape() : std::vector<int64_t>();
-    if (HasChannelsLast(shape, spec_)) {
+    if (const auto laid_out = ChannelsLast(shape, spec_)) {
+      shape = *laid_out;
       const std::vector<double> pixels = values_;
       const size_t area = shape[0] * shape[1];
       for (size_t i = 0; i < pixels.size(); ++i)
@@ -274,6 +286,11 @@ class CorpusWriter {
       return BadData(file.source->Where(), "only one of this example and the first of ", paths_[0],
                      " is an array of bytes");
     }
+    if (storage == CorpusInfo::STORAGE_BYTES &&
+        std::ranges::any_of(values_, [](double value) { return std::isnan(value); })) {
+      return BadData(file.source->Where(),
+                     "a byte is one of data.missing_values, and bytes cannot be filled in");
+    }
     if (info_.storage() == CorpusInfo::STORAGE_BYTES)
       inputs_.WriteItems<uint8_t>(std::vector<uint8_t>(values_.begin(), values_.end()));
     if (info_.storage() == CorpusInfo::STORAGE_FLOATS)
@@ -283,6 +300,8 @@ class CorpusWriter {
   }
 
   const ReadOptions& options_;
+  // For later files, whose columns may be in another order.
+  ReadOptions by_name_;
   const v1::DataSpec& spec_;
   const MissingValues missing_;
   std::vector<std::string> paths_;

@@ -42,7 +42,10 @@ void DecimalCheck::Note(std::string_view cell, absl::FunctionRef<std::string()> 
   const size_t position =
       std::ranges::find_if(cell, [](char letter) { return letter == '.' || letter == ','; }) -
       cell.begin();
-  if (position == cell.size()) return;
+  if (position == cell.size()) {
+    hundreds_ = hundreds_ || cell.size() == 3;
+    return;
+  }
   auto mark = std::ranges::find(marks_, cell[position], &Mark::sign);
   if (mark == marks_.end())
     mark = marks_.insert(mark,
@@ -58,8 +61,9 @@ absl::Status DecimalCheck::Verdict(char delimiter) const {
                      " use different marks; use one decimal mark, and no thousands separators"));
   }
   // Files with semicolons come from places that write decimal commas, and others do not.
-  if (marks_.empty() || marks_[0].decimal || marks_[0].sign == (delimiter == ';' ? ',' : '.'))
-    return absl::OkStatus();
+  const bool is_usual = !marks_.empty() && (delimiter == ';' ? marks_[0].sign == ',' && !hundreds_
+                                                             : marks_[0].sign == '.');
+  if (marks_.empty() || marks_[0].decimal || is_usual) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(
       marks_[0].place, ": the mark in ", Quote(marks_[0].example),
       " could be decimal or separate thousands; save the file with commas between the columns, ",

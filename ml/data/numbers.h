@@ -36,6 +36,8 @@ class DecimalCheck {
 
   // In the order in which they first occur.
   std::vector<Mark> marks_;
+  // Whether some number is like 950.
+  bool hundreds_ = false;
 };
 
 }  // namespace runctl::ml

@@ -31,8 +31,13 @@ std::vector<size_t> ColumnsNamed(const Source& source, const std::string& name) 
 absl::StatusOr<size_t> FindColumn(const Source& source, std::string_view key,
                                   const std::string& name) {
   const size_t width = source.columns().size();
-  if (const std::optional<size_t> column = ColumnAt(name, width)) return *column;
   const std::vector<size_t> named = ColumnsNamed(source, name);
+  if (const std::optional<size_t> column = ColumnAt(name, width)) {
+    if (named.empty() || named[0] == *column) return *column;
+    return BadData(source.Where(), key, " is ", name,
+                   ", which is one column's position and another's name; count from the end: ",
+                   static_cast<int64_t>(named[0] - width), " is the one of that name");
+  }
   if (named.size() == 1) return named[0];
   if (named.size() > 1) return BadData(source.Where(), "several columns are named ", Quote(name));
   if (ParsePosition(name))
@@ -146,20 +151,25 @@ absl::Status FindByPosition(const Source& source, const ReadOptions& options, bo
   Roles trained = roles;
   if (wants_label && !roles.label)
     trained.label = ColumnAt(options.spec.label(), source.columns().size());
-  const absl::Status found = FindInputs(source, options.spec, /*is_first=*/false, trained);
+  absl::Status found = FindInputs(source, options.spec, /*is_first=*/false, trained);
   std::erase_if(candidates,
                 [&](size_t column) { return std::ranges::count(roles.kept, column) > 0; });
-  if (!AreAllInputs(*options.model, candidates.size()) || candidates == trained.inputs) {
-    roles = std::move(trained);
-    return found;
+  const bool beside_kept = AreAllInputs(*options.model, candidates.size());
+  const bool fits_both = beside_kept && found.ok() && trained.inputs.size() == candidates.size() &&
+                         trained.inputs != candidates;
+  // A header that does not name the label gives no reason to think that there is one.
+  if (source.has_names() ? !beside_kept && trained.label != roles.label : fits_both) {
+    return BadData(
+        source.path(),
+        "the model takes its inputs by position, and it is in doubt which these are; add a header "
+        "in which any labels are named label, and name other columns in --keep");
   }
-  if (found.ok() && trained.inputs.size() == candidates.size() && !source.has_names()) {
-    return BadData(source.path(),
-                   "this could be laid out like the training data, or be the inputs beside the "
-                   "columns to keep; add a header, in which any labels are named label");
+  if (beside_kept && (source.has_names() || trained.inputs != candidates)) {
+    roles.inputs = std::move(candidates);
+    return absl::OkStatus();
   }
-  roles.inputs = std::move(candidates);
-  return absl::OkStatus();
+  roles = std::move(trained);
+  return found;
 }
 
 absl::Status FindModelInputs(const Source& source, const ReadOptions& options, bool wants_label,
@@ -189,8 +199,9 @@ absl::Status FindModelInputs(const Source& source, const ReadOptions& options, b
 
 absl::Status FindText(const Source& source, const ReadOptions& options, Roles& roles) {
   const v1::DataSpec& spec = options.spec;
-  const bool alone = options.model != nullptr && source.columns().size() == 1;
-  ABSL_ASSIGN_OR_RETURN(roles.text, FindColumn(source, "data.text", alone ? "0" : spec.text()));
+  const bool alone = options.model != nullptr && source.columns().size() == 1 &&
+                     (!source.has_names() || ParsePosition(spec.text()));
+  ABSL_ASSIGN_OR_RETURN(roles.text, FindColumn(source, "data.text", alone ? "-1" : spec.text()));
   if (roles.text == roles.label)
     return BadData(source.Where(), "data.text and data.label are the same column");
   if (spec.has_positions() && !options.predicting) {
@@ -239,6 +250,23 @@ absl::StatusOr<Roles> FindRoles(const Source& source, const ReadOptions& options
   ABSL_RETURN_IF_ERROR(spec.has_text() ? FindText(source, options, roles)
                                        : FindInputs(source, spec, is_first, roles));
   return roles;
+}
+
+void NameColumns(const Source& source, ReadOptions& options) {
+  const auto name = [&](std::string& reference) {
+    const std::optional<size_t> column = ColumnAt(reference, source.columns().size());
+    const std::string own = column ? source.columns()[*column].name : "";
+    if (!own.empty() && !ParsePosition(own) && ColumnsNamed(source, own).size() == 1)
+      reference = own;
+  };
+  v1::DataSpec& spec = options.spec;
+  if (spec.has_label()) name(*spec.mutable_label());
+  if (spec.has_text()) name(*spec.mutable_text());
+  if (spec.has_group()) name(*spec.mutable_group());
+  if (spec.has_positions()) name(*spec.mutable_positions());
+  for (auto* list : {spec.mutable_features(), spec.mutable_ignore(), spec.mutable_categorical()})
+    std::ranges::for_each(*list, name);
+  std::ranges::for_each(options.keep, name);
 }
 
 absl::Status AlignInputs(const Source& source, const std::string& first,

@@ -29,6 +29,9 @@ struct Roles {
 absl::StatusOr<Roles> FindRoles(const Source& source, const ReadOptions& options, bool wants_label,
                                 bool is_first);
 
+// Replaces the positions in `options` by the names that those columns have in `source`.
+void NameColumns(const Source& source, ReadOptions& options);
+
 // Puts the inputs in the order of `names`, which are those of the file `first`; empty ones if it
 // has none.
 absl::Status AlignInputs(const Source& source, const std::string& first,

@@ -107,6 +107,11 @@ absl::StatusOr<std::vector<int64_t>> InputShape(const Corpus& corpus, const v1::
     std::vector<int64_t> shape(spec.shape().begin(), spec.shape().end());
     if (has_categories)
       return BadData("data.shape", "cannot apply to a table with categorical columns");
+    if (HasChannelsLast(shape)) {
+      std::ranges::rotate(shape, shape.end() - 1);
+      if (!std::ranges::equal(shape, corpus.info().shape()))
+        return BadData("data.shape", "for this data it is [channels, height, width]");
+    }
     if (ElementCount(shape) == width) return shape;
     return BadData("data.shape", "an example has ", ShapeText(corpus.info().shape()),
                    " values, which do not make ", ShapeText(shape));

@@ -13,8 +13,10 @@ namespace {
 
 class ScriptedModel final : public Model {
  public:
-  explicit ScriptedModel(const torch::jit::Module& module)
-      : module_(module), takes_lengths_(module_.get_method("forward").num_inputs() > 2) {}
+  explicit ScriptedModel(torch::jit::Module module)
+      : module_(std::move(module)), takes_lengths_(module_.get_method("forward").num_inputs() > 2) {
+    for (const auto& [name, value] : module_.named_attributes()) attributes_.push_back(value);
+  }
 
   Outputs Forward(const Batch& batch, Phase phase) override {
     // The optimiser changes kernels after a few calls, so a resumed run would round differently.
@@ -23,6 +25,7 @@ class ScriptedModel final : public Model {
     std::vector<c10::IValue> arguments = {batch.inputs};
     if (takes_lengths_ && batch.lengths.defined()) arguments.emplace_back(batch.lengths);
     const c10::IValue result = module_.forward(std::move(arguments));
+    CheckAttributes();
     if (result.isTensor()) return {.logits = result.toTensor()};
     if (!result.isGenericDict())
       throw std::runtime_error(
@@ -48,8 +51,19 @@ class ScriptedModel final : public Model {
     return named;
   }
 
+  // No checkpoint holds them, so a resumed run would differ.
+  void CheckAttributes() const {
+    auto before = attributes_.begin();
+    for (const auto& [name, value] : module_.named_attributes()) {
+      if (value.is(*before++) || name == "training" || name.ends_with(".training")) continue;
+      throw std::runtime_error("the module's forward assigns to its attribute " + name +
+                               "; keep such state in a buffer, and change that in place");
+    }
+  }
+
   torch::jit::Module module_;
   bool takes_lengths_;
+  std::vector<c10::IValue> attributes_;
 };
 
 }  // namespace

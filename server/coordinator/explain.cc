@@ -69,6 +69,7 @@ absl::StatusOr<v1::ExplainRunResponse> ExplainRun(Coordinator& coordinator,
         Revisions revisions = store::LoadRevisions(db, run.key);
         std::vector<policy::Result> results = store::ListResults(db, run.key);
         policy::Facts facts = {.cancelled = run.state == v1::RUN_STATE_CANCELLED,
+                               .last_step = run.total_steps,
                                .replayed = request.has_replay()};
         if (run.ending_decided) facts.ending = RunChange(db, coordinator.Now(), run).ending();
         if (const v1::Run view = ViewRun(coordinator, db, run); view.has_waiting_for())

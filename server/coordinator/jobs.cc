@@ -110,7 +110,7 @@ void NoteFailure(RunChange& change, store::EvaluationRow& job, const std::string
   change.Record(skip ? "evaluation_skipped" : "evaluation_failed", job.step, job.error);
 }
 
-// A task's trouble is its own: it records no event, and never rolls the run back.
+// A task's trouble is its own: it never rolls the run back.
 absl::Status NoteTaskOutcome(RunChange& change, store::EvaluationRow& job,
                              const v1::JobOutcome& outcome) {
   if (outcome.kind_case() == v1::JobOutcome::KIND_NOT_SET)
@@ -128,6 +128,7 @@ absl::Status NoteTaskOutcome(RunChange& change, store::EvaluationRow& job,
     job.state = store::JobState::kFailed;
     job.error = ClipText(absl::StrCat(sound.message(), outcome.error(), outcome.bad_input(),
                                       outcome.corrupt_checkpoint()));
+    if (job.owner == store::kAtInterval) change.Record("predictions_failed", job.step, job.error);
   }
   return absl::OkStatus();
 }

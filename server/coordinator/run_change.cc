@@ -108,6 +108,7 @@ void RunChange::Crash(const std::string& why) {
 }
 
 void RunChange::Cancel(std::string_view why) {
+  store::DeleteOpenPredictions(db_, run_.key);
   store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_VALID, run_.decided_step);
   store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_TEST, -1);
   SetEnding(std::nullopt, /*decided=*/false);

@@ -166,7 +166,8 @@ policy::Holdings ChooseBest(RunChange& change, const policy::Standing& standing)
   return holdings;
 }
 
-// Whether the files that `predictions` asks for are done. One that failed gives `error`.
+// Whether the files that `predictions` asks for are done. One of the best checkpoint's that failed
+// gives `error`.
 bool Predicted(RunChange& change, std::string& error) {
   const store::RunRow& run = change.run();
   if (!change.spec().has_predictions() || !run.best_step) return true;
@@ -176,10 +177,10 @@ bool Predicted(RunChange& change, std::string& error) {
     return false;
   }
   if (std::ranges::any_of(tasks, &store::EvaluationRow::is_open)) return false;
-  const auto failed =
-      std::ranges::find(tasks, store::JobState::kFailed, &store::EvaluationRow::state);
-  if (failed != tasks.end())
-    error = absl::StrCat("the predictions for step ", failed->step, " failed: ", failed->error);
+  for (const store::EvaluationRow& task : tasks) {
+    if (task.owner == store::kAtEnd && task.state == store::JobState::kFailed)
+      error = "the predictions failed: " + task.error;
+  }
   return true;
 }
 

@@ -40,8 +40,10 @@ absl::Status CheckForCommand(const v1::RunSpec& spec, const v1::Task& task) {
                : absl::InvalidArgumentError(
                      "evaluation.command takes one file or folder, without separate labels");
   }
-  if (task.split() == "valid" || Mentions(command, "split") || HasTest(spec))
-    return absl::OkStatus();
+  // A command that says that it does the test heeds the split. Beside a built-in model, the data
+  // may have said so.
+  const bool heeds = HasTest(spec) && (KindOf(spec) != RunKind::kBuiltin || task.split() == "test");
+  if (task.split() == "valid" || Mentions(command, "split") || heeds) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(
       "evaluation.command has no {split}, so it cannot be asked for ", Quote(task.split())));
 }

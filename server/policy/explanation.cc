@@ -92,6 +92,10 @@ std::optional<int64_t> TellReplay(const Standing& standing, const v1::RunSpec& s
   } else if (!facts.ending) {
     text = absl::StrCat(kCannotTell, facts.cancelled ? "the run was cancelled before that."
                                                      : "it has not so far, and the run goes on.");
+  } else if (IsByVerdict(*facts.ending) && facts.last_step == facts.ending->step) {
+    text = absl::StrCat("This rule does not stop the run, which reaches its limit at step ",
+                        facts.ending->step, ".");
+    return facts.ending->step;
   } else if (IsByVerdict(*facts.ending)) {
     text = absl::StrCat(kCannotTell, "it goes on after step ", facts.ending->step,
                         ", where the run stopped. `runctl resume` trains on.");

@@ -20,6 +20,8 @@ struct Facts {
   // Set once it is decided.
   std::optional<Ending> ending;
   bool cancelled = false;
+  // Where a limit in steps or epochs ends it.
+  std::optional<int64_t> last_step;
   std::optional<std::string> waiting_for;
   // Whether the revisions are another rule than the one that the run had.
   bool replayed = false;

@@ -44,9 +44,8 @@ void DeleteEvaluationsAfter(Db& db, int64_t run, v1::Split split, int64_t step) 
 
 void RetryFailedEvaluations(Db& db, int64_t run) {
   db.Run(
-      "UPDATE evaluations SET state = ?, failures = 0 WHERE state = ? AND run = ? AND owner IN "
-      "('', ?)",
-      JobState::kFree, JobState::kFailed, run, kAtInterval);
+      "UPDATE evaluations SET state = ?, failures = 0 WHERE state = ? AND run = ? AND split != 0",
+      JobState::kFree, JobState::kFailed, run);
 }
 
 std::optional<EvaluationRow> EvaluationById(Db& db, int64_t id) {
@@ -129,6 +128,11 @@ void DeleteTasks(Db& db, int64_t run, std::string_view owner) {
   db.Run("DELETE FROM evaluations WHERE run = ? AND split = 0 AND +owner = ?", run, owner);
 }
 
+void DeleteOpenPredictions(Db& db, int64_t run) {
+  db.Run("DELETE FROM evaluations WHERE state IN (?, ?) AND run = ? AND +owner IN (?, ?)",
+         JobState::kFree, JobState::kHeld, run, kAtInterval, kAtEnd);
+}
+
 void DeleteTasksWithoutScores(Db& db, std::string_view owner) {
   db.Run("DELETE FROM evaluations WHERE owner = ? AND length(scores) = 0", owner);
 }
@@ -156,13 +160,11 @@ std::optional<EvaluationRow> HeldJobByRequest(Db& db, std::string_view request) 
 
 std::vector<policy::JobOffer> JobOffers(Db& db, absl::Time now) {
   std::vector<policy::JobOffer> offers;
-  // Beside min(), SQLite takes the other columns from the row with the minimum. Tasks come last,
-  // because training waits only for verdicts.
+  // Ids rise with the steps, and put tasks in turn with the other jobs.
   for (const auto& [job, held, served_at] : db.All<std::tuple<int64_t, int, absl::Time>>(
-           "SELECT job.id, "
+           "SELECT min(job.id), "
            "  (SELECT count(*) FROM evaluations WHERE state = ? AND run = job.run), "
-           "  (SELECT served_at FROM runs WHERE key = job.run), "
-           "  min(job.step + iif(job.split = 0, 1 << 60, 0)) "
+           "  (SELECT served_at FROM runs WHERE key = job.run) "
            "FROM evaluations AS job WHERE job.state = ? AND job.not_before <= ? GROUP BY job.run",
            JobState::kHeld, JobState::kFree, now)) {
     offers.push_back({.job = job, .held = held, .served_at = served_at});

@@ -89,6 +89,7 @@ int CountOpenTasks(Db& db, int64_t run, std::string_view owner);
 // The steps of the checkpoints that tasks still need.
 std::vector<int64_t> StepsInUse(Db& db, int64_t run);
 void DeleteTasks(Db& db, int64_t run, std::string_view owner);
+void DeleteOpenPredictions(Db& db, int64_t run);
 void DeleteTasksWithoutScores(Db& db, std::string_view owner);
 
 // Notes that the verdict on `step` cuts the rate, after `evaluations` evaluation points.

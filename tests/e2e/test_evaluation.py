@@ -200,3 +200,7 @@ def test_a_looser_rule_does_not_outlast_a_limit(running):
     run = running.train(SHORT)["id"]
     assert "reached max_steps at step 45" in running.json("explain", run)["summary"]
     assert running.json("explain", run, "--set", "early_stopping.patience=50")["stop_step"] == 45
+    tied = running.train({"train.max_steps": 20, "early_stopping": {"patience": 1, "min_delta": 9}})
+    assert (
+        running.json("explain", tied["id"], "--set", "early_stopping.patience=3")["stop_step"] == 20
+    )

@@ -66,6 +66,13 @@ def test_keeping_the_step_and_the_optimizer_is_the_same_as_going_on(running, mor
     )
 
 
+def test_keeping_the_step_keeps_the_epoch_in_data_of_another_size(running):
+    source = running.train({"train.max_epochs": 2})
+    init = {"run": source["id"], "keep_step": True}
+    smaller = {"init": init, "data.train": "test.csv", "train.max_epochs": 3}
+    assert running.train(smaller)["stop_step"] == 2 * 25 + 7
+
+
 def test_a_model_keeps_its_vocabulary_on_other_text(running):
     data = {"train": "words.jsonl", "text": "text", "label": "digit", "valid_fraction": 0}
     text = STILL | {

@@ -141,3 +141,26 @@ def test_a_scripted_module_trains_and_loads_back(running):
     )["id"]
     losses = series(running, run, "valid/loss")
     assert losses[-1] < losses[0]
+
+
+class Counting(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.linear = nn.Linear(64, 10)
+        self.calls = 0
+
+    def forward(self, x):
+        self.calls += 1
+        return self.linear(x) * self.calls
+
+
+def test_a_scripted_module_that_could_not_resume_or_take_a_batch_of_one_says_so(running):
+    torch.jit.script(Counting()).save(running.folder / "counting.pt")
+    error = running.train({"model": {"torchscript": {"path": "counting.pt"}}}, code=1)["error"]
+    assert "assigns to its attribute calls" in error
+    ragged = {
+        "model": {"torchscript": {"path": "scripted.pt"}},
+        "train.batch_size": 1199,
+        "max_restarts": 0,
+    }
+    assert "train.drop_last" in running.train(ragged, code=1)["error"]

@@ -91,13 +91,12 @@ def test_evaluate_works_during_training_and_outlives_the_server(cluster, endless
     cluster.server.wait()
     cluster.start_server()
     cluster.start_evaluator()
-    # The run has to pause, because its own verdicts go first.
-    cluster.runctl("pause", run)
     results = json.loads(asking.stdout.read())
     assert [result["step"] for result in results] == [1000, 2000, 3000, 4000, 5000]
     assert asking.wait(PATIENCE) == 0
     assert cluster.json("evaluate", run, "--list") == results
     assert list((cluster.home / "artifacts" / "cache").glob("request-*")) == []
+    cluster.runctl("pause", run)
     until(lambda: len(cluster.checkpoints(run)) <= 3)
 
 
@@ -146,11 +145,11 @@ def shop(running):
 
 def test_predict_takes_unlabelled_rows_in_any_column_order_and_keeps_text_as_text(running, shop):
     (running.folder / "new.csv").write_text(
-        'Colour;note;size\r\nred;=1+1;9\r\ngreen;"a\r\nb";0\r\n;-5;\r\n'
+        'Colour;note;size\r\nred;=1+1;9\r\ngreen;"a\r\nb";0\r\n;;\r\n;-5;\r\n'
     )
     rows = running.predictions(shop, "--data", "new.csv", "--keep", "note")
     assert list(rows[0]) == ["index", "prediction", "p_-1", "p_=BIG()", "note"]
-    assert [row["note"] for row in rows] == ["'=1+1", "a\nb", "-5"]
+    assert [row["note"] for row in rows] == ["'=1+1", "a\nb", "", "-5"]
     assert [row["prediction"] for row in rows[:2]] == ["'=BIG()", "-1"]
     lines = running.runctl(
         "predict", shop, "--data", "new.csv", "--keep", "note", "-o", "jsonl"
@@ -181,6 +180,7 @@ def test_predict_takes_unlabelled_rows_in_any_column_order_and_keeps_text_as_tex
 @pytest.mark.parametrize(
     ("command", "text", "message"),
     [
+        ("predict", "1,red\n2,blue", "bad.csv:1: the model takes its inputs by name"),
         ("predict", "size,color\n1,red", 'bad.csv lacks the column "colour" of the model'),
         (
             "predict",
@@ -227,6 +227,14 @@ def test_a_table_without_a_header_is_read_only_where_its_width_leaves_no_doubt(r
         assert [row["p_0"] for row in rows] == expected
     done = running.runctl("predict", run, "--data", tmp_path / "bare.csv", "--keep", 0, code=1)
     assert "add a header" in done.stderr
+    assert (
+        "in doubt"
+        in running.runctl("predict", run, "--data", tmp_path / "named.csv", code=1).stderr
+    )
+    assert (
+        "does not occur"
+        in running.runctl("predict", run, "--data", tmp_path / "bare.csv", code=1).stderr
+    )
 
 
 def test_a_model_of_arrays_predicts_from_images_and_refuses_other_scales(running, tmp_path):
@@ -258,6 +266,11 @@ def test_padding_never_changes_a_prediction(running, tmp_path):
     (tmp_path / "padded.txt").write_text("text\ngo p3 p4\n" + "p5 " * 999)
     for model in ({"lstm": {"embedding": 8, "hidden": 8}}, {"transformer": {"width": 8}}):
         run = running.train({"data": data, "model": model, "train.max_steps": 10})["id"]
+        (tmp_path / "bare.txt").write_text("go p3\ngo p4\n")
+        assert (
+            "no header"
+            in running.runctl("predict", run, "--data", tmp_path / "bare.txt", code=1).stderr
+        )
         alone, padded = (
             [float(v) for v in running.predictions(run, "--data", tmp_path / name)[0].values()]
             for name in ("alone.txt", "padded.txt")

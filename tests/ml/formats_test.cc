@@ -133,6 +133,8 @@ TEST_F(FormatsTest, TfRecordBytesAreImagesPixelsOrText) {
   EXPECT_EQ(png.Inputs(png.data.train)[1], 30 / 255.0F);
   const Loaded raw = Must(Read(Sample("table.tfrecord"), "features: raw, shape: [18]", "t"));
   EXPECT_EQ(raw.Inputs(raw.data.train)[1], 10 / 255.0F);
+  const Loaded mixed = Must(Read(Sample("table.tfrecord"), "features: raw, shape: [2, 3, 3]", "t"));
+  EXPECT_EQ(mixed.Inputs(mixed.data.train), png.Inputs(png.data.train));
   EXPECT_THAT(Read(Sample("table.tfrecord"), "features: raw", "t"),
               IsRefused("for raw pixels, set data.shape"));
 }
@@ -146,6 +148,7 @@ TEST_F(FormatsTest, LabelsMustMatchTheirInputs) {
   const Loaded read = Must(with_labels("\0\0\x08\x01\0\0\0\x02\x07\x03"s));
   EXPECT_THAT(read.data.schema.shape(), ElementsAre(1, 1, 2));
   EXPECT_THAT(read.Inputs(read.data.train), ElementsAre(0, 1, 0.2F, 0.4F));
+  EXPECT_THAT(with_labels("y\ny\n"), IsRefused("every example has the label \"y\""));
   EXPECT_THAT(with_labels("7\n"), IsRefused("only 1 label"));
   EXPECT_THAT(with_labels("7\n3\n3\n"), IsRefused("more labels than the 2 examples"));
   EXPECT_THAT(with_labels(images), IsRefused("are these the inputs"));

@@ -14,8 +14,12 @@ TEST(ScheduleTest, NoamHasTheRatesOfItsFormula) {
 }
 
 TEST(ScheduleTest, TheFloorHoldsUnderCutsButNotDuringTheWarmUp) {
-  const ml::Schedule schedule(Spec({"schedule={warmup: 0.5 epochs, min_rate: 0.25}"}).schedule(),
-                              16, 100);
+  const ml::Schedule schedule(
+      Spec({"schedule={warmup: 0.5 epochs, min_rate: 0.25}", "optimizer.learning_rate=1"})
+          .schedule(),
+      16, 100);
+  EXPECT_THAT(OverrideSpec(Spec(), std::vector<std::string>{"schedule.min_rate=0.25"}),
+              IsRefused("is above optimizer.learning_rate"));
   EXPECT_EQ(schedule.Rate(1, 1), 0.125);
   EXPECT_EQ(schedule.Rate(1, 9, /*cut=*/0.5), 0.5);
   EXPECT_EQ(schedule.Rate(1, 9, /*cut=*/0.1), 0.25);

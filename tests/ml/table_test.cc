@@ -1,3 +1,4 @@
+#include "absl/strings/str_cat.h"
 #include "tests/support/data.h"
 
 namespace runctl::test {
@@ -25,9 +26,10 @@ TEST_F(TableTest, FilesAsPeopleSaveThemReadLikeACleanOne) {
       "Wines,,\n,,\nx,y,kind,\n1.5,-2,rosé,\n3,400,red,\n",
       " X , Y , KIND \n 1.5 , -2\xC2\xA0, rosé \n3, 400, \"red\" \n",
       ",x,y,kind\n0,1.5,-2,rosé\n1,3,400,red\n",
-      R"({"x": 1.5, "y": "-2", "kind": "rosé"})"
-      "\r\n\r\n"
-      R"({"kind": "red", "y": 400, "x": 3})",
+      "Unnamed: 0,x,y,kind\n0,1.5,-2,rosé\n1,3,400,red\n",
+      "x,y,kind\n1.5,-2,rosé\n\xEF\xBB\xBFx,y,kind\n3,400,red\n",
+      "{\"x\": 1.5, \"y\": \"-2\", \"kind\": \"rosé\"}\r\n\r\n{\"kind\": \"red\", \"y\": 400, "
+      "\"x\": 3}",
   };
   for (const std::string& file : files) {
     for (const char* label : {"label: kind", "label: -1"}) {
@@ -54,6 +56,44 @@ TEST_F(TableTest, WithoutAHeaderTheFirstRowIsData) {
 TEST_F(TableTest, SpellingsOfANumberAreOneClass) {
   const Loaded table = Must(Read("x,kind\n0,1\n0,1.0\n0,1e0\n0,-0\n", "label: kind"));
   EXPECT_THAT(table.Labels(table.data.train), ElementsAre("1", "1", "1", "0"));
+}
+
+TEST_F(TableTest, CodesThatLookLikeNumbersStayApart) {
+  EXPECT_THAT(
+      Must(Read("x,kind\n0,1.10\n0,1.1\n0,007\n0,7\n", "label: kind")).data.schema.classes(),
+      ElementsAre("1.1", "1.10", "007", "7"));
+  EXPECT_THAT(Read("x,kind\n250.0,a\n250.00,b\n", "label: kind, categorical: x"),
+              IsRefused("may be different codes"));
+}
+
+TEST_F(TableTest, RowsAreNotLostToTitlesOrStrayQuotes) {
+  EXPECT_EQ(Must(Read("a,1,,\n" + Repeat("b,1,2,3\n", 3), "label: 0")).data.train.size(), 4);
+  const std::string keys = "label: y, text: text";
+  EXPECT_EQ(Must(Read("text\ty\n\"he said\ta\nplain\tb\n15\"\ta\n", keys)).data.train.size(), 3);
+  EXPECT_EQ(Must(Read("text\ty\n\"two\n\t\tlines\"\ta\nplain\tb\n", keys)).data.train.size(), 2);
+}
+
+TEST_F(TableTest, APositionMeansTheFirstFilesColumnAndNeverHidesAName) {
+  dir_.Write("train.csv", "text,y,id\nup up,a,1\ndown,b,2\n");
+  dir_.Write("valid.csv", "id,y,text\n3,a,up up up\n");
+  EXPECT_EQ(Must(Load("train: train.csv, valid: valid.csv, text: 0, label: y")).encoder.Length(2),
+            3);
+  EXPECT_THAT(Read("1,2,y\n5,6,a\n", "label: y, ignore: 1"),
+              IsRefused("-3 is the one of that name"));
+}
+
+TEST_F(TableTest, ListedMissingValuesHoldInArraysAndText) {
+  const std::string rows = R"({"x": [1, 2], "t": "a", "y": 0})"
+                           "\n"
+                           R"({"x": [3, 4], "t": "b", "y": 1})"
+                           "\n"
+                           R"({"x": [1, -9], "t": "?", "y": 1})";
+  for (const char* inputs : {"features: x", "text: t"}) {
+    EXPECT_EQ(Must(Read(rows, absl::StrCat("label: y, missing: drop, missing_values: ['-9', '?'], ",
+                                           inputs)))
+                  .data.train.size(),
+              2);
+  }
 }
 
 TEST_F(TableTest, CategoriesAndMissingValuesFollowTheTrainingSplit) {
@@ -121,6 +161,7 @@ TEST_F(TableTest, WhatIsBrokenIsNamedWithItsLine) {
 
 TEST_F(TableTest, ThousandsSeparatorsAreNeverTakenForDecimals) {
   const std::string keys = "label: kind";
+  EXPECT_THAT(Read("x;kind\n950;a\n1,200;b\n", keys), IsRefused("t.csv:3: the mark"));
   EXPECT_THAT(Read("x,kind\n\"1,234\",a\n12,b\n", keys),
               IsRefused("t.csv:2: the mark in \"1,234\""));
   EXPECT_THAT(Read("x;kind\n1.234;a\n12;b\n", keys), IsRefused("t.csv:2: the mark in \"1.234\""));

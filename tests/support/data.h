@@ -8,6 +8,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/files.h"
 #include "ml/data/dataset.h"
@@ -60,7 +61,8 @@ class DataTest : public testing::Test {
   absl::StatusOr<Loaded> Read(const std::string& contents, const std::string& keys,
                               const std::string& name = "t.csv") const {
     dir_.Write(name, contents);
-    return Load(absl::StrCat("train: ", name, ", valid_fraction: 0, standardize: false, ", keys));
+    return Load(absl::StrCat("train: ", name, ", valid_fraction: 0, ",
+                             absl::StrContains(keys, "text:") ? "" : "standardize: false, ", keys));
   }
 
   // In memory, because each load syncs a few files.

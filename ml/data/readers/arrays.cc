@@ -11,6 +11,7 @@
 #include <utility>
 #include <variant>
 
+#include "absl/status/status_macros.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
@@ -99,6 +100,23 @@ Field ExampleAt(const StoredArray& array, size_t example) {
   return values;
 }
 
+absl::Status CheckExamples(const std::string& path, const StoredArray& array,
+                           const StoredArray& first) {
+  const std::string name = array.name.empty() ? "the file" : Quote(array.name);
+  if (!IsUtf8(array.name)) return BadData(path, "the name ", name, " is not UTF-8");
+  if (array.shape.empty() || array.data.empty()) return BadData(path, name, " holds no examples");
+  if (array.shape[0] != first.shape[0]) {
+    return BadData(path, Quote(first.name), " has ", Count(first.shape[0], "example"), ", but ",
+                   name, " has ", array.shape[0],
+                   "; choose among the arrays with data.features and data.label");
+  }
+  // A matrix of texts is a table.
+  const bool is_table = array.name.empty() && array.shape.size() == 2;
+  if (!IsText(array) || is_table || ElementCount(array.shape) == array.shape[0])
+    return absl::OkStatus();
+  return BadData(path, name, " has several texts for each example");
+}
+
 class ArraySource final : public Source {
  public:
   // An array without a shape is one that the spec leaves out.
@@ -157,23 +175,12 @@ SourceOr OpenArrays(const std::string& path, std::vector<StoredArray> arrays,
       array.shape.clear();
       continue;
     }
-    if (!IsUtf8(array.name)) return BadData(path, "the name ", Quote(array.name), " is not UTF-8");
-    if (array.shape.empty() || array.data.empty())
-      return BadData(path, single ? "the file" : Quote(array.name), " holds no examples");
     if (first == nullptr) first = &array;
-    if (array.shape[0] != first->shape[0]) {
-      return BadData(path, Quote(first->name), " has ", Count(first->shape[0], "example"), ", but ",
-                     Quote(array.name), " has ", array.shape[0],
-                     "; choose among the arrays with data.features and data.label");
-    }
-    if (IsText(array) && !single && ElementCount(array.shape) != array.shape[0])
-      return BadData(path, Quote(array.name), " has several texts for each example");
+    ABSL_RETURN_IF_ERROR(CheckExamples(path, array, *first));
   }
   if (arrays.empty()) return BadData(path, "the file holds no arrays");
-  const bool is_table =
-      single && first->shape.size() == 2 && (IsText(*first) || !options.NamedColumns().empty());
-  if (single && IsText(*first) && first->shape.size() > 2)
-    return BadData(path, "the file has several texts for each example");
+  const bool is_table = single && arrays[0].shape.size() == 2 &&
+                        (IsText(arrays[0]) || !options.NamedColumns().empty());
   const int64_t examples = first == nullptr ? 0 : first->shape[0];
   return std::make_unique<ArraySource>(path, std::move(arrays), examples, is_table);
 }

@@ -65,6 +65,7 @@ CsvReader::CsvReader(std::string_view text, char delimiter) : rest_(text), delim
 absl::StatusOr<bool> CsvReader::Next(CsvRow& row) {
   while (!rest_.empty()) {
     row.line = line_;
+    const bool quoted = rest_.starts_with('"');
     size_t count = 0;
     for (bool more = true; more;) {
       if (count == kMaxCells)
@@ -77,7 +78,9 @@ absl::StatusOr<bool> CsvReader::Next(CsvRow& row) {
     }
     ++line_;
     row.cells.resize(count);
-    if (row.filled() > 0) return true;
+    if (row.filled() == 0 && (count != kept_width_ || (count == 1 && !quoted))) continue;
+    last_width_ = count;
+    return true;
   }
   return false;
 }
@@ -103,10 +106,17 @@ absl::Status CsvReader::ReadCell(std::string& cell) {
   SkipSpaces();
   if (rest_.starts_with('"')) {
     const std::string_view start = rest_;
+    const int64_t line = line_;
     absl::Status status = ReadQuoted(cell);
-    // Many tools write tab-separated text without regard to its quotes.
-    if (status.ok() || delimiter_ != '\t') return status;
+    // Many tools write tab-separated text without regard to its quotes. Two stray ones may then
+    // enclose whole rows.
+    const std::string_view taken = start.substr(0, start.size() - rest_.size());
+    const bool whole_rows =
+        line_ > line && last_width_ > 1 &&
+        std::cmp_equal(std::ranges::count(taken, '\t'), (line_ - line) * (last_width_ - 1));
+    if (delimiter_ != '\t' || (status.ok() && !whole_rows)) return status;
     rest_ = start;
+    line_ = line;
   }
   size_t length = 0;
   while (length < rest_.size() && !EndsCell(rest_[length])) ++length;

@@ -30,6 +30,9 @@ class CsvReader {
 
   char delimiter() const { return delimiter_; }
 
+  // From now on, a row of that many empty cells is not blank. An empty line still is.
+  void KeepEmptyRows(size_t width) { kept_width_ = width; }
+
   // Reads the next row that is not blank; false at the end. An error starts with "LINE: ".
   absl::StatusOr<bool> Next(CsvRow& row);
 
@@ -47,6 +50,8 @@ class CsvReader {
   std::string_view rest_;
   char delimiter_ = ',';
   int64_t line_ = 1;
+  size_t last_width_ = 0;
+  size_t kept_width_ = 0;
 };
 
 // The number of cells that most of `rows` have, not counting rows with a single cell; else 1.

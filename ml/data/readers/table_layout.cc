@@ -36,8 +36,11 @@ size_t FilledWidth(const std::vector<CsvRow>& rows) {
 }
 
 // A title or a comment above the table: it starts with text, and fills little of the width.
-bool IsTitle(const CsvRow& row, size_t width) {
+bool IsTitle(const CsvRow& row, size_t width, const v1::DataSpec& spec) {
   if (row.cells[0].starts_with('#') && row.filled() != width) return true;
+  const bool could_be_data =
+      (spec.has_header() && !spec.header()) || std::ranges::any_of(row.cells, IsNumber);
+  if (row.cells.size() >= width && could_be_data) return false;
   const auto filled =
       std::ranges::count_if(row.cells, [](const auto& cell) { return !cell.empty(); });
   return !IsNumber(row.cells[0]) && row.filled() < width && std::cmp_less_equal(2 * filled, width);
@@ -105,8 +108,8 @@ absl::StatusOr<TableLayout> ByContents(Rows rows, size_t width, const v1::DataSp
 }
 
 absl::StatusOr<TableLayout> ByName(Rows rows, size_t width, const std::string& name,
-                                   const v1::DataSpec& spec) {
-  if (spec.has_header() && !spec.header()) {
+                                   const ReadOptions& options) {
+  if (options.spec.has_header() && !options.spec.header()) {
     return BadRow(rows[0],
                   "with data.header false, columns go by position (0 is first, -1 last), not by "
                   "names such as ",
@@ -120,6 +123,10 @@ absl::StatusOr<TableLayout> ByName(Rows rows, size_t width, const std::string& n
     // Skipping this row would drop data.
     if (row.cells.size() >= width && std::ranges::any_of(row.cells, IsNumber)) break;
   }
+  if (options.model != nullptr)
+    return BadRow(rows[0],
+                  "the model takes its inputs by name, and there is no header with the column ",
+                  Quote(name));
   if (std::ranges::none_of(rows[0].cells, IsNumber)) return WithHeader(rows[0]);
   return BadRow(rows[0], "there is no header with the column ", Quote(name),
                 "; without one, give its position (0 is first, -1 last)");
@@ -135,11 +142,11 @@ absl::StatusOr<TableLayout> FindLayout(const std::vector<CsvRow>& rows,
                   "found one column only; separate the columns with commas, semicolons, tabs or "
                   "bars, or set data.delimiter");
   }
-  const auto first =
-      std::ranges::find_if_not(rows, [&](const CsvRow& row) { return IsTitle(row, width); });
+  const auto first = std::ranges::find_if_not(
+      rows, [&](const CsvRow& row) { return IsTitle(row, width, options.spec); });
   const Rows table(first == rows.end() ? rows.begin() : first, rows.end());
   for (const std::string& name : options.NamedColumns()) {
-    if (!ParsePosition(name)) return ByName(table, width, name, options.spec);
+    if (!ParsePosition(name)) return ByName(table, width, name, options);
   }
   return ByContents(table, width, options.spec);
 }

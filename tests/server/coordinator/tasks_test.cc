@@ -1,7 +1,9 @@
 #include "server/coordinator/tasks.h"
 
 #include "common/unique_id.h"
+#include "server/coordinator/resume.h"
 #include "server/coordinator/transfers.h"
+#include "server/coordinator/user_actions.h"
 #include "tests/server/coordinator/fixture.h"
 
 namespace runctl::test {
@@ -31,7 +33,7 @@ class TasksTest : public CoordinatorTest {
   std::string request_id_ = UniqueId();
 };
 
-TEST_F(TasksTest, ATaskComesAfterVerdictsKeepsItsCheckpointAndIsDoneOnce) {
+TEST_F(TasksTest, ATaskTakesItsTurnKeepsItsCheckpointAndIsDoneOnce) {
   Begin({"checkpoints={keep_last: 0, keep_best: 0}"});
   TrainTo(40);
   Must(Ask(10));
@@ -60,6 +62,37 @@ TEST_F(TasksTest, ATaskOnOvershootGoesWithIt) {
   Score({1, 2});
   EXPECT_FALSE(AcquireJob().has_job());
   EXPECT_EQ(Answer().pending() + Answer().results_size(), 0);
+}
+
+TEST_F(TasksTest, OnlyTheLastPredictionsCanFailARunAndResumingRetriesThem) {
+  Begin({"predictions={splits: valid, every: 10 steps}", "train.max_steps=10"});
+  WriteCheckpoint(attempt_, 10);
+  v1::Report saved = SavedReport(10, /*evaluate=*/true);
+  saved.mutable_saved()->set_predict(true);
+  Must(Send(saved));
+  Must(Send(FinishedReport(10)));
+  Score({1});
+  for (int i = 0; i < 2; ++i) Must(ReportJob(AcquireJob().job().id(), Corrupt()));
+  EXPECT_EQ(Events(run_, "predictions_failed").size(), 1);
+  EXPECT_THAT(status().error(), testing::HasSubstr("the predictions failed"));
+  Must(Resume(run_));
+  TakeRun();
+  Must(Send(FinishedReport(10)));
+  Score({0});
+  EXPECT_EQ(status().state(), v1::RUN_STATE_SUCCEEDED);
+}
+
+TEST_F(TasksTest, CancellingDropsThePredictionsThatAreLeft) {
+  Begin({"predictions={splits: valid, every: 10 steps}"});
+  v1::Report saved = SavedReport(10, /*evaluate=*/false);
+  saved.mutable_saved()->set_predict(true);
+  Must(Send(saved));
+  const v1::Job job = AcquireJob().job();
+  EXPECT_THAT(job.output(), testing::EndsWith("/valid.step-000000010.csv"));
+  v1::CancelRunRequest cancel;
+  cancel.set_run(run_);
+  Must(server::CancelRun(coordinator(), cancel));
+  EXPECT_TRUE(absl::IsAborted(RenewJob(job.id())));
 }
 
 TEST_F(TasksTest, UploadsStayInTheirFolder) {

@@ -96,8 +96,9 @@ class FileDigest(_message.Message):
     def __init__(self, path: _Optional[str] = ..., bytes: _Optional[int] = ..., crc32c: _Optional[int] = ...) -> None: ...
 
 class Manifest(_message.Message):
-    __slots__ = ["data", "examples_seen", "files", "format_version", "optimizer_steps", "spec", "step"]
+    __slots__ = ["data", "epoch_size", "examples_seen", "files", "format_version", "optimizer_steps", "spec", "step"]
     DATA_FIELD_NUMBER: _ClassVar[int]
+    EPOCH_SIZE_FIELD_NUMBER: _ClassVar[int]
     EXAMPLES_SEEN_FIELD_NUMBER: _ClassVar[int]
     FILES_FIELD_NUMBER: _ClassVar[int]
     FORMAT_VERSION_FIELD_NUMBER: _ClassVar[int]
@@ -105,13 +106,14 @@ class Manifest(_message.Message):
     SPEC_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
     data: DataSchema
+    epoch_size: int
     examples_seen: int
     files: _containers.RepeatedCompositeFieldContainer[FileDigest]
     format_version: int
     optimizer_steps: int
     spec: _spec_pb2.RunSpec
     step: int
-    def __init__(self, format_version: _Optional[int] = ..., step: _Optional[int] = ..., examples_seen: _Optional[int] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., data: _Optional[_Union[DataSchema, _Mapping]] = ..., files: _Optional[_Iterable[_Union[FileDigest, _Mapping]]] = ..., optimizer_steps: _Optional[int] = ...) -> None: ...
+    def __init__(self, format_version: _Optional[int] = ..., step: _Optional[int] = ..., examples_seen: _Optional[int] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., data: _Optional[_Union[DataSchema, _Mapping]] = ..., files: _Optional[_Iterable[_Union[FileDigest, _Mapping]]] = ..., optimizer_steps: _Optional[int] = ..., epoch_size: _Optional[int] = ...) -> None: ...
 
 class Scores(_message.Message):
     __slots__ = ["confusion", "examples", "metrics", "seconds", "undefined"]
