@@ -6,6 +6,7 @@ option(RUNCTL_TESTS "Define the test targets" ON)
 
 include(cmake/options.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(common)

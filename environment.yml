@@ -28,6 +28,10 @@ dependencies:
   - libpng=1.6
   - libjpeg-turbo=3
   - xxhash=0.8
+  - cpp-httplib=0.43.2
+  - libcurl=8
+  - freetype=2.14
+  - font-ttf-dejavu-sans-mono=2.37
   # Tests, their oracles, and the demo's data.
   - gtest=1.17.0
   - gmock=1.17.0
@@ -43,6 +47,11 @@ dependencies:
   - openssl=3
   - lightning=2.6.6
   - git=2.56
+  - prometheus=2.34.0
+  - tensorboard=2.20.0
+  - setuptools<81  # This TensorBoard imports pkg_resources.
+  - selenium=4.51
+  - zsh=5.9
   # The Python package's wheel.
   - python-build=1.6
   - hatchling=1.32

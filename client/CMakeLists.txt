@@ -1,6 +1,11 @@
+runctl_embed(report_page.h kReportPage ${CMAKE_CURRENT_SOURCE_DIR}/report/page.html)
+runctl_embed(report_style.h kReportStyle ${CMAKE_CURRENT_SOURCE_DIR}/report/style.css)
+runctl_embed(report_chart.h kReportChart ${CMAKE_CURRENT_SOURCE_DIR}/report/chart.js)
+runctl_embed(report_script.h kReportScript ${CMAKE_CURRENT_SOURCE_DIR}/report/page.js)
 add_executable(runctl
   api.cc
   cluster.cc
+  commands/compare.cc
   commands/confusion.cc
   commands/control.cc
   commands/disk.cc
@@ -10,8 +15,12 @@ add_executable(runctl
   commands/inspect.cc
   commands/logs.cc
   commands/metrics.cc
+  commands/report.cc
+  commands/status.cc
   commands/submit.cc
   commands/up.cc
+  comparison.cc
+  completion.cc
   describe.cc
   folder_tasks.cc
   follow.cc
@@ -20,6 +29,9 @@ add_executable(runctl
   main.cc
   output.cc
   pack.cc
+  plot.cc
+  screen.cc
+  selection.cc
   tasks.cc
   upload.cc)
 target_link_libraries(runctl PRIVATE runctl_program)

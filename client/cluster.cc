@@ -130,6 +130,7 @@ class Cluster {
         ChooseAddress(options_.metrics_listen, kDefaultMetricsListen, any_port)};
     if (!options_.artifacts.empty()) flags.insert(flags.end(), {"--artifacts", options_.artifacts});
     if (!options_.lease.empty()) flags.insert(flags.end(), {"--lease", options_.lease});
+    if (!options_.config.empty()) flags.insert(flags.end(), {"--config", options_.config});
     // What a killed server left would send the token to whoever has its port now.
     ABSL_RETURN_IF_ERROR(RemoveTree(home_.endpoint()));
     server_ = std::make_unique<Member>("runctl-server", home_, flags);

@@ -17,6 +17,7 @@ struct ClusterOptions {
   std::string metrics_listen;
   std::string artifacts;
   std::string lease;
+  std::string config;
 
   bool operator==(const ClusterOptions&) const = default;
 };

@@ -22,14 +22,6 @@ std::string DescribeTest(const v1::Run& run) {
   });
 }
 
-// The time to the run's limit. An early stop comes sooner.
-std::string DescribeEta(const v1::Run& run) {
-  if (!run.has_total_steps() || run.steps_per_second() <= 0) return "";
-  const auto remaining = static_cast<double>(run.total_steps() - run.step());
-  return ShortDuration(
-      absl::Ceil(absl::Seconds(remaining / run.steps_per_second()), absl::Seconds(1)));
-}
-
 std::string DescribeSpeed(const v1::Run& run) {
   if (!run.has_steps_per_second()) return "";
   return absl::StrFormat("%.*f steps/s", run.steps_per_second() < 10 ? 2 : 0,
@@ -43,6 +35,13 @@ std::string DescribeStep(const v1::Run& run) {
   return absl::StrCat(run.step(), "/", run.total_steps());
 }
 
+std::string DescribeEta(const v1::Run& run) {
+  if (!run.has_total_steps() || run.steps_per_second() <= 0) return "";
+  const auto remaining = static_cast<double>(run.total_steps() - run.step());
+  return ShortDuration(
+      absl::Ceil(absl::Seconds(remaining / run.steps_per_second()), absl::Seconds(1)));
+}
+
 std::string DescribeBest(const v1::Run& run) {
   if (!run.has_best()) return "";
   if (!run.best().has_value()) return absl::StrCat("step ", run.best().step());
@@ -54,6 +53,7 @@ std::vector<Row> DescribeRun(const v1::Run& run) {
   const bool ended = run.has_ended_at();
   std::vector<Row> rows = {
       {"run", absl::StrCat(run.name(), " (", run.id(), "), experiment ", run.experiment())},
+      {"tags", absl::StrJoin(run.tags(), ", ")},
       {"state", Word(run.state())},
       {"waiting for", run.waiting_for()},
       {"step", DescribeStep(run)},
@@ -71,6 +71,10 @@ std::vector<Row> DescribeRun(const v1::Run& run) {
       {"predictions", run.predictions()},
       {"git commit", absl::StrCat(run.submission().git_commit(),
                                   run.submission().git_dirty() ? ", with changes" : "")},
+      {"goodput", run.has_goodput()
+                      ? absl::StrFormat("%.0f%% of the time went into steps that were kept",
+                                        100 * run.goodput())
+                      : ""},
       {"restarts", run.restarts() > 0 ? absl::StrCat(run.restarts()) : ""},
       {"submitted", LocalTime(FromProto(run.submitted_at()))},
       {"ended", ended ? LocalTime(FromProto(run.ended_at())) : ""},

@@ -14,6 +14,9 @@ namespace runctl::client {
 // Such as "1200/8440", or "1200" if the run has ended or has no limit in steps.
 std::string DescribeStep(const v1::Run& run);
 
+// The time to the run's limit; empty if that is not known. An early stop comes sooner.
+std::string DescribeEta(const v1::Run& run);
+
 // Such as "loss 0.31 at step 844"; empty if there is no best checkpoint yet.
 std::string DescribeBest(const v1::Run& run);
 

@@ -1,3 +1,4 @@
+#include <functional>
 #include <iostream>
 #include <map>
 #include <string>
@@ -5,13 +6,15 @@
 
 #include "CLI/CLI.hpp"
 #include "client/commands/commands.h"
+#include "client/completion.h"
+#include "client/output.h"
 #include "common/flags.h"
 #include "common/text.h"
 
 namespace runctl::client {
 namespace {
 
-using Action = absl::Status (*)(const Arguments&);
+using Action = std::function<absl::Status(const Arguments&)>;
 
 class CommandLine {
  public:
@@ -21,9 +24,11 @@ class CommandLine {
     app_.footer("RUN is a run's name, its id, or a unique prefix of its id.");
     AddClusterCommands();
     AddRunCommands();
+    AddStatus();
     AddInspectionCommands();
     AddModelCommands();
     AddDiskCommands();
+    AddCompletion();
   }
 
   int Run(int argc, char** argv) {
@@ -46,13 +51,13 @@ class CommandLine {
                                       Nearest(word, names) + "? `runctl --help` lists them");
   }
 
-  CLI::App& Add(const std::string& name, Action action, const std::string& help) {
+  CLI::App& Add(const std::string& name, const Action& action, const std::string& help) {
     actions_[name] = action;
     // The connection flags may stand before the command or after it.
     return *app_.add_subcommand(name, help)->fallthrough();
   }
 
-  CLI::App& AddForRun(const std::string& name, Action action, const std::string& help) {
+  CLI::App& AddForRun(const std::string& name, const Action& action, const std::string& help) {
     CLI::App& command = Add(name, action, help);
     command.add_option("RUN", arguments_.run, "The run")->required();
     return command;
@@ -87,6 +92,7 @@ class CommandLine {
         ->type_name("HOST:PORT");
     up.add_option("--artifacts", cluster.artifacts, "As for runctl-server")->type_name("DIR");
     up.add_option("--lease", cluster.lease, "As for runctl-server")->type_name("DURATION");
+    up.add_option("--config", cluster.config, "As for runctl-server")->type_name("FILE");
     Add("down", Down, "Stop what `up` started; runs save their work first");
   }
 
@@ -123,12 +129,23 @@ class CommandLine {
     AddForRun("delete", Delete, "Remove an ended run, with its metrics and files");
   }
 
-  void AddInspectionCommands() {
+  void AddStatus() {
     CLI::App& status = Add("status", Status, "List the runs, or show one");
     status.add_option("RUN", arguments_.run, "The run")->check([](const std::string& run) {
       return run.empty() ? "the run's name or id is empty" : "";
     });
-    AddOutput(status, {"table", "json", "spec", "csv"});
+    AddOutput(status, {"table", "json", "spec", "csv", "names"});
+    for (CLI::Option* for_list :
+         {AddList(status, "--state", arguments_.states, "Only runs in these states"),
+          status.add_option("--experiment", arguments_.experiment, "Only this experiment's runs"),
+          status.add_option("--tag", arguments_.tag, "Only runs with this tag"),
+          status.add_option("--sort", arguments_.sort, "newest (the default), name, best or step"),
+          status.add_option("--limit", arguments_.limit, "Runs in a page (default: 50)")
+              ->check(CLI::Range(1, 1000)),
+          status.add_option("--page", arguments_.page, "Which page, from 1")
+              ->check(CLI::PositiveNumber)}) {
+      for_list->excludes("RUN");
+    }
     CLI::Option* confusion =
         status.add_flag("--confusion", arguments_.confusion, "Print a confusion matrix")
             ->needs("RUN");
@@ -140,9 +157,29 @@ class CommandLine {
         .add_option("--step", arguments_.step,
                     "Its step (default: the best; for train, the latest)")
         ->needs(confusion);
+    status
+        .add_flag("-w,--watch", arguments_.follow,
+                  "Redraw every second, until the run ends or Ctrl-C")
+        ->excludes(confusion);
+  }
+
+  void AddInspectionCommands() {
     CLI::App& metrics = AddForRun("metrics", Metrics, "Print a run's series");
     metrics.add_option("NAME", arguments_.series, "Series, such as valid/loss");
-    AddOutput(metrics, {"table", "json", "csv"});
+    CLI::Option* plot = metrics.add_flag("--plot", arguments_.plot, "Draw them")
+                            ->excludes(AddOutput(metrics, {"table", "json", "csv"}));
+    metrics.add_flag("--log", arguments_.logarithmic, "On a logarithmic scale")->needs(plot);
+    CLI::App& compare =
+        Add("compare", Compare, "Show the settings in which runs differ, and their results");
+    compare.add_option("RUN", arguments_.runs, "The runs")->required();
+    AddOutput(compare, {"table", "json", "csv"});
+    CLI::App& report = Add("report", Report, "Write a page with the curves and results of runs");
+    report.add_option("RUN", arguments_.runs, "The runs")->required()->expected(1, 100);
+    report
+        .add_option("-o,--output", arguments_.file,
+                    "The page (default: report.html), or - to print it")
+        ->type_name("FILE");
+    AddOutput(Add("nodes", Nodes, "List the connected workers and evaluators"));
     AddOutput(AddForRun("checkpoints", Checkpoints, "List a run's checkpoints"));
     AddOutput(AddForRun("events", Events, "List what happened to a run"));
     CLI::App& logs = AddForRun("logs", Logs, "Print what a run's trainers wrote");
@@ -161,7 +198,7 @@ class CommandLine {
         ->type_name("NAME,...");
   }
 
-  CLI::App& AddForModel(const std::string& name, Action action, const std::string& help) {
+  CLI::App& AddForModel(const std::string& name, const Action& action, const std::string& help) {
     CLI::App& command = Add(name, action, help);
     command
         .add_option("RUN", arguments_.run, "The run, or the folder of an export or a checkpoint")
@@ -221,6 +258,16 @@ class CommandLine {
     Add("backup", Backup, "Copy the database of a running server")
         .add_option("FILE", arguments_.file, "The new file")
         ->required();
+  }
+
+  void AddCompletion() {
+    const auto print = [this](const Arguments& arguments) {
+      return PrintPiece(CompletionScript(app_, arguments.output));
+    };
+    Add("completion", print, "Print a completion script")
+        .add_option("SHELL", arguments_.output)
+        ->required()
+        ->check(CLI::IsMember({"bash", "zsh"}));
   }
 
   CLI::App app_{"Trains models unattended.", "runctl"};

@@ -4,6 +4,7 @@ add_library(runctl_common STATIC
   code/launch.cc
   code/manifest.cc
   code/snapshot.cc
+  confusion_grid.cc
   csv.cc
   encoding.cc
   files.cc
@@ -14,6 +15,7 @@ add_library(runctl_common STATIC
   log.cc
   outbox.cc
   output.cc
+  picture.cc
   process.cc
   proto_enum.cc
   publish.cc
@@ -46,7 +48,7 @@ target_link_libraries(runctl_common
   PUBLIC runctl_messages absl::crc32c absl::flat_hash_map absl::flat_hash_set absl::status
          absl::status_macros absl::statusor absl::str_format absl::strings absl::synchronization
          absl::time nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE Iconv::Iconv ${UTF8PROC_LIBRARY} yaml-cpp::yaml-cpp ZLIB::ZLIB)
+  PRIVATE Iconv::Iconv PNG::PNG ${UTF8PROC_LIBRARY} yaml-cpp::yaml-cpp ZLIB::ZLIB)
 
 # What every program needs: its common flags and its way to the server.
 add_library(runctl_program STATIC
@@ -61,3 +63,8 @@ target_compile_definitions(runctl_program PRIVATE RUNCTL_VERSION="${PROJECT_VERS
 target_link_libraries(runctl_program
   PUBLIC runctl_common runctl_services CLI11::CLI11
   PRIVATE absl::log_globals absl::log_initialize)
+
+# What the three daemons need beside that.
+add_library(runctl_daemon STATIC daemon.cc metrics_server.cc)
+target_include_directories(runctl_daemon SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
+target_link_libraries(runctl_daemon PUBLIC runctl_program prometheus-cpp::core)

@@ -30,9 +30,9 @@ bool Address::IsLoopback() const {
 
 std::string Address::ToString() const { return absl::StrCat(host, ":", port); }
 
-std::string Address::Endpoint(int bound_port) const {
+std::string Address::Endpoint(int bound_port, std::string_view own_name) const {
   const bool everywhere = host == "0.0.0.0" || host == "[::]";
-  return absl::StrCat(everywhere ? "localhost" : host, ":", bound_port);
+  return absl::StrCat(everywhere ? own_name : host, ":", bound_port);
 }
 
 }  // namespace runctl

@@ -22,8 +22,8 @@ struct Address {
 
   bool IsLoopback() const;
   std::string ToString() const;
-  // What a client on this machine dials, once `bound_port` is listening here.
-  std::string Endpoint(int bound_port) const;
+  // What a client dials once `bound_port` is listening here. `own_name` stands in for a wildcard.
+  std::string Endpoint(int bound_port, std::string_view own_name = "localhost") const;
 };
 
 }  // namespace runctl

@@ -31,6 +31,12 @@ void AddConnectionFlags(CLI::App& app, ConnectionOptions& options) {
       ->type_name("FILE");
 }
 
+void AddMetricsFlag(CLI::App& app, std::string& address) {
+  app.add_option("--metrics-listen", address, "The address of /metrics; port 0 picks a free one")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+}
+
 CLI::Option* AddDurationFlag(CLI::App& app, const std::string& name, absl::Duration& value,
                              const std::string& help) {
   const auto parse = [name, &value](const std::string& text) {

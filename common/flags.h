@@ -28,6 +28,8 @@ CLI::Option* AddHomeFlag(CLI::App& app, std::string& home);
 // --home, or --server with --token-file and --ca-file.
 void AddConnectionFlags(CLI::App& app, ConnectionOptions& options);
 
+void AddMetricsFlag(CLI::App& app, std::string& address);
+
 // A flag such as --lease 15s.
 CLI::Option* AddDurationFlag(CLI::App& app, const std::string& name, absl::Duration& value,
                              const std::string& help);

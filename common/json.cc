@@ -3,6 +3,7 @@
 #include <cmath>
 #include <map>
 
+#include "absl/strings/str_cat.h"
 #include "common/proto_enum.h"
 #include "common/text.h"
 #include "common/time.h"
@@ -91,6 +92,19 @@ Json ToJson(const Message& message, Unset unset) {
     if (!absent || unset == Unset::kNull) object[std::string(field->name())] = std::move(value);
   }
   return object;
+}
+
+Json Flattened(const Json& object) {
+  Json flat = Json::object();
+  for (const auto& [key, member] : object.items()) {
+    if (!member.is_object() || member.empty()) {
+      flat[key] = member;
+      continue;
+    }
+    const Json inner = Flattened(member);
+    for (const auto& [name, leaf] : inner.items()) flat[absl::StrCat(key, ".", name)] = leaf;
+  }
+  return flat;
 }
 
 Json JsonNumber(double value) {

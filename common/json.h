@@ -19,6 +19,9 @@ enum class Unset : bool { kNull, kOmit };
 
 Json ToJson(const google::protobuf::Message& message, Unset unset = Unset::kNull);
 
+// The leaves of an object, under dotted names. A list is a leaf.
+Json Flattened(const Json& object);
+
 Json JsonNumber(double value);
 
 // Indented, in ASCII, and ending in a line break.

@@ -1,21 +1,18 @@
-// What the worker and the evaluator have in common as daemons.
+// What every process that works for the server needs: an identity, and patience.
 
 #ifndef RUNCTL_COMMON_NODE_H_
 #define RUNCTL_COMMON_NODE_H_
 
-#include <functional>
 #include <string>
-#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "common/connection_options.h"
 #include "runctl/v1/run.pb.h"
 
 namespace runctl {
 
-class Connection;
+std::string HostName();
 
 // A new identity for this process.
 v1::Node ThisNode();
@@ -38,12 +35,6 @@ absl::Status RetryUntilShutdown(absl::FunctionRef<absl::Status()> call);
 // An error if this machine does not see the folder that the server named. The daemon should then
 // hand its work back and exit, since the fault is not the run's.
 absl::Status CheckSharedDir(const std::string& path);
-
-using NodeLoop = std::function<absl::Status(Connection&, const v1::Node&)>;
-
-// Runs each of `loops` on its own thread, until a signal or the first error asks
-// for a shutdown and all have returned. Long polls are interrupted on the way out.
-absl::Status RunNode(const ConnectionOptions& options, const std::vector<NodeLoop>& loops);
 
 }  // namespace runctl
 

@@ -10,4 +10,4 @@ add_executable(runctl-evaluator
   scorer.cc
   scorer_process.cc
   watch/watches.cc)
-target_link_libraries(runctl-evaluator PRIVATE runctl_evaluator runctl_ml runctl_program)
+target_link_libraries(runctl-evaluator PRIVATE runctl_evaluator runctl_ml runctl_daemon)

@@ -41,6 +41,7 @@ class Scoring {
         encoder_(encoder),
         options_(ml::ScoringOptions::For(spec_, job.costly())) {
     options_.on_batch = std::move(on_batch);
+    options_.pictures = !job.has_task();
   }
 
   absl::StatusOr<v1::Scores> DoTask() {

@@ -8,6 +8,7 @@
 #include "absl/time/time.h"
 #include "common/connection.h"
 #include "common/log.h"
+#include "common/metrics_server.h"
 #include "common/node.h"
 #include "common/renewal.h"
 #include "common/signals.h"
@@ -16,6 +17,8 @@
 #include "evaluator/command_scorer.h"
 #include "evaluator/scorer_process.h"
 #include "evaluator/watch/watches.h"
+#include "prometheus/counter.h"
+#include "prometheus/gauge.h"
 #include "runctl/v1/evaluator_service.grpc.pb.h"
 
 namespace runctl::evaluator {
@@ -29,6 +32,34 @@ std::string Summary(const v1::JobOutcome& outcome) {
   if (outcome.has_released()) return "handed back";
   return outcome.has_error() ? outcome.error() : outcome.corrupt_checkpoint();
 }
+
+struct EvaluatorMetrics {
+  EvaluatorMetrics() {
+    for (const char* outcome : {"scored", "released", "failed"}) jobs.Add({{"outcome", outcome}});
+  }
+
+  void Count(const v1::JobOutcome& outcome) {
+    const char* otherwise = outcome.has_released() ? "released" : "failed";
+    jobs.Add({{"outcome", outcome.has_scores() ? "scored" : otherwise}}).Increment();
+    if (outcome.has_scores()) seconds.Observe(outcome.scores().seconds());
+  }
+
+  prometheus::Registry registry;
+  prometheus::Gauge& busy = prometheus::BuildGauge()
+                                .Name("runctl_evaluator_busy")
+                                .Help("1 while the evaluator works on a job.")
+                                .Register(registry)
+                                .Add({});
+  prometheus::Family<prometheus::Counter>& jobs = prometheus::BuildCounter()
+                                                      .Name("runctl_evaluator_jobs_total")
+                                                      .Help("Jobs that it has ended.")
+                                                      .Register(registry);
+  prometheus::Histogram& seconds = prometheus::BuildHistogram()
+                                       .Name("runctl_evaluation_duration_seconds")
+                                       .Help("The time to score a checkpoint, loading included.")
+                                       .Register(registry)
+                                       .Add({}, SecondsBuckets());
+};
 
 // The built-in scorer, and the commands of the runs that were served last.
 class Scorers {
@@ -74,7 +105,7 @@ class Scorers {
 };
 
 absl::Status Work(Connection& connection, const v1::Node& node, Scorers& scorers,
-                  const v1::AcquireJobResponse& lease) {
+                  const v1::AcquireJobResponse& lease, EvaluatorMetrics& metrics) {
   const v1::Job& job = lease.job();
   Renewal renewal(FromProto(lease.renew_every()));
   v1::RenewJobRequest renew;
@@ -85,6 +116,7 @@ absl::Status Work(Connection& connection, const v1::Node& node, Scorers& scorers
   v1::ReportJobRequest report;
   *report.mutable_job() = job.id();
   const absl::Time start = absl::Now();
+  metrics.busy.Set(1);
   *report.mutable_outcome() =
       scorers.Evaluate(connection, job, [&] { return !ShutdownRequested() && still_held(); });
   if (report.outcome().has_scores())
@@ -92,6 +124,8 @@ absl::Status Work(Connection& connection, const v1::Node& node, Scorers& scorers
         absl::ToDoubleSeconds(absl::Now() - start));
   const absl::Status shared = CheckSharedDir(lease.shared_dir());
   if (!shared.ok()) report.mutable_outcome()->set_released(true);
+  metrics.busy.Set(0);
+  metrics.Count(report.outcome());
   const absl::Status status = RetryUntilShutdown([&] {
     still_held();  // A server with a full disk takes renewals, but no report.
     return connection.Call(&Stub::ReportJob, report, {.timeout = absl::Seconds(5)}).status();
@@ -101,7 +135,7 @@ absl::Status Work(Connection& connection, const v1::Node& node, Scorers& scorers
   return status.ok() || absl::IsAborted(status) || IsTransient(status) ? shared : status;
 }
 
-absl::Status Serve(Connection& connection, const v1::Node& node) {
+absl::Status Serve(EvaluatorMetrics& metrics, Connection& connection, const v1::Node& node) {
   Scorers scorers;
   while (!ShutdownRequested()) {
     ABSL_RETURN_IF_ERROR(scorers.WarmUp());  // Now, so that a job need not wait for it.
@@ -117,7 +151,7 @@ absl::Status Serve(Connection& connection, const v1::Node& node) {
     if (!status.ok()) return ShutdownRequested() ? absl::OkStatus() : status;
     scorers.EndIdle(*lease);
     if (lease->has_job()) {
-      ABSL_RETURN_IF_ERROR(Work(connection, node, scorers, *lease));
+      ABSL_RETURN_IF_ERROR(Work(connection, node, scorers, *lease, metrics));
     }
   }
   return absl::OkStatus();
@@ -125,10 +159,11 @@ absl::Status Serve(Connection& connection, const v1::Node& node) {
 
 }  // namespace
 
-absl::Status RunEvaluator(const ConnectionOptions& options) {
-  return RunNode(options, {Serve, [&](Connection& connection, const v1::Node& node) {
-                             return ServeWatches(options, connection, node);
-                           }});
+absl::Status RunEvaluator(const DaemonOptions& options) {
+  EvaluatorMetrics metrics;
+  return RunDaemon(options, ThisNode(), metrics.registry,
+                   {std::bind_front(Serve, std::ref(metrics)),
+                    std::bind_front(ServeWatches, options.connection)});
 }
 
 }  // namespace runctl::evaluator

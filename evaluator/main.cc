@@ -1,5 +1,6 @@
 #include "CLI/CLI.hpp"
 #include "common/code/launch.h"
+#include "common/daemon.h"
 #include "common/flags.h"
 #include "evaluator/daemon.h"
 #include "evaluator/scorer.h"
@@ -8,8 +9,9 @@ namespace {
 
 int Main(int argc, char** argv) {
   CLI::App app("Scores new checkpoints and reports to the server.", "runctl-evaluator");
-  runctl::ConnectionOptions options;
-  runctl::AddConnectionFlags(app, options);
+  runctl::DaemonOptions options;
+  runctl::AddConnectionFlags(app, options.connection);
+  runctl::AddMetricsFlag(app, options.metrics_listen);
   bool scorer = false;
   app.add_flag(runctl::kScorerFlag, scorer)->group("");
   if (const auto code = runctl::ParseFlags(app, argc, argv)) return *code;

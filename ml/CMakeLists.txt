@@ -67,6 +67,7 @@ add_library(runctl_ml STATIC
   optim/optimizer.cc
   optim/rmsprop.cc
   optim/sgd.cc
+  pictures.cc
   predictions.cc
   runtime.cc
   scoring.cc

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "ATen/ops/cat.h"
@@ -12,6 +13,7 @@
 #include "common/spec/builtin_metrics.h"
 #include "common/text.h"
 #include "ml/metrics/tally.h"
+#include "ml/pictures.h"
 #include "ml/runtime.h"
 #include "ml/tensors.h"
 #include "runctl/plugin.h"
@@ -57,6 +59,10 @@ Outputs ForwardInParts(Network& network, const Batch& batch, const ScoringOption
   return Joined(parts);
 }
 
+void AddPicture(const Outputs& outputs, v1::Scores& scores) {
+  if (auto picture = PictureOf(outputs.images)) *scores.mutable_images() = *std::move(picture);
+}
+
 absl::StatusOr<OwnMetrics> MakeOwnMetrics(const Network& network, const UserCode& code,
                                           const std::set<std::string>& names) {
   OwnMetrics metrics;
@@ -95,6 +101,7 @@ absl::StatusOr<v1::Scores> Score(Network& network, const UserCode& code, const E
   ABSL_ASSIGN_OR_RETURN(Tally tally, Tally::Create(options.metrics, spec.data(), encoder.schema()));
   ABSL_ASSIGN_OR_RETURN(const OwnMetrics own_metrics,
                         MakeOwnMetrics(network, code, options.metrics));
+  v1::Scores scores;
   std::map<std::string, double> own_losses;
   const size_t together = network.own_loss() ? options.megabatch : options.batch_size;
   for (size_t first = 0; first < rows.size(); first += together) {
@@ -104,6 +111,7 @@ absl::StatusOr<v1::Scores> Score(Network& network, const UserCode& code, const E
     if (options.metrics.contains("localization_accuracy") && !outputs.localization.defined())
       return absl::InvalidArgumentError(
           "localization_accuracy needs a model that returns localization scores");
+    if (first == 0 && options.pictures) AddPicture(outputs, scores);
     AddToTally(outputs, encoder, some, tally);
     for (const auto& [name, metric] : own_metrics) metric->Add(outputs, batch);
     if (!network.own_loss()) continue;
@@ -114,7 +122,6 @@ absl::StatusOr<v1::Scores> Score(Network& network, const UserCode& code, const E
       own_losses["loss/" + name] += share * part.item<double>();
   }
 
-  v1::Scores scores;
   scores.set_examples(std::ssize(rows));
   *scores.mutable_confusion() = tally.Confusion();
   auto& values = *scores.mutable_metrics();

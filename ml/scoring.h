@@ -23,6 +23,8 @@ struct ScoringOptions {
   int64_t batch_size = 0;
   // How many examples a user's loss sees at once.
   int64_t megabatch = 0;
+  // Whether the scores get some of the model's images.
+  bool pictures = false;
   // Called after each batch.
   std::function<void()> on_batch = [] {};
 };

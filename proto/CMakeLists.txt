@@ -4,7 +4,7 @@ set(out ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${out})
 
 foreach(name v1/spec v1/code v1/run v1/checkpoint v1/user_service v1/trainer_service
-             v1/evaluator_service data/v1/data)
+             v1/evaluator_service v1/config data/v1/data tensorboard/v1/events)
   list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/runctl/${name}.proto)
   list(APPEND message_files ${out}/runctl/${name}.pb.cc ${out}/runctl/${name}.pb.h)
   if(name MATCHES _service$)

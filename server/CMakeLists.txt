@@ -10,6 +10,7 @@ add_library(runctl_coordinator STATIC
   coordinator/jobs.cc
   coordinator/leases.cc
   coordinator/liveness.cc
+  coordinator/notices.cc
   coordinator/queries.cc
   coordinator/reports.cc
   coordinator/reserve.cc
@@ -20,6 +21,7 @@ add_library(runctl_coordinator STATIC
   coordinator/settle.cc
   coordinator/submissions.cc
   coordinator/tasks.cc
+  coordinator/thinning.cc
   coordinator/training.cc
   coordinator/transfers.cc
   coordinator/user_actions.cc
@@ -36,8 +38,10 @@ add_library(runctl_coordinator STATIC
   store/db.cc
   store/evaluations.cc
   store/events.cc
+  store/exports.cc
   store/instance.cc
   store/migrations.cc
+  store/notices.cc
   store/point_codec.cc
   store/runs.cc
   store/series.cc
@@ -47,8 +51,26 @@ target_link_libraries(runctl_coordinator
   PUBLIC runctl_common absl::clock_interface
   PRIVATE SQLite3::SQLite3)
 
+runctl_embed(font.h kFont ${RUNCTL_FONT})
+add_library(runctl_exporters STATIC
+  exporters/prometheus/activity.cc
+  exporters/prometheus/state.cc
+  exporters/tensorboard/board.cc
+  exporters/tensorboard/canvas.cc
+  exporters/tensorboard/confusion_picture.cc
+  exporters/tensorboard/event_file.cc
+  exporters/tensorboard/exporter.cc
+  exporters/tensorboard/summaries.cc
+  exporters/webhooks/courier.cc
+  exporters/webhooks/payload.cc
+  exporters/webhooks/post.cc)
+target_link_libraries(runctl_exporters
+  PUBLIC runctl_coordinator runctl_daemon
+  PRIVATE CURL::libcurl Freetype::Freetype ${UTF8PROC_LIBRARY})
+
 add_executable(runctl-server
-  exporters/prometheus.cc
+  background.cc
+  config.cc
   main.cc
   rpc/access.cc
   rpc/evaluator_service.cc
@@ -56,5 +78,4 @@ add_executable(runctl-server
   rpc/trainer_service.cc
   rpc/user_service.cc
   server.cc)
-target_link_libraries(runctl-server PRIVATE
-  runctl_coordinator runctl_program gRPC::grpc++_reflection OpenSSL::Crypto prometheus-cpp::pull)
+target_link_libraries(runctl-server PRIVATE runctl_exporters gRPC::grpc++_reflection OpenSSL::Crypto)

@@ -15,9 +15,10 @@ int Main(int argc, char** argv) {
   app.add_option("--listen", options.listen, "The gRPC address; port 0 picks a free one")
       ->type_name("HOST:PORT")
       ->capture_default_str();
-  app.add_option("--metrics-listen", options.metrics_listen, "The address of /metrics")
-      ->type_name("HOST:PORT")
-      ->capture_default_str();
+  runctl::AddMetricsFlag(app, options.metrics_listen);
+  app.add_option("--config", options.config,
+                 "Webhooks and exporters (default: server.yaml in home, if it exists)")
+      ->type_name("FILE");
   runctl::AddDurationFlag(app, "--lease", options.lease,
                           "How long a daemon may be silent before its work moves (default: 15s)");
   CLI::Option* cert =

@@ -1,8 +1,8 @@
 #include "server/server.h"
 
 #include <memory>
-#include <stop_token>
 #include <thread>
+#include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
@@ -10,11 +10,16 @@
 #include "common/files.h"
 #include "common/home.h"
 #include "common/log.h"
+#include "common/metrics_server.h"
 #include "common/signals.h"
+#include "common/spec/interval.h"
+#include "server/background.h"
+#include "server/config.h"
 #include "server/coordinator/coordinator.h"
-#include "server/coordinator/disk.h"
 #include "server/coordinator/leases.h"
-#include "server/exporters/prometheus.h"
+#include "server/exporters/prometheus/activity.h"
+#include "server/exporters/prometheus/state.h"
+#include "server/exporters/webhooks/courier.h"
 #include "server/rpc/access.h"
 #include "server/rpc/listener.h"
 
@@ -23,22 +28,6 @@ namespace {
 
 constexpr absl::Duration kShortestLease = absl::Seconds(1);
 constexpr absl::Duration kLeaseCheckInterval = absl::Milliseconds(100);
-constexpr absl::Duration kSweepRetryInterval = absl::Seconds(5);
-
-// Logs the failures of a background loop, once each.
-void LogChange(const absl::Status& status, absl::Status& last) {
-  if (!status.ok() && status != last) Log(status.message());
-  last = status;
-}
-
-void RunJanitor(const std::stop_token& stop, Coordinator& coordinator) {
-  Changes::Subscription sweeps(coordinator.changes(), Changes::kSweeps);
-  const std::stop_callback wake(stop, [&] { sweeps.Wake(); });
-  for (absl::Status last; !stop.stop_requested(); sweeps.Wait(kSweepRetryInterval)) {
-    LogChange(SweepFolders(coordinator), last);
-    coordinator.reserve().Refill();
-  }
-}
 
 absl::StatusOr<Fd> ClaimHome(const Home& home) {
   ABSL_RETURN_IF_ERROR(home.Create());
@@ -57,6 +46,10 @@ absl::Status Serve(const ServerOptions& options) {
   ABSL_ASSIGN_OR_RETURN(const Address address, Address::Parse(options.listen));
   ABSL_ASSIGN_OR_RETURN(const Address metrics_address, Address::Parse(options.metrics_listen));
   ABSL_ASSIGN_OR_RETURN(const Home home, Home::Find(options.home));
+  ABSL_ASSIGN_OR_RETURN(
+      const v1::ServerConfig config,
+      LoadServerConfig(options.config.empty() && Exists(home.config()) ? home.config()
+                                                                       : options.config));
   HandleShutdownSignals();
 
   ABSL_ASSIGN_OR_RETURN(const Fd lock, ClaimHome(home));
@@ -66,21 +59,28 @@ absl::Status Serve(const ServerOptions& options) {
   };
   withdraw_endpoints();  // A killed server leaves them behind.
   ABSL_ASSIGN_OR_RETURN(const Access access, Access::Load(home));
+  Activity activity;
   ABSL_ASSIGN_OR_RETURN(
       const std::unique_ptr<Coordinator> coordinator,
       Coordinator::Open(
           {.database = home.database(),
            .artifacts = options.artifacts.empty() ? "" : AbsolutePath(options.artifacts),
            .default_artifacts = home.artifacts(),
-           .lease = options.lease}));
+           .lease = options.lease,
+           .subscriptions = SubscriptionsOf(config),
+           .probes = activity.probes()}));
 
   ABSL_ASSIGN_OR_RETURN(const auto listener, Listener::Start({.address = address,
                                                               .tls_cert = options.tls_cert,
                                                               .tls_key = options.tls_key,
                                                               .plaintext = options.plaintext},
                                                              *coordinator, access));
-  ABSL_ASSIGN_OR_RETURN(const auto exporter,
-                        PrometheusExporter::Start(metrics_address, *coordinator));
+  const StateCollector state(*coordinator, DurationOrInfinite(config.keep_ended_metrics()));
+  ABSL_ASSIGN_OR_RETURN(
+      const auto exporter,
+      MetricsServer::Start({.address = metrics_address,
+                            .sources = {&state, &activity.registry()},
+                            .targets = [&] { return ScrapeTargets(*coordinator); }}));
   const absl::Cleanup withdraw = withdraw_endpoints;
   const std::string endpoint = address.Endpoint(listener->port());
   const std::string metrics_endpoint = metrics_address.Endpoint(exporter->port());
@@ -89,7 +89,7 @@ absl::Status Serve(const ServerOptions& options) {
   Log("serving ", home.path(), " on ", endpoint, ", with metrics at http://", metrics_endpoint,
       "/metrics");
 
-  const std::jthread janitor([&](const std::stop_token& stop) { RunJanitor(stop, *coordinator); });
+  const std::vector<std::jthread> background = StartBackground(*coordinator, config, activity);
   for (absl::Status last; !WaitForShutdown(kLeaseCheckInterval);) {
     LogChange(CheckLeases(*coordinator), last);
   }

@@ -11,6 +11,8 @@ namespace runctl::server {
 
 struct ServerOptions {
   std::string home;
+  // Empty means the file in home, if there is one.
+  std::string config;
   // Empty means the default, under home.
   std::string artifacts;
   std::string listen{kDefaultListen};

@@ -9,4 +9,4 @@ add_executable(runctl-worker
   trainer.cc
   training_loop.cc
   weights.cc)
-target_link_libraries(runctl-worker PRIVATE runctl_ml runctl_program)
+target_link_libraries(runctl-worker PRIVATE runctl_ml runctl_daemon)

@@ -4,6 +4,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "common/checkpoint_name.h"
 #include "common/files.h"
 #include "common/log.h"
@@ -85,6 +86,7 @@ void CheckpointWriter::Run() {
 
 absl::Status CheckpointWriter::Write(const Job& job) {
   const CheckpointName name = {.step = job.checkpoint.manifest.step(), .attempt = attempt_};
+  const absl::Time start = absl::Now();
   absl::StatusOr<ml::Written> written = WriteInto(folder_, name, job.checkpoint);
   if (absl::IsResourceExhausted(written.status())) {
     const std::string note = DiskSpaceNote(written.status());
@@ -104,6 +106,7 @@ absl::Status CheckpointWriter::Write(const Job& job) {
   report.mutable_saved()->set_evaluate(job.purpose.evaluate);
   report.mutable_saved()->set_keep(job.purpose.keep);
   report.mutable_saved()->set_predict(job.purpose.predict);
+  report.mutable_saved()->set_seconds(absl::ToDoubleSeconds(absl::Now() - start));
   stream_.Send(std::move(report));
   Log("saved step ", name.step);
   return absl::OkStatus();

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/connection.h"
@@ -10,6 +11,8 @@
 #include "common/node.h"
 #include "common/signals.h"
 #include "common/unique_id.h"
+#include "prometheus/counter.h"
+#include "prometheus/gauge.h"
 #include "runctl/v1/trainer_service.grpc.pb.h"
 #include "worker/supervisor.h"
 
@@ -17,6 +20,25 @@ namespace runctl::worker {
 namespace {
 
 using Stub = v1::TrainerService::Stub;
+
+struct WorkerMetrics {
+  prometheus::Registry registry;
+  prometheus::Gauge& slots = prometheus::BuildGauge()
+                                 .Name("runctl_worker_slots")
+                                 .Help("How many runs the worker can train at once.")
+                                 .Register(registry)
+                                 .Add({});
+  prometheus::Gauge& busy = prometheus::BuildGauge()
+                                .Name("runctl_worker_busy_slots")
+                                .Help("How many it is training.")
+                                .Register(registry)
+                                .Add({});
+  prometheus::Counter& attempts = prometheus::BuildCounter()
+                                      .Name("runctl_worker_attempts_total")
+                                      .Help("Attempts that it has started.")
+                                      .Register(registry)
+                                      .Add({});
+};
 
 absl::Status Work(Connection& connection, const v1::Node& node, const v1::AcquireRunResponse& lease,
                   absl::Duration grace) {
@@ -33,7 +55,8 @@ absl::Status Work(Connection& connection, const v1::Node& node, const v1::Acquir
 }
 
 // One of the worker's slots: trains one run at a time.
-absl::Status Serve(Connection& connection, const v1::Node& node, absl::Duration grace) {
+absl::Status Serve(Connection& connection, const v1::Node& node, absl::Duration grace,
+                   WorkerMetrics& metrics) {
   while (!ShutdownRequested()) {
     v1::AcquireRunRequest request;
     *request.mutable_node() = node;
@@ -45,6 +68,9 @@ absl::Status Serve(Connection& connection, const v1::Node& node, absl::Duration 
     });
     if (!status.ok()) return ShutdownRequested() ? absl::OkStatus() : status;
     if (lease->has_attempt()) {
+      metrics.attempts.Increment();
+      metrics.busy.Increment();
+      const absl::Cleanup free = [&] { metrics.busy.Decrement(); };
       ABSL_RETURN_IF_ERROR(Work(connection, node, *lease, grace));
     }
   }
@@ -54,10 +80,14 @@ absl::Status Serve(Connection& connection, const v1::Node& node, absl::Duration 
 }  // namespace
 
 absl::Status RunWorker(const WorkerOptions& options) {
+  WorkerMetrics metrics;
+  metrics.slots.Set(options.slots);
   const NodeLoop slot = [&](Connection& connection, const v1::Node& node) {
-    return Serve(connection, node, options.grace);
+    return Serve(connection, node, options.grace, metrics);
   };
-  return RunNode(options.connection, std::vector(options.slots, slot));
+  v1::Node self = ThisNode();
+  self.set_slots(options.slots);
+  return RunDaemon(options.daemon, self, metrics.registry, std::vector(options.slots, slot));
 }
 
 }  // namespace runctl::worker

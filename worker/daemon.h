@@ -3,12 +3,12 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "common/connection_options.h"
+#include "common/daemon.h"
 
 namespace runctl::worker {
 
 struct WorkerOptions {
-  ConnectionOptions connection;
+  DaemonOptions daemon;
   // How many runs to train at once.
   int slots = 1;
   // How long trainers get to save their work after a shutdown signal.

@@ -9,7 +9,8 @@ namespace {
 int Main(int argc, char** argv) {
   CLI::App app("Takes runs from the server and trains them.", "runctl-worker");
   runctl::worker::WorkerOptions options;
-  runctl::AddConnectionFlags(app, options.connection);
+  runctl::AddConnectionFlags(app, options.daemon.connection);
+  runctl::AddMetricsFlag(app, options.daemon.metrics_listen);
   app.add_option("--slots", options.slots, "How many runs to train at once")
       ->check(CLI::Range(1, 1024))
       ->capture_default_str();

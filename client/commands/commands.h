@@ -21,12 +21,15 @@ struct Arguments {
   ConnectionOptions connection;
   std::vector<std::string> command_line;
   std::string run;
-  // A spec, the file for a backup, or the folder for an export.
+  std::vector<std::string> runs;
+  // A spec, the file for a backup or a report, or the folder for an export.
   std::string file;
   // Such as "table", "json" or "csv".
   std::string output = "table";
   std::vector<std::string> overrides;
   std::vector<std::string> series;
+  bool plot = false;
+  bool logarithmic = false;
   bool follow = false;
   bool dry_run = false;
   bool smoke = false;
@@ -55,6 +58,11 @@ struct Arguments {
   absl::Duration older_than;
   std::optional<std::string> experiment;
   std::vector<std::string> states;
+  std::optional<std::string> tag;
+  std::string sort = "newest";
+  // 0 means not given.
+  int limit = 0;
+  int page = 0;
 
   bool json() const { return output == "json"; }
 };
@@ -68,8 +76,17 @@ absl::Status Submit(const Arguments& arguments);
 absl::Status Rerun(const Arguments& arguments);
 absl::Status Wait(const Arguments& arguments);
 
-// inspect.cc
+// status.cc
 absl::Status Status(const Arguments& arguments);
+
+// compare.cc
+absl::Status Compare(const Arguments& arguments);
+
+// report.cc
+absl::Status Report(const Arguments& arguments);
+
+// inspect.cc
+absl::Status Nodes(const Arguments& arguments);
 absl::Status Checkpoints(const Arguments& arguments);
 absl::Status Events(const Arguments& arguments);
 

@@ -1,78 +1,29 @@
-#include <iostream>
 #include <string>
 #include <vector>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/api.h"
 #include "client/commands/commands.h"
-#include "client/describe.h"
-#include "common/proto_enum.h"
-#include "common/spec/yaml_writer.h"
+#include "client/output.h"
 #include "common/text.h"
 #include "common/time.h"
-#include "common/unicode.h"
 
 namespace runctl::client {
-namespace {
 
-constexpr int kRunsInTable = 50;
-constexpr size_t kNoteBytes = 100;
-
-// What a reader of the table most wants to know about the run.
-std::string Note(const v1::Run& run) {
-  if (run.has_waiting_for()) return absl::StrCat("waiting for ", run.waiting_for());
-  if (!run.has_error()) return run.has_stop_reason() ? Word(run.stop_reason()) : "";
-  // The last line of a crash's output says the most.
-  const std::string_view line = std::string_view(run.error()).substr(run.error().rfind('\n') + 1);
-  const std::string_view start = Utf8Prefix(line, kNoteBytes);
-  return absl::StrCat(start, start.size() < line.size() ? "..." : "");
-}
-
-absl::Status PrintRunsAsJson(Api& api) {
-  v1::ListRunsResponse all;
-  v1::ListRunsRequest request;
-  do {
-    ABSL_ASSIGN_OR_RETURN(const v1::ListRunsResponse page, api.Call(request));
-    all.mutable_runs()->MergeFrom(page.runs());
-    request.set_page_token(page.next_page_token());
-  } while (!request.page_token().empty());
-  PrintJsonList(all, "runs");
-  return absl::OkStatus();
-}
-
-absl::Status PrintRunsAsTable(Api& api) {
-  v1::ListRunsRequest request;
-  request.set_page_size(kRunsInTable);
-  ABSL_ASSIGN_OR_RETURN(const v1::ListRunsResponse page, api.Call(request));
-  std::vector<Row> rows = {{"ID", "NAME", "STATE", "STEP", "BEST", "NOTE"}};
-  for (const v1::Run& run : page.runs()) {
-    rows.push_back(
-        {run.id(), run.name(), Word(run.state()), DescribeStep(run), DescribeBest(run), Note(run)});
-  }
-  PrintTable(rows);
-  if (page.runs().empty()) PrintNote("no runs yet; start one with `runctl submit SPEC`");
-  if (!page.next_page_token().empty()) {
-    PrintNote(absl::StrCat("these are the newest ", kRunsInTable, "; -o json lists all"));
-  }
-  return absl::OkStatus();
-}
-
-}  // namespace
-
-absl::Status Status(const Arguments& arguments) {
-  if (arguments.confusion) return Confusion(arguments);
-  if (arguments.output == "csv") return absl::InvalidArgumentError("-o csv needs --confusion");
+absl::Status Nodes(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-  const bool spec = arguments.output == "spec";
-  if (spec && arguments.run.empty()) return absl::InvalidArgumentError("-o spec needs a RUN");
-  if (arguments.run.empty()) return arguments.json() ? PrintRunsAsJson(api) : PrintRunsAsTable(api);
-  ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse response, api.GetRun(arguments.run));
-  if (spec) {
-    std::cout << SpecToYaml(response.spec());
-    return absl::OkStatus();
-  }
-  arguments.json() ? PrintJson(response.run()) : PrintTable(DescribeRun(response.run()));
+  ABSL_ASSIGN_OR_RETURN(const v1::ListNodesResponse nodes, api.Call(v1::ListNodesRequest()));
+  std::vector<Row> rows = {{"ROLE", "NAME", "SLOTS", "METRICS", "RUNS"}};
+  const auto add = [&](const char* role, const v1::Node& node) {
+    rows.push_back({role, node.name(),
+                    node.slots() > 0 ? absl::StrCat(node.runs_size(), "/", node.slots()) : "",
+                    node.metrics_address(), absl::StrJoin(node.runs(), ", ")});
+  };
+  for (const v1::Node& node : nodes.workers()) add("worker", node);
+  for (const v1::Node& node : nodes.evaluators()) add("evaluator", node);
+  arguments.json() ? PrintJson(nodes) : PrintTable(rows);
   return absl::OkStatus();
 }
 

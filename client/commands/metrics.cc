@@ -8,6 +8,8 @@
 #include "client/api.h"
 #include "client/commands/commands.h"
 #include "client/output.h"
+#include "client/plot.h"
+#include "client/screen.h"
 #include "common/csv.h"
 #include "common/json.h"
 #include "common/text.h"
@@ -75,6 +77,14 @@ absl::Status PrintAsTable(Api& api, const v1::ReadMetricsRequest& request) {
 
 absl::Status Metrics(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  if (arguments.plot) {
+    ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse current, api.GetRun(arguments.run));
+    ABSL_ASSIGN_OR_RETURN(const std::string plots,
+                          PlotSeries(api, current.run(), arguments.series, Screen::Detect(),
+                                     {.logarithmic = arguments.logarithmic}));
+    std::cout << plots;
+    return absl::OkStatus();
+  }
   v1::ReadMetricsRequest request;
   request.set_run(arguments.run);
   request.mutable_names()->Assign(arguments.series.begin(), arguments.series.end());

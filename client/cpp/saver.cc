@@ -5,6 +5,8 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
 #include "common/checkpoint_name.h"
 #include "common/code/manifest.h"
 #include "common/files.h"
@@ -29,6 +31,7 @@ absl::Status Saver::Save(v1::Report::Saved saved) {
   ABSL_RETURN_IF_ERROR(Flush());
   publishing_ =
       std::async(std::launch::async, [this, path, staging, saved]() mutable -> absl::Status {
+        const absl::Time start = absl::Now();
         v1::ScriptManifest manifest;
         manifest.set_step(saved.step());
         ABSL_RETURN_IF_ERROR(ListScriptFiles(staging, manifest));
@@ -36,6 +39,7 @@ absl::Status Saver::Save(v1::Report::Saved saved) {
         saved.set_checksum(checksum);
         for (const v1::ScriptManifest::File& file : manifest.files())
           saved.set_bytes(saved.bytes() + file.bytes());
+        saved.set_seconds(absl::ToDoubleSeconds(absl::Now() - start));
         v1::Report report;
         *report.mutable_saved() = std::move(saved);
         attempt_.stream->Send(std::move(report));

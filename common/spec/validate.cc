@@ -104,6 +104,8 @@ std::optional<SpecProblem> FindProblem(const v1::RunSpec& spec) {
                 absl::StrCat("is larger than the limit of ", ShortBytes(kMaxSpecBytes)));
   check.Name("name", spec.name());
   check.Name("experiment", spec.experiment());
+  check.Require(spec.tags_size() <= 100, "tags", "must be at most 100");
+  for (const std::string& tag : spec.tags()) check.Name("tags", tag);
   CheckCommands(check, spec);
   if (KindOf(spec) == RunKind::kBuiltin) CheckBuiltin(check, spec);
   CheckScoring(check, spec);

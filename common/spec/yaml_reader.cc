@@ -83,8 +83,8 @@ std::string_view InvisibleCause(std::string_view text) {
 class Reader {
  public:
   // With `numbered`, locations are `source` and a line; without, `source` alone.
-  Reader(std::string source, bool numbered, v1::RunSpec& spec, Origins& origins)
-      : source_(std::move(source)), numbered_(numbered), spec_(spec), origins_(origins) {}
+  Reader(std::string source, bool numbered, Message& root, Origins& origins)
+      : source_(std::move(source)), numbered_(numbered), root_(root), origins_(origins) {}
 
   std::string Location(const YAML::Mark& mark) const {
     return numbered_ && !mark.is_null() ? absl::StrCat(source_, ":", mark.line + 1) : source_;
@@ -118,7 +118,7 @@ class Reader {
                                                    const std::string& name) const {
     if (const FieldDescriptor* field = type.FindFieldByName(name)) return field;
     std::vector<std::string> keys;
-    FindKeysNamed(*v1::RunSpec::descriptor(), "", name, keys);
+    FindKeysNamed(*root_.GetDescriptor(), "", name, keys);
     if (!keys.empty()) {
       keys.resize(1);
     } else {
@@ -170,7 +170,7 @@ class Reader {
     // A bare "cnn:" still chooses the kind of model.
     const bool chooses = field->real_containing_oneof() != nullptr;
     if (node.IsNull() && !chooses) return absl::OkStatus();
-    if (key == "params") return ReadEntries(node, key, depth, *spec_.mutable_params());
+    if (key == "params") return ReadEntries(node, key, depth, *spec().mutable_params());
     if (field->is_map()) return ReadScalarMap(node, key, field, message);
     if (field->message_type() != nullptr && field->is_repeated()) {
       return ReadSections(node, key, depth, field, message);
@@ -194,12 +194,12 @@ class Reader {
       key = Join(key, path[0]);
       if (path.size() > 1) return Error(nowhere, key, "has no keys below it");
       origins_[key] = source_;
-      spec_.mutable_env()->erase(path[0]);
+      spec().mutable_env()->erase(path[0]);
       return node.IsNull() ? absl::OkStatus()
-                           : ReadValue(node, key, 0, (*spec_.mutable_env())[path[0]]);
+                           : ReadValue(node, key, 0, (*spec().mutable_env())[path[0]]);
     }
     if (path.size() > kMaxParamDepth) return Error(nowhere, key, "nested too deeply");
-    auto* entries = spec_.mutable_params();
+    auto* entries = spec().mutable_params();
     for (const std::string& name : path.first(path.size() - 1)) {
       key = Join(key, name);
       v1::Value& parent = (*entries)[name];
@@ -213,6 +213,9 @@ class Reader {
   }
 
  private:
+  // Only a spec has the keys "params" and "env".
+  v1::RunSpec& spec() { return google::protobuf::DynamicCastMessage<v1::RunSpec>(root_); }
+
   absl::Status ReadSections(const YAML::Node& node, const std::string& key, int depth,
                             const FieldDescriptor* field, Message& message) {
     const auto add = [&](const YAML::Node& element) {
@@ -332,7 +335,7 @@ class Reader {
 
   const std::string source_;
   const bool numbered_;
-  v1::RunSpec& spec_;
+  Message& root_;
   Origins& origins_;
   int values_ = 0;
   size_t text_bytes_ = 0;
@@ -341,10 +344,10 @@ class Reader {
 }  // namespace
 
 absl::Status MergeYaml(const std::string& text, const std::string& file, Origins& origins,
-                       v1::RunSpec& spec) {
-  Reader reader(file, /*numbered=*/true, spec, origins);
+                       Message& message) {
+  Reader reader(file, /*numbered=*/true, message, origins);
   ABSL_ASSIGN_OR_RETURN(const YAML::Node document, reader.Parse(text));
-  return document.IsNull() ? absl::OkStatus() : reader.ReadSection(document, "", 0, spec);
+  return document.IsNull() ? absl::OkStatus() : reader.ReadSection(document, "", 0, message);
 }
 
 absl::Status ApplyOverride(std::string_view assignment, Origins& origins, v1::RunSpec& spec) {

@@ -1,4 +1,4 @@
-// Reads YAML, and so JSON, into a spec, by reflection.
+// Reads YAML, and so JSON, into a spec or another message, by reflection.
 
 #ifndef RUNCTL_COMMON_SPEC_YAML_READER_H_
 #define RUNCTL_COMMON_SPEC_YAML_READER_H_
@@ -15,10 +15,10 @@ namespace runctl {
 // Where each key was set, such as "train.batch_size" to "spec.yaml:7".
 using Origins = std::map<std::string, std::string, std::less<>>;
 
-// Merges the document `text` into `spec`. Errors are InvalidArgument and read
+// Merges the document `text` into `message`. Errors are InvalidArgument and read
 // "FILE:LINE: KEY: PROBLEM". A single value stands for a list of one, and null unsets a key.
 absl::Status MergeYaml(const std::string& text, const std::string& file, Origins& origins,
-                       v1::RunSpec& spec);
+                       google::protobuf::Message& message);
 
 // Applies one "a.b=value", where the value is YAML and replaces what the key held.
 absl::Status ApplyOverride(std::string_view assignment, Origins& origins, v1::RunSpec& spec);

@@ -10,6 +10,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
 #include "common/assignment.h"
 #include "common/attempt_stream.h"
@@ -68,13 +69,16 @@ v1::Report::End Follow(const v1::Assignment& assignment, int attempt, AttemptStr
   return end;
 }
 
-absl::Status Watch(const ConnectionOptions& options, const v1::AttemptId& attempt) {
+absl::Status Watch(const ConnectionOptions& options, const v1::AttemptId& attempt,
+                   const absl::Notification& polled_last) {
   // Its own, because a stream interrupts its connection when it ends.
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Connection> connection, Connection::Create(options));
   ABSL_ASSIGN_OR_RETURN(const v1::Assignment assignment, FetchAssignment(*connection, attempt));
   AttemptStream stream(*connection, attempt, assignment);
   v1::Report report;
   *report.mutable_end() = Follow(assignment, attempt.number(), stream);
+  // Or this evaluator's own poll could take the run again.
+  if (ShutdownRequested()) polled_last.WaitForNotification();
   stream.Send(std::move(report));
   for (absl::Time give_up = absl::InfiniteFuture(); stream.command() != Response::COMMAND_EXIT;) {
     if (ShutdownRequested()) give_up = std::min(give_up, absl::Now() + kLeaveTime);
@@ -98,7 +102,8 @@ absl::Status CreateStopFile(Connection& connection,
 }
 
 absl::Status TakeWork(const ConnectionOptions& options, Connection& connection,
-                      const v1::Node& node, std::list<std::future<void>>& watches) {
+                      const v1::Node& node, const absl::Notification& polled_last,
+                      std::list<std::future<void>>& watches) {
   v1::AcquireWatchRequest request;
   *request.mutable_node() = node;
   request.set_request_id(UniqueId());
@@ -111,11 +116,12 @@ absl::Status TakeWork(const ConnectionOptions& options, Connection& connection,
   if (work->work_case() == v1::AcquireWatchResponse::WORK_NOT_SET) return absl::OkStatus();
   ABSL_RETURN_IF_ERROR(CheckSharedDir(work->shared_dir()));
   if (work->has_stop_file()) return CreateStopFile(connection, work->stop_file());
-  watches.push_back(std::async(std::launch::async, [&options, attempt = work->attempt()] {
-    Log("run ", attempt.run_id(), ": watching its folder");
-    const absl::Status status = Watch(options, attempt);
-    if (!status.ok()) Log("run ", attempt.run_id(), ": ", status.message());
-  }));
+  watches.push_back(
+      std::async(std::launch::async, [&options, &polled_last, attempt = work->attempt()] {
+        Log("run ", attempt.run_id(), ": watching its folder");
+        const absl::Status status = Watch(options, attempt, polled_last);
+        if (!status.ok()) Log("run ", attempt.run_id(), ": ", status.message());
+      }));
   return absl::OkStatus();
 }
 
@@ -123,14 +129,16 @@ absl::Status TakeWork(const ConnectionOptions& options, Connection& connection,
 
 absl::Status ServeWatches(const ConnectionOptions& options, Connection& connection,
                           const v1::Node& node) {
+  absl::Notification polled_last;
   std::list<std::future<void>> watches;
   absl::Status status;
   while (status.ok() && !ShutdownRequested()) {
-    status = TakeWork(options, connection, node, watches);
+    status = TakeWork(options, connection, node, polled_last, watches);
     std::erase_if(watches, [](const std::future<void>& watch) {
       return watch.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
     });
   }
+  polled_last.Notify();
   if (ShutdownRequested()) return absl::OkStatus();
   RequestShutdown();  // The watches end on it, and returning waits for them.
   return status;

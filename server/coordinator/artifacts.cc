@@ -51,6 +51,10 @@ std::string Artifacts::Checkpoints(std::string_view run_id) const {
   return absl::StrCat(Run(run_id), "/checkpoints");
 }
 
+std::string Artifacts::Boards(std::string_view run_id) const {
+  return absl::StrCat(Run(run_id), "/tensorboard");
+}
+
 std::string Artifacts::Logs(std::string_view run_id) const {
   return absl::StrCat(Run(run_id), "/logs");
 }

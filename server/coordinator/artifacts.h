@@ -15,7 +15,7 @@ namespace runctl::server {
 
 inline constexpr std::string_view kRequestPrefix = "request-";
 
-// The layout of the artifacts directory. Runs' names never go into paths.
+// The layout of the artifacts directory.
 class Artifacts {
  public:
   // Creates the directory, marks it as the given database's, and locks it while the result lives.
@@ -38,6 +38,8 @@ class Artifacts {
   // Where the run's snapshot is unpacked.
   std::string Workspace(std::string_view run_id) const;
   std::string Pinned(std::string_view run_id) const;
+  // For TensorBoard's event files.
+  std::string Boards(std::string_view run_id) const;
   std::string Predictions(std::string_view run_id) const;
   // The file for one of a spec's predictions, or else RequestOutput.
   std::string Output(std::string_view run_id, const store::EvaluationRow& row,

@@ -18,6 +18,7 @@ class Changes {
   static constexpr std::string_view kQueue = "queue";
   static constexpr std::string_view kJobs = "jobs";
   static constexpr std::string_view kSweeps = "sweeps";
+  static constexpr std::string_view kNotices = "notices";
 
   // Subscribe first and read second, and no change can slip between the two.
   class Subscription {

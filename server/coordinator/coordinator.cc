@@ -8,9 +8,12 @@
 #include "common/run_state.h"
 #include "common/spec/validate.h"
 #include "common/unicode.h"
+#include "server/coordinator/notices.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/settle.h"
+#include "server/store/exports.h"
 #include "server/store/instance.h"
+#include "server/store/notices.h"
 
 namespace runctl::server {
 namespace {
@@ -45,8 +48,15 @@ absl::StatusOr<Artifacts> ClaimArtifacts(store::Store& store, const Coordinator:
 absl::StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(const Options& options) {
   Reserve(ReservePath(options))
       .Release();  // Starting up takes a little space, even on a full disk.
-  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<store::Store> store, store::Store::Open(options.database));
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<store::Store> store,
+                        store::Store::Open(options.database, options.probes.on_commit));
   ABSL_ASSIGN_OR_RETURN(Artifacts artifacts, ClaimArtifacts(*store, options));
+  ABSL_RETURN_IF_ERROR(store->Write([&](store::Db& db) {
+    std::set<std::string> webhooks;
+    for (const auto& [webhook, events] : options.subscriptions) webhooks.insert(webhook);
+    store::DeleteNoticesExceptFor(db, webhooks);
+    return absl::OkStatus();
+  }));
   return std::unique_ptr<Coordinator>(
       new Coordinator(options, std::move(store), std::move(artifacts)));
 }
@@ -56,6 +66,8 @@ Coordinator::Coordinator(const Options& options, std::unique_ptr<store::Store> s
     : store_(std::move(store)),
       artifacts_(std::move(artifacts)),
       lease_(options.lease),
+      subscriptions_(options.subscriptions),
+      probes_(options.probes),
       clock_(*options.clock),
       reserve_(ReservePath(options)),
       liveness_(options.lease) {}
@@ -63,10 +75,14 @@ Coordinator::Coordinator(const Options& options, std::unique_ptr<store::Store> s
 absl::Status Coordinator::ChangeRun(FindRun find, Edit edit) {
   std::set<std::string> topics;
   ABSL_RETURN_IF_ERROR(store_->Write([&](store::Db& db) -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(store::RunRow run, find(db));
-    RunChange change(db, Now(), std::move(run));
+    ABSL_ASSIGN_OR_RETURN(const store::RunRow before, find(db));
+    RunChange change(db, Now(), before);
     ABSL_RETURN_IF_ERROR(edit(change));
-    if (change.unsettled()) Settle(change);
+    if (change.unsettled()) {
+      Settle(change);
+      AddNotices(*this, before, change);
+      if (change.run().attempt > 0) store::ScheduleExport(db, before.key);
+    }
     store::UpdateRun(db, change.run());
     topics = change.topics();
     return absl::OkStatus();
@@ -94,6 +110,8 @@ std::string ClipText(std::string_view text) {
 
 absl::Status CheckCaller(const v1::Node& node, std::string_view request_id) {
   constexpr size_t kMaxBytes = 300;
+  if (node.ByteSizeLong() > 20 * kMaxBytes)
+    return absl::InvalidArgumentError("the node's description is too long");
   for (const std::string_view text : {std::string_view(node.id()), {node.name()}, request_id}) {
     if (text.empty() || text.size() > kMaxBytes || PrintableLine(text) != text) {
       return absl::InvalidArgumentError(absl::StrCat(

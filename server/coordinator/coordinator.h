@@ -6,7 +6,9 @@
 #ifndef RUNCTL_SERVER_COORDINATOR_COORDINATOR_H_
 #define RUNCTL_SERVER_COORDINATOR_COORDINATOR_H_
 
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -17,6 +19,7 @@
 #include "server/coordinator/artifacts.h"
 #include "server/coordinator/changes.h"
 #include "server/coordinator/liveness.h"
+#include "server/coordinator/probes.h"
 #include "server/coordinator/reserve.h"
 #include "server/store/runs.h"
 #include "server/store/store.h"
@@ -24,6 +27,9 @@
 namespace runctl::server {
 
 class RunChange;
+
+// By a webhook's key: the values of Webhook::Event that it wants to hear of.
+using Subscriptions = std::map<std::string, std::set<int>>;
 
 class Coordinator {
  public:
@@ -34,6 +40,8 @@ class Coordinator {
     std::string default_artifacts;
     absl::Duration lease = absl::Seconds(15);
     absl::Clock* clock = &absl::Clock::GetRealClock();
+    Subscriptions subscriptions;
+    Probes probes;
   };
 
   using FindRun = absl::FunctionRef<absl::StatusOr<store::RunRow>(store::Db&)>;
@@ -55,6 +63,8 @@ class Coordinator {
   Reserve& reserve() { return reserve_; }
   Changes& changes() { return changes_; }
   const Artifacts& artifacts() const { return artifacts_; }
+  const Subscriptions& subscriptions() const { return subscriptions_; }
+  const Probes& probes() const { return probes_; }
   absl::Duration lease() const { return lease_; }
   // How often daemons should renew.
   absl::Duration renew_every() const { return lease_ / 5; }
@@ -66,6 +76,8 @@ class Coordinator {
   const std::unique_ptr<store::Store> store_;
   const Artifacts artifacts_;
   const absl::Duration lease_;
+  const Subscriptions subscriptions_;
+  const Probes probes_;
   absl::Clock& clock_;
   Reserve reserve_;
   Liveness liveness_;

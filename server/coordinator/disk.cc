@@ -98,7 +98,7 @@ int64_t TotalBytes(const std::vector<std::string>& paths) {
 absl::StatusOr<std::vector<store::RunRow>> AllRuns(Coordinator& coordinator) {
   std::vector<store::RunRow> runs;
   ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
-    runs = store::RunsBefore(db, std::numeric_limits<int64_t>::max(), /*limit=*/-1);
+    runs = store::FindRuns(db, {});
     return absl::OkStatus();
   }));
   return runs;
@@ -190,7 +190,8 @@ absl::StatusOr<v1::GetDiskUsageResponse> GetDiskUsage(Coordinator& coordinator,
     usage.set_name(run.name);
     usage.set_state(run.state);
     usage.set_checkpoint_bytes(TreeBytes(coordinator.artifacts().Checkpoints(run.id)));
-    usage.set_log_bytes(TreeBytes(coordinator.artifacts().Logs(run.id)));
+    usage.set_log_bytes(TreeBytes(coordinator.artifacts().Logs(run.id)) +
+                        TreeBytes(coordinator.artifacts().Boards(run.id)));
     usage.set_workspace_bytes(TreeBytes(coordinator.artifacts().Workspace(run.id)) +
                               TreeBytes(coordinator.artifacts().Pinned(run.id)) +
                               TreeBytes(coordinator.artifacts().Predictions(run.id)));

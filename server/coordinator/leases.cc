@@ -6,6 +6,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/spec/interval.h"
+#include "common/spec/kind.h"
 #include "server/coordinator/exits.h"
 #include "server/coordinator/jobs.h"
 #include "server/coordinator/run_change.h"
@@ -57,6 +58,9 @@ absl::Status CheckAttempt(Coordinator& coordinator, const store::AttemptRow& att
       [&](store::Db& db) { return RunOfLiveAttempt(db, id); },
       [&](RunChange& change) {
         if (lost) {
+          if (!change.run().foreground)
+            coordinator.probes().on_lease_expired(
+                change.run().kind == RunKind::kWatched ? Role::kEvaluator : Role::kWorker);
           change.Restart(absl::StrCat(change.run().foreground ? "the process " : "the worker ",
                                       attempt.worker, " was lost: its lease expired"));
         } else {
@@ -74,7 +78,9 @@ absl::Status CheckJob(Coordinator& coordinator, const store::EvaluationRow& job)
   v1::JobId id;
   id.set_id(job.id);
   id.set_lease(job.lease);
-  return ExpireJob(coordinator, id);
+  ABSL_RETURN_IF_ERROR(ExpireJob(coordinator, id));
+  coordinator.probes().on_lease_expired(Role::kEvaluator);
+  return absl::OkStatus();
 }
 
 absl::Status CheckExit(Coordinator& coordinator, const store::RunRow& stopped) {

@@ -17,6 +17,8 @@ namespace runctl::server {
 
 enum class Role : uint8_t { kWorker, kEvaluator };
 
+inline const char* RoleName(Role role) { return role == Role::kWorker ? "worker" : "evaluator"; }
+
 // An attempt (a run's key and the attempt's number) or a held job (its id and lease number).
 struct LeaseId {
   Role role = Role::kWorker;

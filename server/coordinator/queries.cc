@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
+#include <optional>
+#include <span>
 #include <string>
+#include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/numbers.h"
@@ -14,6 +18,8 @@
 #include "common/time.h"
 #include "common/unicode.h"
 #include "server/coordinator/run_view.h"
+#include "server/coordinator/thinning.h"
+#include "server/store/attempts.h"
 #include "server/store/checkpoints.h"
 #include "server/store/evaluations.h"
 #include "server/store/events.h"
@@ -25,31 +31,64 @@ namespace {
 constexpr int kPageSize = 1000;
 constexpr size_t kPointsPerMessage = 30'000;
 
-absl::Status SendSeries(Coordinator& coordinator, const store::SeriesKey& key, bool latest_only,
+absl::Status SendPoints(std::string_view name, std::span<const store::Point> points,
                         Sink<v1::ReadMetricsResponse> sink) {
-  for (int64_t after = -1;;) {
-    std::vector<store::Point> points;
+  if (points.empty()) return absl::OkStatus();
+  v1::ReadMetricsResponse response;
+  v1::Points& columns = *response.mutable_points();
+  columns.set_name(name);
+  for (const store::Point& point : points) {
+    columns.add_steps(point.step);
+    columns.add_times_ms(point.time_ms);
+    columns.add_values(point.value);
+  }
+  return sink(response);
+}
+
+absl::Status SendSeries(Coordinator& coordinator, const store::SeriesKey& key,
+                        const v1::ReadMetricsRequest& request, Sink<v1::ReadMetricsResponse> sink) {
+  std::vector<store::Point> points;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    if (const auto last = store::LastPoint(db, key)) points = {*last};
+    return absl::OkStatus();
+  }));
+  if (request.latest_only() || points.empty()) return SendPoints(key.name, points, sink);
+  std::optional<Thinning> thinning;
+  if (request.max_points() > 0) thinning.emplace(request.max_points(), points[0].step);
+  for (int64_t after = -1;; after = points.back().step) {
     ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
-      if (!latest_only) {
-        points = store::PointsAfter(db, key, after, kPointsPerMessage);
-      } else if (const auto last = store::LastPoint(db, key)) {
-        points = {*last};
-      }
+      points = store::PointsAfter(db, key, after, kPointsPerMessage);
       return absl::OkStatus();
     }));
-    if (points.empty()) return absl::OkStatus();
-    v1::ReadMetricsResponse response;
-    v1::Points& columns = *response.mutable_points();
-    columns.set_name(key.name);
-    for (const store::Point& point : points) {
-      columns.add_steps(point.step);
-      columns.add_times_ms(point.time_ms);
-      columns.add_values(point.value);
+    if (thinning) {
+      for (const store::Point& point : points) thinning->Add(point);
+    } else {
+      ABSL_RETURN_IF_ERROR(SendPoints(key.name, points, sink));
     }
-    ABSL_RETURN_IF_ERROR(sink(response));
-    if (points.size() < kPointsPerMessage) return absl::OkStatus();
-    after = points.back().step;
+    if (points.size() < kPointsPerMessage) break;
   }
+  return thinning ? SendPoints(key.name, thinning->Points(), sink) : absl::OkStatus();
+}
+
+// A page token is the last key if the newest come first, and otherwise the count so far.
+absl::StatusOr<store::RunQuery> QueryFor(const v1::ListRunsRequest& request) {
+  if (!v1::ListRunsRequest::Order_IsValid(request.order()) ||
+      !std::ranges::all_of(request.states(), v1::RunState_IsValid) || request.skip() < 0) {
+    return absl::InvalidArgumentError("the order or a state is not known, or skip is negative");
+  }
+  store::RunQuery query = {.order = static_cast<store::RunQuery::Order>(
+                               std::max(request.order(), v1::ListRunsRequest::ORDER_NEWEST))};
+  for (const int state : request.states()) query.states.push_back(static_cast<v1::RunState>(state));
+  if (request.has_experiment()) query.experiment = request.experiment();
+  if (request.has_tag()) query.tag = request.tag();
+  if (request.page_token().empty()) {
+    query.skip = request.skip();
+  } else if (!absl::SimpleAtoi(request.page_token(), query.order == store::RunQuery::Order::kNewest
+                                                         ? &query.before
+                                                         : &query.skip)) {
+    return absl::InvalidArgumentError("page_token is not from an earlier response");
+  }
+  return query;
 }
 
 struct LogFile {
@@ -94,17 +133,16 @@ absl::StatusOr<v1::GetRunResponse> GetRun(Coordinator& coordinator,
 
 absl::StatusOr<v1::ListRunsResponse> ListRuns(Coordinator& coordinator,
                                               const v1::ListRunsRequest& request) {
-  int64_t before = std::numeric_limits<int64_t>::max();
-  if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &before)) {
-    return absl::InvalidArgumentError("page_token is not from an earlier response");
-  }
+  ABSL_ASSIGN_OR_RETURN(store::RunQuery query, QueryFor(request));
   const int limit = request.page_size() > 0 ? std::min(request.page_size(), kPageSize) : kPageSize;
+  query.limit = limit + 1;
   v1::ListRunsResponse response;
   ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
-    std::vector<store::RunRow> runs = store::RunsBefore(db, before, limit + 1);
+    std::vector<store::RunRow> runs = store::FindRuns(db, query);
     if (std::ssize(runs) > limit) {
       runs.pop_back();
-      response.set_next_page_token(absl::StrCat(runs.back().key));
+      response.set_next_page_token(absl::StrCat(
+          query.order == store::RunQuery::Order::kNewest ? runs.back().key : query.skip + limit));
     }
     for (const store::RunRow& run : runs) *response.add_runs() = ViewRun(coordinator, db, run);
     return absl::OkStatus();
@@ -152,18 +190,34 @@ absl::StatusOr<v1::ListEventsResponse> ListEvents(Coordinator& coordinator,
 
 absl::StatusOr<v1::ListNodesResponse> ListNodes(Coordinator& coordinator,
                                                 const v1::ListNodesRequest& /*request*/) {
+  std::map<std::string, std::vector<std::string>> runs;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    for (const store::AttemptRow& attempt : store::LiveAttempts(db))
+      runs[attempt.worker].push_back(
+          store::RunByKey(db, attempt.run).value_or(store::RunRow()).name);
+    return absl::OkStatus();
+  }));
   v1::ListNodesResponse response;
-  for (const v1::Node& node : coordinator.liveness().Nodes(Role::kWorker)) {
-    *response.add_workers() = node;
-  }
-  for (const v1::Node& node : coordinator.liveness().Nodes(Role::kEvaluator)) {
-    *response.add_evaluators() = node;
+  for (const Role role : {Role::kWorker, Role::kEvaluator}) {
+    std::vector<v1::Node> nodes = coordinator.liveness().Nodes(role);
+    std::ranges::sort(nodes, {},
+                      [](const v1::Node& node) { return std::string_view(node.name()); });
+    for (v1::Node& node : nodes) {
+      node.mutable_runs()->Assign(runs[node.name()].begin(), runs[node.name()].end());
+      *(role == Role::kWorker ? response.add_workers() : response.add_evaluators()) =
+          std::move(node);
+    }
   }
   return response;
 }
 
 absl::Status ReadMetrics(Coordinator& coordinator, const v1::ReadMetricsRequest& request,
                          Sink<v1::ReadMetricsResponse> sink) {
+  if (request.max_points() != 0 &&
+      (request.max_points() < Thinning::kFewest || request.max_points() > Thinning::kMost)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("max_points must be from ", Thinning::kFewest, " to ", Thinning::kMost));
+  }
   store::RunRow run;
   std::vector<std::string> names;
   ABSL_RETURN_IF_ERROR(
@@ -181,8 +235,7 @@ absl::Status ReadMetrics(Coordinator& coordinator, const v1::ReadMetricsRequest&
   }
   if (!request.names().empty()) names.assign(request.names().begin(), request.names().end());
   for (const std::string& name : names) {
-    ABSL_RETURN_IF_ERROR(
-        SendSeries(coordinator, {.run = run.key, .name = name}, request.latest_only(), sink));
+    ABSL_RETURN_IF_ERROR(SendSeries(coordinator, {.run = run.key, .name = name}, request, sink));
   }
   return absl::OkStatus();
 }

@@ -214,6 +214,7 @@ void UpdateSpeed(store::RunRow& run, int64_t new_steps, double trained_seconds) 
   const double seconds = trained_seconds - run.trained_seconds;
   if (!std::isfinite(seconds) || seconds <= 0) return;
   run.trained_seconds = trained_seconds;
+  run.kept_seconds += seconds;
   if (new_steps <= 0) return;
   // While the run is young, this is the plain mean so far.
   const double weight = std::min(1.0, seconds / std::min(trained_seconds, kSpeedMemory));
@@ -243,6 +244,8 @@ absl::Status StoreReport(Coordinator& coordinator, const v1::AttemptId& attempt,
         const int64_t step_before = run.step;
         ABSL_RETURN_IF_ERROR(Apply(change, row.start_step, report));
         UpdateSpeed(run, run.step - step_before, report.trained_seconds());
+        if (report.saved().seconds() > 0)
+          coordinator.probes().on_checkpoint(absl::Seconds(report.saved().seconds()));
         return absl::OkStatus();
       });
 }

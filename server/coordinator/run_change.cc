@@ -25,6 +25,13 @@ constexpr size_t kComparedLosses = 100'000;
 
 }  // namespace
 
+double WallSeconds(const store::RunRow& run, absl::Time now) {
+  const bool requeued = run.state == v1::RUN_STATE_QUEUED && run.wall_seconds > 0;
+  const bool counts =
+      requeued || run.state == v1::RUN_STATE_RUNNING || run.state == v1::RUN_STATE_FINISHING;
+  return run.wall_seconds + (counts ? std::max(absl::ToDoubleSeconds(now - run.moved_at), 0.0) : 0);
+}
+
 RunChange::RunChange(store::Db& db, absl::Time now, store::RunRow run)
     : db_(db), now_(now), run_(std::move(run)), topics_({run_.id}) {}
 
@@ -58,6 +65,8 @@ void RunChange::MoveTo(v1::RunState state, std::string_view why) {
   if (policy::HasEnded(state) || run_.request == store::UserRequest::kPause) {
     run_.request = store::UserRequest::kNone;
   }
+  run_.wall_seconds = WallSeconds(run_, now_);
+  run_.moved_at = now_;
   run_.state = state;
   if (state != v1::RUN_STATE_FINISHING) run_.awaiting = store::Awaiting::kNothing;
   run_.ended_at = policy::HasEnded(state) ? std::optional(now_) : std::nullopt;
@@ -149,12 +158,16 @@ void RunChange::DeleteCheckpoint(int64_t step) {
 }
 
 void RunChange::DropAfter(int64_t step) {
-  store::TruncateSeries(db_, run_.key, "", step);
+  Truncate("", step);
   store::DeleteConfusionsAfter(db_, run_.key, step);
   store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_VALID, step);
   store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_UNSPECIFIED, step);
   store::DeleteCheckpointsAfter(db_, run_.key, step);
   ScheduleSweep();
+  // Steps are taken to have cost the same.
+  if (step < run_.step && run_.step > 0)
+    run_.kept_seconds *=
+        static_cast<double>(std::max<int64_t>(step, 0)) / static_cast<double>(run_.step);
   run_.step = std::max<int64_t>(step, 0);
   run_.decided_step = std::min(run_.decided_step, step);
   const auto last = store::LastPoint(db_, {.run = run_.key, .name = store::kLossSeries});
@@ -179,14 +192,13 @@ void RunChange::Rewind() {
   const auto last = store::FindEvaluation(db_, run_.key, v1::SPLIT_VALID, step);
   if (last && !last->on_grid) {
     store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_VALID, step - 1);
-    store::TruncateSeries(db_, run_.key, store::kValidPrefix, step - 1);
-    if (run_.kind == RunKind::kBuiltin)
-      store::TruncateSeries(db_, run_.key, absl::StrCat(kTrainSample, "/"), step - 1);
+    Truncate(store::kValidPrefix, step - 1);
+    if (run_.kind == RunKind::kBuiltin) Truncate(absl::StrCat(kTrainSample, "/"), step - 1);
     run_.decided_step = std::min(run_.decided_step, step - 1);
   }
   store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_TEST, -1);
   store::DeleteTasks(db_, run_.key, store::kAtEnd);
-  store::TruncateSeries(db_, run_.key, store::kTestPrefix, -1);
+  Truncate(store::kTestPrefix, -1);
   SetEnding(std::nullopt, /*decided=*/false);
 }
 
@@ -204,6 +216,10 @@ void RunChange::RollBack(int64_t step, std::string_view why) {
     Restart(absl::StrCat("the checkpoint of step ", step, " is corrupt; going back to step ",
                          run_.step));
   }
+}
+
+void RunChange::Truncate(std::string_view prefix, int64_t step) {
+  if (store::TruncateSeries(db_, run_.key, prefix, step)) ++run_.truncations;
 }
 
 void RunChange::ScheduleSweep() {

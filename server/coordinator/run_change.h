@@ -17,6 +17,9 @@
 
 namespace runctl::server {
 
+// The time since the run's first attempt began, without the time that it was paused or had ended.
+double WallSeconds(const store::RunRow& run, absl::Time now);
+
 // One run inside one write transaction, and the moves that operations are made of. Each move keeps
 // the run's rows consistent with each other. Made by Coordinator::ChangeRun.
 class RunChange {
@@ -75,6 +78,8 @@ class RunChange {
   const std::set<std::string>& topics() const { return topics_; }
 
  private:
+  void Truncate(std::string_view prefix, int64_t step);
+
   store::Db& db_;
   const absl::Time now_;
   store::RunRow run_;

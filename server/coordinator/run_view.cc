@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/time.h"
+#include "server/coordinator/run_change.h"
 #include "server/policy/waiting.h"
 #include "server/store/attempts.h"
 #include "server/store/checkpoints.h"
@@ -52,6 +53,8 @@ void AddProgress(Coordinator& coordinator, store::Db& db, const store::RunRow& r
   if (run.loss) view.set_loss(*run.loss);
   if (run.steps_per_second) view.set_steps_per_second(*run.steps_per_second);
   view.set_trained_seconds(run.trained_seconds);
+  if (const double wall = WallSeconds(run, coordinator.Now()); run.trained_seconds > 0 && wall > 0)
+    view.set_goodput(std::min(run.kept_seconds / wall, 1.0));
   if (spec.early_stopping().has_patience()) {
     view.set_patience_left(std::max(0, spec.early_stopping().patience() - run.misses));
   }
@@ -96,6 +99,7 @@ v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& ru
   view.set_id(run.id);
   view.set_name(run.name);
   view.set_experiment(run.experiment);
+  *view.mutable_tags() = spec.tags();
   view.set_state(run.state);
   view.set_attempt(run.attempt);
   view.set_restarts(run.restarts);

@@ -2,10 +2,13 @@
 #define RUNCTL_SERVER_RPC_HANDLER_H_
 
 #include <algorithm>
+#include <optional>
 #include <string_view>
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "common/grpc_status.h"
 #include "grpcpp/server_context.h"
@@ -29,22 +32,17 @@ class Handler {
   grpc::Status Unary(grpc::ServerContext* context, Permission needed,
                      absl::StatusOr<Response> (*operation)(Coordinator&, const Request&),
                      const Request* request, Response* response) const {
-    if (const absl::Status allowed = access_.Check(*context, needed); !allowed.ok()) {
-      return ToGrpc(allowed);
-    }
-    absl::StatusOr<Response> result = operation(coordinator_, *request);
-    if (!result.ok()) return ToGrpc(result.status());
-    *response = *std::move(result);
-    return grpc::Status::OK;
+    const absl::Time start = absl::Now();
+    const absl::Status status = Call(context, needed, operation, request, response);
+    return Finish<Request>(status, absl::Now() - start);
   }
 
   template <typename Operation, typename Request, typename Response>
   grpc::Status Streaming(grpc::ServerContext* context, Permission needed, Operation operation,
                          const Request* request, grpc::ServerWriter<Response>* writer) const {
-    if (const absl::Status allowed = access_.Check(*context, needed); !allowed.ok()) {
-      return ToGrpc(allowed);
-    }
-    return ToGrpc(operation(coordinator_, *request, [&](const Response& response) {
+    const absl::Status allowed = access_.Check(*context, needed);
+    if (!allowed.ok()) return Finish<Request>(allowed);
+    return Finish<Request>(operation(coordinator_, *request, [&](const Response& response) {
       return writer->Write(response) ? absl::OkStatus() : absl::CancelledError("the client left");
     }));
   }
@@ -60,8 +58,9 @@ class Handler {
     Changes::Subscription changes(coordinator_.changes(), topic);
     const absl::Time deadline = absl::Now() + kPollTime;
     while (true) {
-      grpc::Status status = Unary(context, Permission::kFull, operation, request, response);
-      if (!status.ok() || response->ByteSizeLong() > 0 || absl::Now() >= deadline) return status;
+      const absl::Status status = Call(context, Permission::kFull, operation, request, response);
+      if (!status.ok() || response->ByteSizeLong() > 0 || absl::Now() >= deadline)
+        return Finish<Request>(status);
       changes.Wait(kRecheck);
       if (context->IsCancelled()) {
         coordinator_.liveness().ForgetNode(request->node());
@@ -71,6 +70,23 @@ class Handler {
   }
 
  private:
+  template <typename Request, typename Response>
+  absl::Status Call(grpc::ServerContext* context, Permission needed,
+                    absl::StatusOr<Response> (*operation)(Coordinator&, const Request&),
+                    const Request* request, Response* response) const {
+    ABSL_RETURN_IF_ERROR(access_.Check(*context, needed));
+    ABSL_ASSIGN_OR_RETURN(*response, operation(coordinator_, *request));
+    return absl::OkStatus();
+  }
+
+  template <typename Request>
+  grpc::Status Finish(const absl::Status& status,
+                      std::optional<absl::Duration> took = std::nullopt) const {
+    coordinator_.probes().on_call(absl::StripSuffix(Request::descriptor()->name(), "Request"),
+                                  status.code(), took);
+    return ToGrpc(status);
+  }
+
   Coordinator& coordinator_;
   const Access& access_;
 };

@@ -2,6 +2,8 @@
 #include <thread>
 
 #include "absl/status/status_macros.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "runctl/v1/trainer_service.grpc.pb.h"
 #include "server/coordinator/exits.h"
@@ -38,9 +40,12 @@ absl::Status ReadReports(Coordinator& coordinator, const v1::AttemptId& attempt,
   const std::jthread pusher(
       [&](const std::stop_token& stop) { PushDirectives(stop, coordinator, attempt, stream); });
   for (v1::TrainRequest request; stream.Read(&request);) {
-    ABSL_RETURN_IF_ERROR(request.has_heartbeat()
-                             ? NoteHeartbeat(coordinator, attempt, request.heartbeat())
-                             : StoreReport(coordinator, attempt, request.report()));
+    const absl::Time start = absl::Now();
+    const absl::Status status = request.has_heartbeat()
+                                    ? NoteHeartbeat(coordinator, attempt, request.heartbeat())
+                                    : StoreReport(coordinator, attempt, request.report());
+    coordinator.probes().on_call("Train", status.code(), absl::Now() - start);
+    ABSL_RETURN_IF_ERROR(status);
   }
   return absl::OkStatus();
 }

@@ -149,6 +149,10 @@ std::vector<int64_t> ListCuts(Db& db, int64_t run) {
       run);
 }
 
+int64_t CountJobs(Db& db, JobState state) {
+  return db.Integer("SELECT count(*) FROM evaluations WHERE state = ?", state);
+}
+
 std::vector<EvaluationRow> HeldJobs(Db& db) {
   return db.All<EvaluationRow>(SELECT_EVALUATIONS "WHERE state = ?", JobState::kHeld);
 }

@@ -97,6 +97,7 @@ void RecordCut(Db& db, int64_t run, int64_t step, int64_t evaluations);
 // Those counts, in order.
 std::vector<int64_t> ListCuts(Db& db, int64_t run);
 
+int64_t CountJobs(Db& db, JobState state);
 std::vector<EvaluationRow> HeldJobs(Db& db);
 std::optional<EvaluationRow> HeldJobByRequest(Db& db, std::string_view request);
 // One offer for each run that has a job ready.

@@ -27,6 +27,7 @@ CREATE TABLE runs (
   submit_request TEXT UNIQUE,
   submitted_at INTEGER NOT NULL,
   kind INTEGER NOT NULL,
+  maximizes INTEGER NOT NULL,  -- Whether a higher best_value is better.
   state INTEGER NOT NULL,
   request INTEGER NOT NULL DEFAULT 0,
   resume_request TEXT NOT NULL DEFAULT '',
@@ -53,9 +54,20 @@ CREATE TABLE runs (
   ending_decided INTEGER NOT NULL DEFAULT 0,
   ended_at INTEGER,
   foreground INTEGER NOT NULL DEFAULT 0,
-  awaiting INTEGER NOT NULL DEFAULT 0
+  awaiting INTEGER NOT NULL DEFAULT 0,
+  kept_seconds REAL NOT NULL DEFAULT 0,
+  wall_seconds REAL NOT NULL DEFAULT 0,
+  moved_at INTEGER NOT NULL DEFAULT 0,
+  truncations INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX runs_by_state ON runs (state);
+CREATE INDEX runs_by_end ON runs (ended_at) WHERE attempt > 0;
+
+CREATE TABLE tags (
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  tag TEXT NOT NULL,
+  PRIMARY KEY (run, tag)
+) WITHOUT ROWID;
 
 CREATE TABLE spec_revisions (
   run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
@@ -182,6 +194,21 @@ CREATE TABLE events (
   message TEXT NOT NULL
 );
 CREATE INDEX events_by_run ON events (run);
+
+CREATE TABLE exports (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  run INTEGER NOT NULL UNIQUE REFERENCES runs ON DELETE CASCADE
+);
+
+CREATE TABLE notices (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  webhook TEXT NOT NULL,
+  run_id TEXT NOT NULL,
+  event INTEGER NOT NULL,
+  time INTEGER NOT NULL,
+  run BLOB NOT NULL  -- Run
+);
+CREATE INDEX notices_by_webhook ON notices (webhook);
 )sql";
 
 constexpr std::array<const char*, 1> kMigrations = {kVersion1};

@@ -10,7 +10,7 @@
   "restarts, crashes, rollbacks, not_before, served_at, step, total_steps, loss, "              \
   "steps_per_second, trained_seconds, compare_until, replay_until, decided_step, misses, "      \
   "best_step, best_value, ending_step, ending_reason, ending_error, ending_decided, ended_at, " \
-  "foreground, awaiting FROM runs "
+  "foreground, awaiting, kept_seconds, wall_seconds, moved_at, truncations FROM runs "
 
 namespace runctl::store {
 namespace {
@@ -37,11 +37,14 @@ std::string FreeName(Db& db, const std::string& wanted) {
 RunRow InsertRun(Db& db, const std::string& id, const v1::RunSpec& spec,
                  std::string_view request_id, absl::Time now) {
   db.Run(
-      "INSERT INTO runs (id, name, experiment, submit_request, submitted_at, kind, state) "
-      "VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?)",
+      "INSERT INTO runs (id, name, experiment, submit_request, submitted_at, kind, maximizes, "
+      "state) "
+      "VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?, ?)",
       id, FreeName(db, spec.name()), spec.experiment(), request_id, now, KindOf(spec),
-      v1::RUN_STATE_QUEUED);
+      spec.evaluation().mode() == v1::EvaluationSpec::MODE_MAX, v1::RUN_STATE_QUEUED);
   RunRow run = RunById(db, id).value_or(RunRow());
+  for (const std::string& tag : spec.tags())
+    db.Run("INSERT OR IGNORE INTO tags VALUES (?, ?)", run.key, tag);
   Revise(db, run.key, 0, spec);
   return run;
 }
@@ -52,9 +55,9 @@ void UpdateRun(Db& db, const RunRow& run) {
       "UPDATE runs SET (state, request, resume_request, attempt, restarts, crashes, rollbacks, "
       "not_before, served_at, step, total_steps, loss, steps_per_second, trained_seconds, "
       "compare_until, replay_until, decided_step, misses, best_step, best_value, ending_step, "
-      "ending_reason, ending_error, ending_decided, ended_at, foreground, awaiting) = (?7, ?, ?, "
-      "?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?1",
+      "ending_reason, ending_error, ending_decided, ended_at, foreground, awaiting, kept_seconds, "
+      "wall_seconds, moved_at, truncations) = (?7, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?1",
       run);
 }
 
@@ -94,12 +97,33 @@ absl::StatusOr<RunRow> ResolveRun(Db& db, std::string_view reference) {
   return matches[0];
 }
 
-std::vector<RunRow> RunsBefore(Db& db, int64_t key, int limit) {
-  return db.All<RunRow>(SELECT_RUNS "WHERE key < ? ORDER BY key DESC LIMIT ?", key, limit);
+#define MATCHING_RUNS                                                                     \
+  SELECT_RUNS                                                                             \
+  "WHERE key < ?1 AND (?2 = 0 OR (1 << state) & ?2) AND (?3 IS NULL OR experiment = ?3) " \
+  "AND (?4 IS NULL OR EXISTS (SELECT * FROM tags WHERE run = key AND tag = ?4)) ORDER BY "
+#define PAGE_OF_RUNS "key DESC LIMIT ?5 OFFSET ?6"
+
+std::vector<RunRow> FindRuns(Db& db, const RunQuery& query) {
+  const char* sql = MATCHING_RUNS PAGE_OF_RUNS;
+  if (query.order == RunQuery::Order::kName) sql = MATCHING_RUNS "name, " PAGE_OF_RUNS;
+  if (query.order == RunQuery::Order::kStep) sql = MATCHING_RUNS "step DESC, " PAGE_OF_RUNS;
+  if (query.order == RunQuery::Order::kBest)
+    sql = MATCHING_RUNS "iif(maximizes, -best_value, best_value) NULLS LAST, " PAGE_OF_RUNS;
+  int64_t states = 0;
+  for (const v1::RunState state : query.states) states |= int64_t{1} << state;
+  return db.All<RunRow>(sql, query.before, states, query.experiment, query.tag, query.limit,
+                        query.skip);
 }
 
 std::vector<RunRow> RunsInState(Db& db, v1::RunState state) {
   return db.All<RunRow>(SELECT_RUNS "WHERE state = ? ORDER BY key", state);
+}
+
+std::vector<RunRow> StartedRuns(Db& db, absl::Time since, int limit) {
+  return db.All<RunRow>(
+      SELECT_RUNS "WHERE attempt > 0 AND ended_at IS NULL UNION ALL SELECT * FROM (" SELECT_RUNS
+                  "WHERE attempt > 0 AND ended_at > ? ORDER BY ended_at DESC LIMIT ?)",
+      since, limit);
 }
 
 int64_t CountRuns(Db& db, v1::RunState state) {

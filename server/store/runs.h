@@ -4,6 +4,7 @@
 #define RUNCTL_SERVER_STORE_RUNS_H_
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -79,6 +80,14 @@ struct RunRow {
   bool foreground = false;
   Awaiting awaiting = Awaiting::kNothing;
 
+  // The part of `trained_seconds` whose steps are still in the history.
+  double kept_seconds = 0;
+  // From the first attempt to the last transition, at `moved_at`, without pauses.
+  double wall_seconds = 0;
+  absl::Time moved_at;
+  // How often the history has lost points.
+  int64_t truncations = 0;
+
   static auto Columns(auto& row) {
     return std::tie(
         row.key, row.id, row.name, row.experiment, row.submitted_at, row.kind, row.state,
@@ -86,7 +95,8 @@ struct RunRow {
         row.not_before, row.served_at, row.step, row.total_steps, row.loss, row.steps_per_second,
         row.trained_seconds, row.compare_until, row.replay_until, row.decided_step, row.misses,
         row.best_step, row.best_value, row.ending_step, row.ending_reason, row.ending_error,
-        row.ending_decided, row.ended_at, row.foreground, row.awaiting);
+        row.ending_decided, row.ended_at, row.foreground, row.awaiting, row.kept_seconds,
+        row.wall_seconds, row.moved_at, row.truncations);
   }
 };
 
@@ -104,9 +114,25 @@ std::optional<RunRow> RunBySubmitRequest(Db& db, std::string_view request_id);
 // By name, id or unique prefix of an id, in that order.
 absl::StatusOr<RunRow> ResolveRun(Db& db, std::string_view reference);
 
-// Newest first.
-std::vector<RunRow> RunsBefore(Db& db, int64_t key, int limit);
+struct RunQuery {
+  // As in ListRunsRequest, with the same numbers.
+  enum class Order : uint8_t { kNewest = 1, kName = 2, kBest = 3, kStep = 4 };
+
+  // Only lower keys.
+  int64_t before = std::numeric_limits<int64_t>::max();
+  std::vector<v1::RunState> states;
+  std::optional<std::string> experiment;
+  std::optional<std::string> tag;
+  Order order = Order::kNewest;
+  // -1 means none.
+  int limit = -1;
+  int64_t skip = 0;
+};
+
+std::vector<RunRow> FindRuns(Db& db, const RunQuery& query);
 std::vector<RunRow> RunsInState(Db& db, v1::RunState state);
+// Those that have had an attempt: all that live, and the last `limit` that ended after `since`.
+std::vector<RunRow> StartedRuns(Db& db, absl::Time since, int limit);
 int64_t CountRuns(Db& db, v1::RunState state);
 // The oldest queued run whose backoff is over, among those of watched folders or among the others.
 std::optional<RunRow> NextQueuedRun(Db& db, absl::Time now, bool watched);

@@ -93,11 +93,12 @@ std::optional<Point> LastPoint(Db& db, const SeriesKey& key) {
   return tail.back();
 }
 
-std::vector<std::string> ListSeries(Db& db, int64_t run) {
+std::vector<std::string> ListSeries(Db& db, int64_t run, std::string_view prefix) {
   return db.All<std::string>(
-      "SELECT name FROM series WHERE run = ? AND superseded = 0 "
+      "SELECT name FROM series WHERE run = ?1 AND superseded = 0 AND substr(name, 1, length(?2)) = "
+      "?2 "
       "AND EXISTS (SELECT * FROM chunks WHERE chunks.series = series.id) ORDER BY name",
-      run);
+      run, prefix);
 }
 
 int64_t CountSeries(Db& db, int64_t run) {
@@ -106,15 +107,18 @@ int64_t CountSeries(Db& db, int64_t run) {
 
 bool SeriesExists(Db& db, const SeriesKey& key) { return FindSeries(db, key).has_value(); }
 
-void TruncateSeries(Db& db, int64_t run, std::string_view prefix, int64_t step) {
+bool TruncateSeries(Db& db, int64_t run, std::string_view prefix, int64_t step) {
+  bool removed = false;
   for (const int64_t series :
        db.All<int64_t>("SELECT id FROM series WHERE run = ?1 AND superseded = 0 "
                        "AND substr(name, 1, length(?2)) = ?2",
                        run, prefix)) {
     std::vector<Point> kept = ChunksAfter(db, series, step, 1);
+    removed = removed || !kept.empty();
     std::erase_if(kept, [&](const Point& point) { return point.step > step; });
     ReplaceChunks(db, series, step, kept);
   }
+  return removed;
 }
 
 void DeleteSeries(Db& db, const SeriesKey& key) {

@@ -36,15 +36,16 @@ std::vector<Point> PointsAfter(Db& db, const SeriesKey& key, int64_t step, size_
 
 std::optional<Point> LastPoint(Db& db, const SeriesKey& key);
 
-// The run's series that have points, sorted.
-std::vector<std::string> ListSeries(Db& db, int64_t run);
+// The run's series that start with `prefix` and have points, sorted.
+std::vector<std::string> ListSeries(Db& db, int64_t run, std::string_view prefix = "");
 
 // How many series the run has ever had.
 int64_t CountSeries(Db& db, int64_t run);
 bool SeriesExists(Db& db, const SeriesKey& key);
 
 // Removes the points after `step` from each of the run's series that starts with `prefix`.
-void TruncateSeries(Db& db, int64_t run, std::string_view prefix, int64_t step);
+// Returns whether there were any.
+bool TruncateSeries(Db& db, int64_t run, std::string_view prefix, int64_t step);
 
 void DeleteSeries(Db& db, const SeriesKey& key);
 

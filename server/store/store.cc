@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "absl/time/clock.h"
 #include "common/files.h"
 #include "server/store/migrations.h"
 
@@ -20,7 +21,7 @@ absl::Status Perform(Db& db, Store::Work work) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& path) {
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& path, OnCommit on_commit) {
   ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Db> writer, Db::Open(path, Db::Mode::kReadWrite));
   ABSL_RETURN_IF_ERROR(CheckFormat(*writer, path));
   writer->RunScript(R"sql(
@@ -32,7 +33,7 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& path) {
       PRAGMA foreign_keys = ON;)sql");
   ABSL_RETURN_IF_ERROR(writer->TakeStatus());
 
-  std::unique_ptr<Store> store(new Store(path, std::move(writer)));
+  std::unique_ptr<Store> store(new Store(path, std::move(writer), std::move(on_commit)));
   ABSL_RETURN_IF_ERROR(store->Write([](Db& db) {
     Migrate(db, Migrations());
     return absl::OkStatus();
@@ -45,8 +46,8 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& path) {
   return store;
 }
 
-Store::Store(std::string path, std::unique_ptr<Db> writer)
-    : path_(std::move(path)), writer_(std::move(writer)) {}
+Store::Store(std::string path, std::unique_ptr<Db> writer, OnCommit on_commit)
+    : path_(std::move(path)), writer_(std::move(writer)), on_commit_(std::move(on_commit)) {}
 
 absl::Status Store::Write(Work work) {
   QueuedWrite mine = {.work = work};
@@ -63,7 +64,9 @@ absl::Status Store::Write(Work work) {
     group.swap(queue_);
   }
   const int64_t changes = writer_->TotalChanges();
+  const absl::Time start = absl::Now();
   const absl::Status committed = Commit(group);
+  if (writer_->TotalChanges() != changes) on_commit_(absl::Now() - start);
 
   const absl::MutexLock lock(write_mutex_);
   const bool wrote = mine.status.ok() && writer_->TotalChanges() != changes;

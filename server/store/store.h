@@ -2,6 +2,7 @@
 #define RUNCTL_SERVER_STORE_STORE_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
+#include "absl/time/time.h"
 #include "server/store/db.h"
 
 namespace runctl::store {
@@ -19,9 +21,12 @@ namespace runctl::store {
 class Store {
  public:
   using Work = absl::FunctionRef<absl::Status(Db&)>;
+  // Hears how long each commit took that changed something.
+  using OnCommit = std::function<void(absl::Duration)>;
 
   // Opens or creates the file and migrates it. FailedPrecondition if a newer release wrote it.
-  static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& path);
+  static absl::StatusOr<std::unique_ptr<Store>> Open(
+      const std::string& path, OnCommit on_commit = [](absl::Duration) {});
 
   // Runs `work` as one transaction, perhaps on another caller's thread. On success its changes are
   // on disk; on any error there are none. Writes that wait together share one commit.
@@ -52,7 +57,7 @@ class Store {
     bool done = false;
   };
 
-  Store(std::string path, std::unique_ptr<Db> writer);
+  Store(std::string path, std::unique_ptr<Db> writer, OnCommit on_commit);
 
   // The caller has set `writing_`.
   absl::Status Commit(const std::vector<QueuedWrite*>& group);
@@ -60,6 +65,7 @@ class Store {
 
   const std::string path_;
   const std::unique_ptr<Db> writer_;
+  const OnCommit on_commit_;
 
   absl::Mutex write_mutex_;
   std::vector<QueuedWrite*> queue_ ABSL_GUARDED_BY(write_mutex_);

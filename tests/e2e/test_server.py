@@ -1,6 +1,5 @@
 """Who may call the server, and what it shows to probes and scrapers."""
 
-import http.client
 import subprocess
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from runctl.v1 import (
 )
 
 from cluster import PATIENCE, child_of, program
-from scripted import ScriptedEvaluator, authorization, channel_to
+from scripted import authorization, channel_to
 
 READS = {
     "GetRun",
@@ -100,36 +99,6 @@ def test_the_server_checks_specs_and_sizes_itself(cluster):
         code, _ = call(channel, path, bytes(17 << 20), authorization(cluster))
         assert code == grpc.StatusCode.RESOURCE_EXHAUSTED
     assert cluster.json("status") == []
-
-
-def scrape(cluster):
-    connection = http.client.HTTPConnection((cluster.home / "metrics_endpoint").read_text().strip())
-    connection.request("GET", "/metrics")
-    lines = connection.getresponse().read().decode().splitlines()
-    connection.close()
-    pairs = (line.rsplit(" ", 1) for line in lines if line.startswith("runctl_"))
-    return {name: float(value) for name, value in pairs}
-
-
-def test_prometheus_sees_active_runs(cluster):
-    cluster.start_server()
-    cluster.start_worker()
-    run = cluster.submit({"name": 'a"b\\c'})
-    ScriptedEvaluator(cluster).score([0.25])
-    status = cluster.until(run, lambda status: status["evaluation_lag"] == 5)
-    samples = scrape(cluster)
-    labels = rf'{{experiment="default",id="{run}",run="a\"b\\c"}}'
-    assert samples['runctl_runs{state="running"}'] == 1
-    assert samples["runctl_run_step" + labels] == 60
-    assert samples["runctl_run_loss" + labels] == status["loss"]
-    assert samples["runctl_run_steps_per_second" + labels] > 0
-    assert samples["runctl_run_best_value" + labels] == 0.25
-    assert samples["runctl_run_evaluation_lag" + labels] == 5
-
-    cluster.runctl("cancel", run)
-    assert {name for name, value in scrape(cluster).items() if value} == {
-        'runctl_runs{state="cancelled"}'
-    }
 
 
 def test_a_home_a_port_and_an_artifacts_directory_have_one_server(cluster):

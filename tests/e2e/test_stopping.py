@@ -11,7 +11,7 @@ from scripted import ScriptedEvaluator
 NO_TEST = {"data.test": None}
 
 
-@pytest.mark.parametrize("evaluators", [1, 3])
+@pytest.mark.parametrize("evaluators", [1, 2, 3])
 def test_the_result_does_not_depend_on_the_number_of_evaluators(cluster, reference, evaluators):
     cluster.start_server()
     cluster.start_worker()

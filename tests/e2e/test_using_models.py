@@ -231,6 +231,8 @@ def test_a_table_without_a_header_is_read_only_where_its_width_leaves_no_doubt(r
         "in doubt"
         in running.runctl("predict", run, "--data", tmp_path / "named.csv", code=1).stderr
     )
+    numbered[0, -1] = 16
+    np.savetxt(tmp_path / "bare.csv", numbered, delimiter=",")
     assert (
         "does not occur"
         in running.runctl("predict", run, "--data", tmp_path / "bare.csv", code=1).stderr

@@ -5,11 +5,11 @@
 #include <utility>
 #include <vector>
 
-#include "absl/crc/crc32c.h"
 #include "absl/status/status_macros.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/record_crc.h"
 #include "common/text.h"
 #include "common/unicode.h"
 #include "ml/data/cells.h"
@@ -29,8 +29,7 @@ constexpr size_t kFrameHeadBytes = 8 + kCrcBytes;
 
 // Whether the masked CRC of the first `size` bytes follows them.
 bool HasCrc(std::string_view bytes, size_t size) {
-  const auto crc = static_cast<uint32_t>(absl::ComputeCrc32c(bytes.substr(0, size)));
-  return std::rotr(crc, 15) + 0xA282EAD8 == LittleEndian(bytes.substr(size, kCrcBytes));
+  return RecordCrc(bytes.substr(0, size)) == LittleEndian(bytes.substr(size, kCrcBytes));
 }
 
 absl::StatusOr<std::string_view> TakeRecord(std::string_view& rest) {

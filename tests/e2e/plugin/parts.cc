@@ -36,7 +36,9 @@ class Coder final : public Model {
     if (phase == Phase::kTraining) seen_.add_(batch.inputs.size(0));
     const at::Tensor code =
         at::dropout(at::linear(batch.inputs, code_).tanh(), dropout_, phase == Phase::kTraining);
-    return {.logits = at::linear(code, output_), .others = {{"copy", code.mm(code_)}}};
+    return {.logits = at::linear(code, output_),
+            .images = batch.inputs.view({batch.inputs.size(0), 1, 8, -1}),
+            .others = {{"copy", code.mm(code_)}}};
   }
 
   NamedTensors Parameters() const override { return parameters_; }

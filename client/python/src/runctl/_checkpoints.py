@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 import zlib
 from pathlib import Path
 
@@ -28,6 +29,7 @@ def discard(folder: Path) -> None:
 
 def publish(folder: Path, step: int) -> Report.Saved:
     """Adds the manifest, and gives the folder its final name so that it survives a power loss."""
+    start = time.monotonic()
     paths = sorted(folder.rglob("*"))
     files = [path for path in paths if path.is_file()]
     entries = [
@@ -47,6 +49,7 @@ def publish(folder: Path, step: int) -> Report.Saved:
     # `stage` may have made these folders too.
     for path in final.parents[:3]:
         _sync(path)
+    saved.seconds = time.monotonic() - start
     return saved
 
 

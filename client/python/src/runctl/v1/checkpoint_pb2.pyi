@@ -115,8 +115,18 @@ class Manifest(_message.Message):
     step: int
     def __init__(self, format_version: _Optional[int] = ..., step: _Optional[int] = ..., examples_seen: _Optional[int] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., data: _Optional[_Union[DataSchema, _Mapping]] = ..., files: _Optional[_Iterable[_Union[FileDigest, _Mapping]]] = ..., optimizer_steps: _Optional[int] = ..., epoch_size: _Optional[int] = ...) -> None: ...
 
+class Picture(_message.Message):
+    __slots__ = ["height", "png", "width"]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    PNG_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    height: int
+    png: bytes
+    width: int
+    def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., png: _Optional[bytes] = ...) -> None: ...
+
 class Scores(_message.Message):
-    __slots__ = ["confusion", "examples", "metrics", "seconds", "undefined"]
+    __slots__ = ["confusion", "examples", "images", "metrics", "seconds", "undefined"]
     class MetricsEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -126,15 +136,17 @@ class Scores(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     CONFUSION_FIELD_NUMBER: _ClassVar[int]
     EXAMPLES_FIELD_NUMBER: _ClassVar[int]
+    IMAGES_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     UNDEFINED_FIELD_NUMBER: _ClassVar[int]
     confusion: Confusion
     examples: int
+    images: Picture
     metrics: _containers.ScalarMap[str, float]
     seconds: float
     undefined: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, metrics: _Optional[_Mapping[str, float]] = ..., examples: _Optional[int] = ..., confusion: _Optional[_Union[Confusion, _Mapping]] = ..., undefined: _Optional[_Iterable[str]] = ..., seconds: _Optional[float] = ...) -> None: ...
+    def __init__(self, metrics: _Optional[_Mapping[str, float]] = ..., examples: _Optional[int] = ..., confusion: _Optional[_Union[Confusion, _Mapping]] = ..., undefined: _Optional[_Iterable[str]] = ..., seconds: _Optional[float] = ..., images: _Optional[_Union[Picture, _Mapping]] = ...) -> None: ...
 
 class ScriptManifest(_message.Message):
     __slots__ = ["entry", "files", "format_version", "step"]

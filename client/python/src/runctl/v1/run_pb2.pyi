@@ -59,12 +59,18 @@ class Event(_message.Message):
     def __init__(self, id: _Optional[int] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., kind: _Optional[str] = ..., step: _Optional[int] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Node(_message.Message):
-    __slots__ = ["id", "name"]
+    __slots__ = ["id", "metrics_address", "name", "runs", "slots"]
     ID_FIELD_NUMBER: _ClassVar[int]
+    METRICS_ADDRESS_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
+    RUNS_FIELD_NUMBER: _ClassVar[int]
+    SLOTS_FIELD_NUMBER: _ClassVar[int]
     id: str
+    metrics_address: str
     name: str
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
+    runs: _containers.RepeatedScalarFieldContainer[str]
+    slots: int
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., slots: _Optional[int] = ..., metrics_address: _Optional[str] = ..., runs: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Points(_message.Message):
     __slots__ = ["name", "steps", "times_ms", "values"]
@@ -79,7 +85,7 @@ class Points(_message.Message):
     def __init__(self, name: _Optional[str] = ..., steps: _Optional[_Iterable[int]] = ..., times_ms: _Optional[_Iterable[int]] = ..., values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ["attempt", "best", "ended_at", "error", "evaluation_lag", "experiment", "id", "loss", "metric", "name", "patience_left", "predictions", "restarts", "state", "step", "steps_per_second", "stop_reason", "stop_step", "submission", "submitted_at", "test", "total_steps", "trained_seconds", "waiting_for", "workspace"]
+    __slots__ = ["attempt", "best", "ended_at", "error", "evaluation_lag", "experiment", "goodput", "id", "loss", "metric", "name", "patience_left", "predictions", "restarts", "state", "step", "steps_per_second", "stop_reason", "stop_step", "submission", "submitted_at", "tags", "test", "total_steps", "trained_seconds", "waiting_for", "workspace"]
     class Best(_message.Message):
         __slots__ = ["path", "step", "value"]
         PATH_FIELD_NUMBER: _ClassVar[int]
@@ -102,6 +108,7 @@ class Run(_message.Message):
     ERROR_FIELD_NUMBER: _ClassVar[int]
     EVALUATION_LAG_FIELD_NUMBER: _ClassVar[int]
     EXPERIMENT_FIELD_NUMBER: _ClassVar[int]
+    GOODPUT_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
     LOSS_FIELD_NUMBER: _ClassVar[int]
     METRIC_FIELD_NUMBER: _ClassVar[int]
@@ -116,6 +123,7 @@ class Run(_message.Message):
     STOP_STEP_FIELD_NUMBER: _ClassVar[int]
     SUBMISSION_FIELD_NUMBER: _ClassVar[int]
     SUBMITTED_AT_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
     TEST_FIELD_NUMBER: _ClassVar[int]
     TOTAL_STEPS_FIELD_NUMBER: _ClassVar[int]
     TRAINED_SECONDS_FIELD_NUMBER: _ClassVar[int]
@@ -127,6 +135,7 @@ class Run(_message.Message):
     error: str
     evaluation_lag: int
     experiment: str
+    goodput: float
     id: str
     loss: float
     metric: str
@@ -141,12 +150,13 @@ class Run(_message.Message):
     stop_step: int
     submission: _code_pb2.Submission
     submitted_at: _timestamp_pb2.Timestamp
+    tags: _containers.RepeatedScalarFieldContainer[str]
     test: _containers.ScalarMap[str, float]
     total_steps: int
     trained_seconds: float
     waiting_for: str
     workspace: str
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., experiment: _Optional[str] = ..., state: _Optional[_Union[RunState, str]] = ..., step: _Optional[int] = ..., total_steps: _Optional[int] = ..., restarts: _Optional[int] = ..., waiting_for: _Optional[str] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., stop_step: _Optional[int] = ..., error: _Optional[str] = ..., metric: _Optional[str] = ..., best: _Optional[_Union[Run.Best, _Mapping]] = ..., test: _Optional[_Mapping[str, float]] = ..., loss: _Optional[float] = ..., steps_per_second: _Optional[float] = ..., evaluation_lag: _Optional[int] = ..., patience_left: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., attempt: _Optional[int] = ..., submitted_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., ended_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., workspace: _Optional[str] = ..., predictions: _Optional[str] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., experiment: _Optional[str] = ..., state: _Optional[_Union[RunState, str]] = ..., step: _Optional[int] = ..., total_steps: _Optional[int] = ..., restarts: _Optional[int] = ..., waiting_for: _Optional[str] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., stop_step: _Optional[int] = ..., error: _Optional[str] = ..., metric: _Optional[str] = ..., best: _Optional[_Union[Run.Best, _Mapping]] = ..., test: _Optional[_Mapping[str, float]] = ..., loss: _Optional[float] = ..., steps_per_second: _Optional[float] = ..., evaluation_lag: _Optional[int] = ..., patience_left: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., attempt: _Optional[int] = ..., submitted_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., ended_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., workspace: _Optional[str] = ..., predictions: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., goodput: _Optional[float] = ...) -> None: ...
 
 class RunState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

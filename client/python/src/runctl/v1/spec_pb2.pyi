@@ -445,7 +445,7 @@ class ResnetSpec(_message.Message):
     def __init__(self, channels: _Optional[_Iterable[int]] = ..., blocks: _Optional[_Iterable[int]] = ..., stem: _Optional[_Union[ResnetSpec.Stem, str]] = ...) -> None: ...
 
 class RunSpec(_message.Message):
-    __slots__ = ["attached", "checkpoints", "code", "data", "early_stopping", "env", "evaluation", "experiment", "init", "max_restarts", "model", "name", "optimizer", "params", "plateau", "plugin", "predictions", "schedule", "seed", "stall_timeout", "stats", "train", "watch"]
+    __slots__ = ["attached", "checkpoints", "code", "data", "early_stopping", "env", "evaluation", "experiment", "init", "max_restarts", "model", "name", "optimizer", "params", "plateau", "plugin", "predictions", "schedule", "seed", "stall_timeout", "stats", "tags", "train", "watch"]
     class EnvEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -481,6 +481,7 @@ class RunSpec(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     STALL_TIMEOUT_FIELD_NUMBER: _ClassVar[int]
     STATS_FIELD_NUMBER: _ClassVar[int]
+    TAGS_FIELD_NUMBER: _ClassVar[int]
     TRAIN_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
     attached: bool
@@ -504,9 +505,10 @@ class RunSpec(_message.Message):
     seed: int
     stall_timeout: str
     stats: StatsSpec
+    tags: _containers.RepeatedScalarFieldContainer[str]
     train: TrainSpec
     watch: WatchSpec
-    def __init__(self, name: _Optional[str] = ..., experiment: _Optional[str] = ..., seed: _Optional[int] = ..., data: _Optional[_Union[DataSpec, _Mapping]] = ..., model: _Optional[_Union[ModelSpec, _Mapping]] = ..., optimizer: _Optional[_Union[OptimizerSpec, _Mapping]] = ..., train: _Optional[_Union[TrainSpec, _Mapping]] = ..., evaluation: _Optional[_Union[EvaluationSpec, _Mapping]] = ..., early_stopping: _Optional[_Union[EarlyStoppingSpec, _Mapping]] = ..., checkpoints: _Optional[_Union[CheckpointsSpec, _Mapping]] = ..., max_restarts: _Optional[int] = ..., stall_timeout: _Optional[str] = ..., plateau: _Optional[_Union[PlateauSpec, _Mapping]] = ..., params: _Optional[_Mapping[str, Value]] = ..., env: _Optional[_Mapping[str, str]] = ..., code: _Optional[_Union[CodeSpec, _Mapping]] = ..., attached: bool = ..., watch: _Optional[_Union[WatchSpec, _Mapping]] = ..., schedule: _Optional[_Union[ScheduleSpec, _Mapping]] = ..., init: _Optional[_Union[InitSpec, _Mapping]] = ..., plugin: _Optional[_Union[PluginSpec, _Mapping]] = ..., stats: _Optional[_Union[StatsSpec, _Mapping]] = ..., predictions: _Optional[_Union[PredictionsSpec, _Mapping]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., experiment: _Optional[str] = ..., seed: _Optional[int] = ..., data: _Optional[_Union[DataSpec, _Mapping]] = ..., model: _Optional[_Union[ModelSpec, _Mapping]] = ..., optimizer: _Optional[_Union[OptimizerSpec, _Mapping]] = ..., train: _Optional[_Union[TrainSpec, _Mapping]] = ..., evaluation: _Optional[_Union[EvaluationSpec, _Mapping]] = ..., early_stopping: _Optional[_Union[EarlyStoppingSpec, _Mapping]] = ..., checkpoints: _Optional[_Union[CheckpointsSpec, _Mapping]] = ..., max_restarts: _Optional[int] = ..., stall_timeout: _Optional[str] = ..., plateau: _Optional[_Union[PlateauSpec, _Mapping]] = ..., params: _Optional[_Mapping[str, Value]] = ..., env: _Optional[_Mapping[str, str]] = ..., code: _Optional[_Union[CodeSpec, _Mapping]] = ..., attached: bool = ..., watch: _Optional[_Union[WatchSpec, _Mapping]] = ..., schedule: _Optional[_Union[ScheduleSpec, _Mapping]] = ..., init: _Optional[_Union[InitSpec, _Mapping]] = ..., plugin: _Optional[_Union[PluginSpec, _Mapping]] = ..., stats: _Optional[_Union[StatsSpec, _Mapping]] = ..., predictions: _Optional[_Union[PredictionsSpec, _Mapping]] = ..., tags: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ScheduleSpec(_message.Message):
     __slots__ = ["every", "factor", "horizon", "kind", "milestones", "min_rate", "size", "start", "warmup"]

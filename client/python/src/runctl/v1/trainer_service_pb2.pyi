@@ -157,13 +157,14 @@ class Report(_message.Message):
         yielded: bool
         def __init__(self, step: _Optional[int] = ..., finished: _Optional[_Union[_run_pb2.StopReason, str]] = ..., yielded: bool = ..., diverged: bool = ..., bad_input: _Optional[str] = ..., corrupt_checkpoint: _Optional[str] = ...) -> None: ...
     class Saved(_message.Message):
-        __slots__ = ["bytes", "checksum", "evaluate", "keep", "predict", "scores", "step"]
+        __slots__ = ["bytes", "checksum", "evaluate", "keep", "predict", "scores", "seconds", "step"]
         BYTES_FIELD_NUMBER: _ClassVar[int]
         CHECKSUM_FIELD_NUMBER: _ClassVar[int]
         EVALUATE_FIELD_NUMBER: _ClassVar[int]
         KEEP_FIELD_NUMBER: _ClassVar[int]
         PREDICT_FIELD_NUMBER: _ClassVar[int]
         SCORES_FIELD_NUMBER: _ClassVar[int]
+        SECONDS_FIELD_NUMBER: _ClassVar[int]
         STEP_FIELD_NUMBER: _ClassVar[int]
         bytes: int
         checksum: int
@@ -171,8 +172,9 @@ class Report(_message.Message):
         keep: bool
         predict: bool
         scores: _checkpoint_pb2.Scores
+        seconds: float
         step: int
-        def __init__(self, step: _Optional[int] = ..., bytes: _Optional[int] = ..., checksum: _Optional[int] = ..., evaluate: bool = ..., scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ..., keep: bool = ..., predict: bool = ...) -> None: ...
+        def __init__(self, step: _Optional[int] = ..., bytes: _Optional[int] = ..., checksum: _Optional[int] = ..., evaluate: bool = ..., scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ..., keep: bool = ..., predict: bool = ..., seconds: _Optional[float] = ...) -> None: ...
     class Skipped(_message.Message):
         __slots__ = ["step", "why"]
         STEP_FIELD_NUMBER: _ClassVar[int]

@@ -282,12 +282,29 @@ class ListNodesResponse(_message.Message):
     def __init__(self, workers: _Optional[_Iterable[_Union[_run_pb2.Node, _Mapping]]] = ..., evaluators: _Optional[_Iterable[_Union[_run_pb2.Node, _Mapping]]] = ...) -> None: ...
 
 class ListRunsRequest(_message.Message):
-    __slots__ = ["page_size", "page_token"]
+    __slots__ = ["experiment", "order", "page_size", "page_token", "skip", "states", "tag"]
+    class Order(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+        __slots__ = []
+    EXPERIMENT_FIELD_NUMBER: _ClassVar[int]
+    ORDER_BEST: ListRunsRequest.Order
+    ORDER_FIELD_NUMBER: _ClassVar[int]
+    ORDER_NAME: ListRunsRequest.Order
+    ORDER_NEWEST: ListRunsRequest.Order
+    ORDER_STEP: ListRunsRequest.Order
+    ORDER_UNSPECIFIED: ListRunsRequest.Order
     PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
     PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    SKIP_FIELD_NUMBER: _ClassVar[int]
+    STATES_FIELD_NUMBER: _ClassVar[int]
+    TAG_FIELD_NUMBER: _ClassVar[int]
+    experiment: str
+    order: ListRunsRequest.Order
     page_size: int
     page_token: str
-    def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+    skip: int
+    states: _containers.RepeatedScalarFieldContainer[_run_pb2.RunState]
+    tag: str
+    def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., states: _Optional[_Iterable[_Union[_run_pb2.RunState, str]]] = ..., experiment: _Optional[str] = ..., tag: _Optional[str] = ..., order: _Optional[_Union[ListRunsRequest.Order, str]] = ..., skip: _Optional[int] = ...) -> None: ...
 
 class ListRunsResponse(_message.Message):
     __slots__ = ["next_page_token", "runs"]
@@ -388,14 +405,16 @@ class ReadLogsResponse(_message.Message):
     def __init__(self, name: _Optional[str] = ..., data: _Optional[bytes] = ..., title: _Optional[str] = ...) -> None: ...
 
 class ReadMetricsRequest(_message.Message):
-    __slots__ = ["latest_only", "names", "run"]
+    __slots__ = ["latest_only", "max_points", "names", "run"]
     LATEST_ONLY_FIELD_NUMBER: _ClassVar[int]
+    MAX_POINTS_FIELD_NUMBER: _ClassVar[int]
     NAMES_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
     latest_only: bool
+    max_points: int
     names: _containers.RepeatedScalarFieldContainer[str]
     run: str
-    def __init__(self, run: _Optional[str] = ..., names: _Optional[_Iterable[str]] = ..., latest_only: bool = ...) -> None: ...
+    def __init__(self, run: _Optional[str] = ..., names: _Optional[_Iterable[str]] = ..., latest_only: bool = ..., max_points: _Optional[int] = ...) -> None: ...
 
 class ReadMetricsResponse(_message.Message):
     __slots__ = ["points"]

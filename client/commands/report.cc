@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/time/clock.h"
+#include "client/api.h"
+#include "client/commands/commands.h"
+#include "client/comparison.h"
+#include "client/output.h"
+#include "client/selection.h"
+#include "common/confusion_grid.h"
+#include "common/files.h"
+#include "common/json.h"
+#include "common/proto_enum.h"
+#include "common/time.h"
+#include "embedded/report_chart.h"
+#include "embedded/report_page.h"
+#include "embedded/report_script.h"
+#include "embedded/report_style.h"
+#include "nlohmann/json.hpp"
+
+namespace runctl::client {
+namespace {
+
+constexpr int kPointsInCurve = 1500;
+constexpr size_t kCurvesOfRun = 60;
+constexpr size_t kEventsAtEachEnd = 200;
+
+// The run's own metric, then losses, then other results, and timings last.
+int Prominence(const v1::Run& run, std::string_view series) {
+  if (series == "valid/" + run.metric()) return 0;
+  if (series == "train/loss" || series == "valid/loss") return 1;
+  if (series.starts_with("valid/")) return 2;
+  return series.starts_with("perf/") ? 4 : 3;
+}
+
+absl::Status AddCurves(Api& api, const v1::Run& run, Json& entry) {
+  v1::ReadMetricsRequest request;
+  request.set_run(run.id());
+  request.set_latest_only(true);
+  std::vector<std::string> names;
+  ABSL_RETURN_IF_ERROR(api.Stream(request, [&](const v1::ReadMetricsResponse& response) {
+    if (!response.points().name().starts_with("test/")) names.push_back(response.points().name());
+    return absl::OkStatus();
+  }));
+  std::ranges::stable_sort(names, {},
+                           [&](const std::string& name) { return Prominence(run, name); });
+  entry["curves"] = Json::array();
+  entry["curves_left_out"] = names.size() - std::min(names.size(), kCurvesOfRun);
+  request.set_latest_only(false);
+  request.set_max_points(kPointsInCurve);
+  for (const std::string& name : std::span(names).first(std::min(names.size(), kCurvesOfRun))) {
+    request.clear_names();
+    request.add_names(name);
+    const absl::Status status = api.Stream(request, [&](const v1::ReadMetricsResponse& response) {
+      entry["curves"].emplace_back(ToJson(response.points())).erase("times_ms");
+      return absl::OkStatus();
+    });
+    // A restart may have taken the series since it was listed.
+    if (!status.ok() && !absl::IsNotFound(status)) return status;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddTimeline(Api& api, const v1::Run& run, Json& entry) {
+  v1::ListEventsRequest request;
+  request.set_run(run.id());
+  std::vector<v1::Event> events;
+  while (true) {
+    ABSL_ASSIGN_OR_RETURN(const v1::ListEventsResponse page, api.Call(request));
+    if (page.events().empty()) break;
+    request.set_after_id(page.events().rbegin()->id());
+    // The curves show the other verdicts.
+    std::ranges::copy_if(page.events(), std::back_inserter(events), [&](const v1::Event& event) {
+      return event.kind() != "verdict" || event.step() == run.best().step();
+    });
+  }
+  const size_t excess = events.size() - std::min(events.size(), 2 * kEventsAtEachEnd);
+  entry["events"] = Json::array();
+  entry["events_left_out"] = excess;
+  for (size_t i = 0; i < events.size(); ++i) {
+    if (i < kEventsAtEachEnd || i >= kEventsAtEachEnd + excess)
+      entry["events"].push_back(ToJson(events[i]));
+  }
+  return absl::OkStatus();
+}
+
+// The test's, or else the best checkpoint's on the validation data.
+absl::Status AddMatrix(Api& api, const v1::Run& run, Json& entry) {
+  for (const v1::Split split : {v1::SPLIT_TEST, v1::SPLIT_VALID}) {
+    v1::GetConfusionRequest request;
+    request.set_run(run.id());
+    request.set_split(split);
+    const absl::StatusOr<v1::GetConfusionResponse> found = api.Call(request);
+    if (absl::IsNotFound(found.status())) continue;
+    ABSL_RETURN_IF_ERROR(found.status());
+    const ConfusionGrid grid(found->confusion());
+    entry["confusion"] = {{"split", Word(split)},    {"step", found->step()},
+                          {"classes", grid.classes}, {"counts", grid.counts},
+                          {"totals", grid.totals},   {"note", grid.note}};
+    break;
+  }
+  return absl::OkStatus();
+}
+
+std::string PageFor(const Json& data) {
+  // Without "<", no text can end the element that holds the data.
+  const std::string json =
+      absl::StrReplaceAll(data.dump(-1, ' ', /*ensure_ascii=*/true), {{"<", "\\u003c"}});
+  return absl::StrReplaceAll(embedded::kReportPage, {{"@STYLE@", embedded::kReportStyle},
+                                                     {"@CHART@", embedded::kReportChart},
+                                                     {"@SCRIPT@", embedded::kReportScript},
+                                                     {"@DATA@", json}});
+}
+
+}  // namespace
+
+absl::Status Report(const Arguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<v1::GetRunResponse> runs, FetchRuns(api, arguments));
+  Json data = {{"made_at", Rfc3339(absl::Now())},
+               {"comparison", ComparisonRows(CompareRuns(runs), /*exact=*/false)}};
+  for (const v1::GetRunResponse& response : runs) {
+    const v1::Run& run = response.run();
+    Json& entry = data["runs"].emplace_back(ToJson(run));
+    // A report is for passing on, and these say how and where the run was submitted.
+    for (const char* key : {"submission", "workspace", "predictions"}) entry.erase(key);
+    if (run.has_best()) entry["best"].erase("path");
+    entry["maximizes"] = response.spec().evaluation().mode() == v1::EvaluationSpec::MODE_MAX;
+    for (const auto add : {AddCurves, AddTimeline, AddMatrix}) {
+      ABSL_RETURN_IF_ERROR(add(api, run, entry));
+    }
+  }
+  if (arguments.file == "-") return PrintPiece(PageFor(data));
+  const std::string file = arguments.file.empty() ? "report.html" : arguments.file;
+  ABSL_RETURN_IF_ERROR(WriteFileAtomically(AbsolutePath(file), PageFor(data)));
+  PrintNote(absl::StrCat("wrote ", file));
+  return absl::OkStatus();
+}
+
+}  // namespace runctl::client

@@ -1,0 +1,179 @@
+#include <algorithm>
+#include <cstdint>
+#include <iostream>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status_macros.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "client/api.h"
+#include "client/commands/commands.h"
+#include "client/describe.h"
+#include "client/output.h"
+#include "client/plot.h"
+#include "client/screen.h"
+#include "common/home.h"
+#include "common/json.h"
+#include "common/proto_enum.h"
+#include "common/spec/yaml_writer.h"
+#include "common/unicode.h"
+#include "nlohmann/json.hpp"
+
+namespace runctl::client {
+namespace {
+
+constexpr int kRunsInTable = 50;
+constexpr size_t kNoteBytes = 100;
+constexpr size_t kNarrowScreen = 100;
+constexpr absl::Duration kRedrawEvery = absl::Seconds(1);
+
+// What a reader of the table most wants to know about the run.
+std::string Note(const v1::Run& run) {
+  if (run.has_waiting_for()) return absl::StrCat("waiting for ", run.waiting_for());
+  if (!run.has_error()) return run.has_stop_reason() ? Word(run.stop_reason()) : "";
+  // The last line of a crash's output says the most.
+  std::string_view line = std::string_view(run.error()).substr(run.error().rfind('\n') + 1);
+  // A file's folders would leave no room for the cause.
+  if (line.starts_with('/')) line.remove_prefix(line.rfind('/', line.find(':')) + 1);
+  const std::string_view start = Utf8Prefix(line, kNoteBytes);
+  return absl::StrCat(start, start.size() < line.size() ? "..." : "");
+}
+
+Screen::Colour ColourOf(const v1::Run& run) {
+  if (run.state() == v1::RUN_STATE_FAILED) return Screen::Colour::kRed;
+  if (run.state() == v1::RUN_STATE_SUCCEEDED) return Screen::Colour::kGreen;
+  return run.has_waiting_for() ? Screen::Colour::kYellow : Screen::Colour::kNone;
+}
+
+absl::StatusOr<v1::ListRunsResponse> ListChosenRuns(Api& api, const Arguments& arguments) {
+  v1::ListRunsRequest request;
+  for (const std::string& word : arguments.states) {
+    ABSL_ASSIGN_OR_RETURN(const v1::RunState state, ParseWord<v1::RunState>(word));
+    request.add_states(state);
+  }
+  if (arguments.experiment) request.set_experiment(*arguments.experiment);
+  if (arguments.tag) request.set_tag(*arguments.tag);
+  ABSL_ASSIGN_OR_RETURN(const auto order, ParseWord<v1::ListRunsRequest::Order>(arguments.sort));
+  request.set_order(order);
+  // Output for programs has every run, unless a page is asked for.
+  const bool all = arguments.output != "table" && arguments.limit == 0 && arguments.page == 0;
+  if (!all) request.set_page_size(arguments.limit > 0 ? arguments.limit : kRunsInTable);
+  request.set_skip(int64_t{request.page_size()} * std::max(arguments.page - 1, 0));
+  v1::ListRunsResponse listed;
+  do {
+    ABSL_ASSIGN_OR_RETURN(const v1::ListRunsResponse page, api.Call(request));
+    listed.mutable_runs()->MergeFrom(page.runs());
+    listed.set_next_page_token(page.next_page_token());
+    request.set_page_token(page.next_page_token());
+  } while (all && !request.page_token().empty());
+  return listed;
+}
+
+std::string TableOfRuns(const v1::ListRunsResponse& listed, const Screen& screen) {
+  std::vector<Row> rows = {{"ID", "NAME", "STATE", "STEP", "ETA", "BEST", "NOTE"}};
+  for (const v1::Run& run : listed.runs())
+    rows.push_back({run.id(), run.name(), Word(run.state()), DescribeStep(run), DescribeEta(run),
+                    DescribeBest(run), PrintableLine(Note(run))});
+  // A name does as well as an id, and the note matters more than the best step.
+  for (size_t i = 0; i < rows.size() && screen.is_terminal && screen.width < kNarrowScreen; ++i) {
+    rows[i][5] = rows[i][5].substr(0, rows[i][5].rfind(" at step "));
+    rows[i].erase(rows[i].begin());
+  }
+  std::string text;
+  int run = -1;
+  for (const std::string_view line : absl::StrSplit(FormatTable(rows), '\n', absl::SkipEmpty())) {
+    text += screen.Line(line, run < 0 ? Screen::Colour::kNone : ColourOf(listed.runs(run)));
+    ++run;
+  }
+  return text;
+}
+
+// One drawing.
+struct View {
+  std::string text;
+  // For standard error.
+  std::string note;
+  bool is_final = false;
+};
+
+absl::StatusOr<View> ViewRuns(Api& api, const Arguments& arguments, const Screen& screen) {
+  ABSL_ASSIGN_OR_RETURN(const v1::ListRunsResponse listed, ListChosenRuns(api, arguments));
+  if (arguments.json()) return View{.text = JsonText(ToJson(listed).at("runs"))};
+  View view;
+  if (arguments.output == "names") {
+    for (const v1::Run& run : listed.runs())
+      absl::StrAppend(&view.text, PrintableLine(run.name()), "\n");
+    return view;
+  }
+  view.text = TableOfRuns(listed, screen);
+  const bool narrowed =
+      !arguments.states.empty() || arguments.experiment || arguments.tag || arguments.page > 1;
+  if (listed.runs().empty())
+    view.note = narrowed ? "no run matches" : "no runs yet; start one with `runctl submit SPEC`";
+  if (!listed.next_page_token().empty())
+    view.note = absl::StrCat("there are more; see --page ", std::max(arguments.page, 1) + 1);
+  return view;
+}
+
+absl::StatusOr<View> ViewOneRun(Api& api, const Arguments& arguments, const Screen& screen) {
+  ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse response, api.GetRun(arguments.run));
+  const v1::Run& run = response.run();
+  View view = {.is_final = run.has_ended_at()};
+  if (arguments.output != "table") {
+    view.text = arguments.json() ? JsonText(run) : SpecToYaml(response.spec());
+    return view;
+  }
+  view.text = FormatTable(DescribeRun(run));
+  if (!screen.is_terminal) return view;
+  for (const std::string& name : {std::string("train/loss"), "valid/" + run.metric()}) {
+    const absl::StatusOr<std::string> plot = PlotSeries(api, run, {name}, screen, {.height = 6});
+    if (!plot.ok() && !absl::IsNotFound(plot.status())) return plot.status();
+    if (plot.ok()) absl::StrAppend(&view.text, "\n", *plot);
+  }
+  return view;
+}
+
+// Redraws on a terminal, and otherwise prints each view that differs from the one before.
+absl::Status Watch(const Screen& screen, absl::FunctionRef<absl::StatusOr<View>()> look) {
+  const bool redraws = screen.is_terminal && GetEnv("TERM") != "dumb";
+  for (std::string shown; std::cout.flush(); absl::SleepFor(kRedrawEvery)) {
+    absl::StatusOr<View> view = look();
+    if (absl::IsUnavailable(view.status()))
+      view = View{.note = absl::StrCat("waiting for the server: ", view.status().message())};
+    ABSL_RETURN_IF_ERROR(view.status());
+    const std::string text =
+        absl::StrCat(view->text, Printable(view->note), view->note.empty() ? "" : "\n");
+    if (std::exchange(shown, text) != text)
+      std::cout << (redraws ? "\x1b[H\x1b[J" : "") << text << (redraws ? "" : "\n");
+    if (view->is_final) break;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Status(const Arguments& arguments) {
+  if (arguments.confusion) return Confusion(arguments);
+  if (arguments.output == "csv")
+    return absl::InvalidArgumentError("-o csv needs --confusion; see also `runctl compare`");
+  if (arguments.output == (arguments.run.empty() ? "spec" : "names"))
+    return absl::InvalidArgumentError("-o spec needs a RUN, and -o names takes none");
+  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  const auto look = [&] {
+    return (arguments.run.empty() ? ViewRuns : ViewOneRun)(api, arguments, Screen::Detect());
+  };
+  if (arguments.follow) return Watch(Screen::Detect(), look);
+  ABSL_ASSIGN_OR_RETURN(const View view, look());
+  std::cout << view.text;
+  if (!view.note.empty()) PrintNote(view.note);
+  return absl::OkStatus();
+}
+
+}  // namespace runctl::client

@@ -1,0 +1,34 @@
+#ifndef RUNCTL_CLIENT_PLOT_H_
+#define RUNCTL_CLIENT_PLOT_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/api.h"
+#include "client/screen.h"
+#include "runctl/v1/run.pb.h"
+
+namespace runctl::client {
+
+struct PlotOptions {
+  // In lines.
+  int height = 12;
+  bool logarithmic = false;
+  // A step to mark on the axis.
+  std::optional<int64_t> best_step;
+};
+
+// The series as lines of text that fit the screen: braille dots, or stars where it has no Unicode.
+std::string Plot(const v1::Points& points, const Screen& screen, const PlotOptions& options);
+
+// Fetches the series of `run` with as few points as a plot needs. NotFound if one does not exist.
+absl::StatusOr<std::string> PlotSeries(Api& api, const v1::Run& run,
+                                       const std::vector<std::string>& names, const Screen& screen,
+                                       PlotOptions options);
+
+}  // namespace runctl::client
+
+#endif  // RUNCTL_CLIENT_PLOT_H_

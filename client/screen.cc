@@ -1,0 +1,42 @@
+#include "client/screen.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "client/output.h"
+#include "common/home.h"
+#include "common/unicode.h"
+
+namespace runctl::client {
+
+Screen Screen::Detect() {
+  Screen screen = {.is_terminal = isatty(STDOUT_FILENO) != 0,
+                   .width = TerminalWidth(STDOUT_FILENO)};
+  if (size_t columns = 0; absl::SimpleAtoi(GetEnv("COLUMNS"), &columns) && columns > 0)
+    screen.width = columns;
+  screen.width = std::clamp<size_t>(screen.width, 20, 1000);
+  screen.colours = screen.is_terminal && GetEnv("NO_COLOR").empty() && GetEnv("TERM") != "dumb";
+  std::string locale;
+  for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    if (locale.empty()) locale = GetEnv(name);
+  }
+  screen.unicode = absl::StrContainsIgnoreCase(locale, "utf");
+  return screen;
+}
+
+std::string Screen::Line(std::string_view text, Colour colour) const {
+  if (is_terminal && CharacterCount(text) > width) {
+    // A character has at most four bytes.
+    text = Utf8Prefix(text, 4 * width);
+    while (CharacterCount(text) > width - 3) text = Utf8Prefix(text, text.size() - 1);
+    return Line(absl::StrCat(text, "..."), colour);
+  }
+  if (!colours || colour == Colour::kNone) return absl::StrCat(text, "\n");
+  return absl::StrCat("\x1b[", static_cast<int>(colour), "m", text, "\x1b[0m\n");
+}
+
+}  // namespace runctl::client

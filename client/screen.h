@@ -1,0 +1,28 @@
+#ifndef RUNCTL_CLIENT_SCREEN_H_
+#define RUNCTL_CLIENT_SCREEN_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace runctl::client {
+
+// What standard output can show.
+struct Screen {
+  enum class Colour : uint8_t { kNone = 0, kRed = 31, kGreen = 32, kYellow = 33 };
+
+  static Screen Detect();
+
+  bool is_terminal = false;
+  // In characters: COLUMNS, the terminal's, or 80.
+  size_t width = 80;
+  bool colours = false;
+  bool unicode = false;
+
+  // A printable line, cut to the width on a terminal, with its line break.
+  std::string Line(std::string_view text, Colour colour = Colour::kNone) const;
+};
+
+}  // namespace runctl::client
+
+#endif  // RUNCTL_CLIENT_SCREEN_H_

@@ -1,0 +1,33 @@
+// What the worker and the evaluator have in common.
+
+#ifndef RUNCTL_COMMON_DAEMON_H_
+#define RUNCTL_COMMON_DAEMON_H_
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "common/connection_options.h"
+#include "prometheus/registry.h"
+#include "runctl/v1/run.pb.h"
+
+namespace runctl {
+
+class Connection;
+
+struct DaemonOptions {
+  ConnectionOptions connection;
+  std::string metrics_listen = "127.0.0.1:0";
+};
+
+using NodeLoop = std::function<absl::Status(Connection&, const v1::Node&)>;
+
+// Serves `metrics`, and runs each of `loops` on its own thread as `node`, until a signal or the
+// first error asks for a shutdown and all have returned. Long polls are interrupted on the way out.
+absl::Status RunDaemon(const DaemonOptions& options, v1::Node node,
+                       const prometheus::Registry& metrics, const std::vector<NodeLoop>& loops);
+
+}  // namespace runctl
+
+#endif  // RUNCTL_COMMON_DAEMON_H_

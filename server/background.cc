@@ -1,0 +1,65 @@
+#include "server/background.h"
+
+#include "absl/status/statusor.h"
+#include "absl/synchronization/notification.h"
+#include "absl/time/time.h"
+#include "common/log.h"
+#include "server/coordinator/changes.h"
+#include "server/coordinator/disk.h"
+#include "server/exporters/tensorboard/exporter.h"
+#include "server/exporters/webhooks/courier.h"
+
+namespace runctl::server {
+namespace {
+
+constexpr absl::Duration kSweepRetryInterval = absl::Seconds(5);
+constexpr absl::Duration kExportInterval = absl::Seconds(1);
+constexpr absl::Duration kExportRetryInterval = absl::Seconds(10);
+
+void RunJanitor(const std::stop_token& stop, Coordinator& coordinator) {
+  Changes::Subscription sweeps(coordinator.changes(), Changes::kSweeps);
+  const std::stop_callback wake(stop, [&] { sweeps.Wake(); });
+  for (absl::Status last; !stop.stop_requested(); sweeps.Wait(kSweepRetryInterval)) {
+    LogChange(SweepFolders(coordinator), last);
+    coordinator.reserve().Refill();
+  }
+}
+
+// A last pass follows the stop, for the run that has only just ended.
+void RunTensorBoard(const std::stop_token& stop, Coordinator& coordinator) {
+  TensorBoardExporter exporter(coordinator);
+  absl::Notification stopped;
+  const std::stop_callback wake(stop, [&] { stopped.Notify(); });
+  absl::Status last;
+  absl::Duration pause;
+  for (bool leaving = false; !leaving;) {
+    leaving = stopped.WaitForNotificationWithTimeout(pause);
+    const absl::StatusOr<bool> caught_up = exporter.Pass();
+    LogChange(caught_up.status(), last);
+    pause = caught_up.ok() ? kExportInterval : kExportRetryInterval;
+    if (!caught_up.value_or(true)) pause = absl::ZeroDuration();
+  }
+}
+
+}  // namespace
+
+std::vector<std::jthread> StartBackground(Coordinator& coordinator, const v1::ServerConfig& config,
+                                          Activity& activity) {
+  std::vector<std::jthread> threads;
+  threads.emplace_back(RunJanitor, std::ref(coordinator));
+  if (config.tensorboard()) threads.emplace_back(RunTensorBoard, std::ref(coordinator));
+  for (const v1::Webhook& webhook : config.webhooks()) {
+    threads.emplace_back([&](const std::stop_token& stop) {
+      RunCourier(stop, coordinator, webhook,
+                 [&](const char* outcome) { activity.CountPost(outcome); });
+    });
+  }
+  return threads;
+}
+
+void LogChange(const absl::Status& status, absl::Status& last) {
+  if (!status.ok() && status != last) Log(status.message());
+  last = status;
+}
+
+}  // namespace runctl::server

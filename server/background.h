@@ -1,0 +1,24 @@
+#ifndef RUNCTL_SERVER_BACKGROUND_H_
+#define RUNCTL_SERVER_BACKGROUND_H_
+
+#include <thread>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "runctl/v1/config.pb.h"
+#include "server/coordinator/coordinator.h"
+#include "server/exporters/prometheus/activity.h"
+
+namespace runctl::server {
+
+// Starts the threads that remove files, write event files and tell webhooks. The arguments outlive
+// them.
+std::vector<std::jthread> StartBackground(Coordinator& coordinator, const v1::ServerConfig& config,
+                                          Activity& activity);
+
+// Logs the failures of a background loop, once each.
+void LogChange(const absl::Status& status, absl::Status& last);
+
+}  // namespace runctl::server
+
+#endif  // RUNCTL_SERVER_BACKGROUND_H_

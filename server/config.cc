@@ -1,0 +1,79 @@
+#include "server/config.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "common/encoding.h"
+#include "common/files.h"
+#include "common/spec/interval.h"
+#include "common/spec/yaml_reader.h"
+#include "common/text.h"
+#include "common/unicode.h"
+#include "server/exporters/webhooks/courier.h"
+#include "server/exporters/webhooks/post.h"
+
+namespace runctl::server {
+namespace {
+
+constexpr size_t kMaxConfigBytes = 1'000'000;
+constexpr int kMaxWebhooks = 20;
+
+absl::Status CompleteWebhook(v1::Webhook& webhook) {
+  if (webhook.events().empty()) {
+    for (const auto event :
+         {v1::Webhook::EVENT_SUCCEEDED, v1::Webhook::EVENT_FAILED, v1::Webhook::EVENT_CANCELLED})
+      webhook.add_events(event);
+  }
+  if (!webhook.has_format()) webhook.set_format(v1::Webhook::FORMAT_JSON);
+  if (WebhookHost(webhook.url()).empty())
+    return absl::InvalidArgumentError(
+        "url must be an address that starts with http:// or https://");
+  for (const auto& [name, value] : webhook.headers()) {
+    const bool is_word = !name.empty() && std::ranges::all_of(name, [](char c) {
+      return absl::ascii_isalnum(c) || c == '-' || c == '_';
+    });
+    if (!is_word || PrintableLine(value) != value) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the header ", Quote(name),
+                       " needs a name of letters, digits and dashes, and a value of one line"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ServerConfig> LoadServerConfig(const std::string& path) {
+  const auto refuse = [&](const auto&... parts) {
+    return absl::InvalidArgumentError(absl::StrCat(path, ": ", parts...));
+  };
+  v1::ServerConfig config;
+  if (!path.empty()) {
+    const absl::StatusOr<std::string> bytes = ReadFile(path, kMaxConfigBytes);
+    if (!bytes.ok()) return absl::InvalidArgumentError(bytes.status().message());
+    const absl::StatusOr<std::string> text = DecodeText(*bytes);
+    if (!text.ok()) return refuse(text.status().message());
+    Origins origins;
+    ABSL_RETURN_IF_ERROR(MergeYaml(*text, path, origins, config));
+  }
+  if (!config.has_tensorboard()) config.set_tensorboard(true);
+  if (!config.has_keep_ended_metrics()) config.set_keep_ended_metrics("15m");
+  if (const auto keep = ParseDuration(config.keep_ended_metrics()); !keep.ok())
+    return refuse("keep_ended_metrics: ", keep.status().message());
+  if (config.webhooks_size() > kMaxWebhooks)
+    return refuse("there are more than ", kMaxWebhooks, " webhooks");
+  std::set<std::string> seen;
+  for (v1::Webhook& webhook : *config.mutable_webhooks()) {
+    const size_t number = seen.size() + 1;
+    if (const absl::Status sound = CompleteWebhook(webhook); !sound.ok())
+      return refuse("webhook ", number, ": ", sound.message());
+    if (!seen.insert(WebhookKey(webhook)).second)
+      return refuse("webhook ", number, " has the url and the events of an earlier one");
+  }
+  return config;
+}
+
+}  // namespace runctl::server

@@ -1,0 +1,168 @@
+#include "server/exporters/tensorboard/board.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <tuple>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "common/files.h"
+#include "common/json.h"
+#include "common/spec/builtin_metrics.h"
+#include "common/spec/revisions.h"
+#include "server/exporters/tensorboard/summaries.h"
+#include "server/store/confusions.h"
+#include "server/store/evaluations.h"
+#include "server/store/series.h"
+
+namespace runctl::server {
+namespace {
+
+constexpr size_t kPointsPerRound = 100'000;
+// TensorBoard keeps about as many of each image.
+constexpr size_t kPastPictures = 10;
+// A series goes into the folder of its prefix, so that TensorBoard draws the splits in one chart.
+constexpr std::array<std::string_view, 5> kSplitFolders = {"train", "valid", "test", kTrainSample,
+                                                           "other"};
+
+// The folder and the tag.
+std::pair<std::string_view, std::string_view> PlaceOf(std::string_view series) {
+  for (const std::string_view split : std::span(kSplitFolders).first(kSplitFolders.size() - 1)) {
+    std::string_view tag = series;
+    if (absl::ConsumePrefix(&tag, split) && absl::ConsumePrefix(&tag, "/") && !tag.empty())
+      return {split, tag};
+  }
+  return {kSplitFolders.back(), series};
+}
+
+}  // namespace
+
+absl::StatusOr<bool> Board::Advance() {
+  News news;
+  ABSL_RETURN_IF_ERROR(coordinator_.store().Read([&](store::Db& db) { return Read(db, news); }));
+  if (series_.empty() && !Exists(Folder(""))) {
+    spec_.clear();
+    return true;
+  }
+  if (news.spec) {
+    const tb::Event settings = HParamsEvent(run_, *news.spec);
+    ABSL_RETURN_IF_ERROR(Append("", {&settings, 1}));
+    // A split that had a file gets a new one even if that stays empty.
+    for (const std::string_view split : kSplitFolders) {
+      if (!Exists(Folder(split))) continue;
+      ABSL_RETURN_IF_ERROR(Append(split, {}));
+    }
+  }
+  for (const auto& [split, events] : TakeEvents(news)) {
+    ABSL_RETURN_IF_ERROR(Append(split, events));
+  }
+  return news.horizon == store::kMaxStep;
+}
+
+absl::Status Board::Sync() const {
+  absl::Status status;
+  for (const auto& [split, file] : files_) status.Update(file.Sync());
+  return status;
+}
+
+absl::Status Board::Read(store::Db& db, News& news) {
+  const std::optional<store::RunRow> run = store::RunByKey(db, key_);
+  if (!run) return absl::NotFoundError("the run was deleted");
+  const Revisions revisions = store::LoadRevisions(db, key_);
+  std::string spec = JsonText(LatestSpec(revisions));
+  if (run->truncations != run_.truncations || spec != spec_) {
+    news.spec = LatestSpec(revisions);
+    series_.clear();
+    pictured_.clear();
+    files_.clear();
+  }
+  run_ = *run;
+  spec_ = std::move(spec);
+  for (const std::string& name : store::ListSeries(db, key_)) series_.try_emplace(name);
+  for (auto& [name, series] : series_) {
+    const size_t share = (kPointsPerRound / series_.size()) + 1;
+    series.read = store::PointsAfter(db, {.run = key_, .name = name}, series.written, share);
+    if (series.read.size() >= share) news.horizon = std::min(news.horizon, series.read.back().step);
+  }
+  ReadPictures(db, news);
+  return absl::OkStatus();
+}
+
+// Of results that come faster than rounds, only the newest and the best are drawn.
+void Board::ReadPictures(store::Db& db, News& news) {
+  const auto done = [&](std::string_view split) -> int64_t& {
+    return pictured_.try_emplace(split, -1).first->second;
+  };
+  const auto add = [&](std::string_view split, int64_t step, v1::Scores scores) {
+    done(split) = step;
+    news.pictured.push_back({.split = split, .step = step, .scores = std::move(scores)});
+  };
+  std::vector<int64_t> steps = store::EvaluationStepsAfter(db, key_, done("valid"));
+  std::erase_if(steps,
+                [&](int64_t step) { return step > std::min(run_.decided_step, news.horizon); });
+  const size_t stride = news.spec ? (steps.size() / kPastPictures) + 1 : steps.size();
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if ((steps.size() - 1 - i) % stride != 0 && steps[i] != run_.best_step) continue;
+    add("valid", steps[i],
+        store::Decode<v1::Scores>(db, store::FindEvaluation(db, key_, v1::SPLIT_VALID, steps[i])
+                                          .value_or(store::EvaluationRow())
+                                          .scores));
+  }
+  if (const int64_t window = store::WindowEnd(db, key_, std::nullopt).value_or(-1);
+      window > done("train") && window <= news.horizon) {
+    v1::Scores scores;
+    *scores.mutable_confusion() = store::LoadConfusion(db, key_, window);
+    add("train", window, std::move(scores));
+  }
+  if (const auto test = store::FindTest(db, key_);
+      test && run_.ended_at && test->step > done("test"))
+    add("test", test->step, store::Decode<v1::Scores>(db, test->scores));
+}
+
+std::map<std::string_view, std::vector<tb::Event>> Board::TakeEvents(const News& news) {
+  // The values of one step and time share an event.
+  std::map<std::tuple<std::string_view, int64_t, int64_t>, tb::Event> merged;
+  for (auto& [name, series] : series_) {
+    const auto [split, tag] = PlaceOf(name);
+    for (const store::Point& point : std::exchange(series.read, {})) {
+      if (point.step > news.horizon) break;
+      series.written = point.step;
+      tb::Event& event = merged[{split, point.step, point.time_ms}];
+      event.set_step(point.step);
+      event.set_wall_time(static_cast<double>(point.time_ms) / 1000);
+      tb::Summary::Value& value = *event.mutable_summary()->add_values();
+      value.set_tag(tag);
+      value.set_number(static_cast<float>(point.value));
+    }
+  }
+  for (const Pictured& pictured : news.pictured) {
+    tb::Event event = PicturesEvent(pictured.step, coordinator_.Now(), pictured.scores);
+    if (event.has_summary())
+      merged[{pictured.split, pictured.step, std::numeric_limits<int64_t>::max()}].MergeFrom(event);
+  }
+  std::map<std::string_view, std::vector<tb::Event>> events;
+  for (auto& [place, event] : merged) events[std::get<0>(place)].push_back(std::move(event));
+  return events;
+}
+
+absl::Status Board::Append(std::string_view split, std::span<const tb::Event> events) {
+  if (!files_.contains(split)) {
+    ABSL_ASSIGN_OR_RETURN(EventFile file, EventFile::Start(Folder(split), coordinator_.Now()));
+    files_.emplace(split, std::move(file));
+  }
+  return files_.at(split).Append(events);
+}
+
+std::string Board::Folder(std::string_view split) const {
+  // TensorBoard names a curve by its folder.
+  std::string name = run_.name;
+  std::ranges::replace(name, '/', '_');
+  if (name.starts_with('.')) name[0] = '_';
+  return absl::StrCat(coordinator_.artifacts().Boards(run_.id), "/", name, split.empty() ? "" : "/",
+                      split);
+}
+
+}  // namespace runctl::server

@@ -1,0 +1,53 @@
+#include "server/exporters/webhooks/payload.h"
+
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "common/json.h"
+#include "common/proto_enum.h"
+#include "common/text.h"
+#include "common/time.h"
+#include "common/unicode.h"
+#include "nlohmann/json.hpp"
+
+namespace runctl::server {
+namespace {
+
+constexpr size_t kErrorBytesInSentence = 500;
+
+std::string Sentence(v1::Webhook::Event event, const v1::Run& run) {
+  const std::string best = absl::StrCat(
+      "valid/", run.metric(), " ", ShortNumber(run.best().value()), " at step ", run.best().step());
+  if (event == v1::Webhook::EVENT_BEST) return absl::StrCat(run.name(), " has a new best: ", best);
+  std::string text = absl::StrCat(run.name(), event == v1::Webhook::EVENT_CANCELLED ? " was " : " ",
+                                  Word(event), " at step ", run.step());
+  if (run.has_stop_reason()) absl::StrAppend(&text, " (", Word(run.stop_reason()), ")");
+  if (run.best().has_value()) absl::StrAppend(&text, "; best ", best);
+  for (const std::string& metric : std::set<std::string>{run.metric(), "accuracy"}) {
+    if (run.test().contains(metric))
+      absl::StrAppend(&text, "; test/", metric, " ", ShortNumber(run.test().at(metric)));
+  }
+  if (run.has_error()) absl::StrAppend(&text, "\n", Utf8Prefix(run.error(), kErrorBytesInSentence));
+  return text;
+}
+
+}  // namespace
+
+std::string WebhookPayload(v1::Webhook::Format format, const store::NoticeRow& notice,
+                           const v1::Run& run) {
+  const std::string text = Sentence(notice.event, run);
+  if (format == v1::Webhook::FORMAT_SLACK) {
+    // Slack takes <!channel> for a mention even without its markup.
+    return JsonText(
+        Json{{"text", absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}})},
+             {"mrkdwn", false}});
+  }
+  return JsonText(Json{{"id", absl::StrCat(run.id(), "-", notice.id)},
+                       {"event", Word(notice.event)},
+                       {"time", Rfc3339(notice.time)},
+                       {"text", text},
+                       {"run", ToJson(run)}});
+}
+
+}  // namespace runctl::server

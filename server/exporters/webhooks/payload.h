@@ -1,0 +1,18 @@
+#ifndef RUNCTL_SERVER_EXPORTERS_WEBHOOKS_PAYLOAD_H_
+#define RUNCTL_SERVER_EXPORTERS_WEBHOOKS_PAYLOAD_H_
+
+#include <string>
+
+#include "runctl/v1/config.pb.h"
+#include "runctl/v1/run.pb.h"
+#include "server/store/notices.h"
+
+namespace runctl::server {
+
+// The JSON that tells of `notice`, whose run is `run`.
+std::string WebhookPayload(v1::Webhook::Format format, const store::NoticeRow& notice,
+                           const v1::Run& run);
+
+}  // namespace runctl::server
+
+#endif  // RUNCTL_SERVER_EXPORTERS_WEBHOOKS_PAYLOAD_H_

@@ -1,0 +1,21 @@
+#ifndef RUNCTL_SERVER_EXPORTERS_WEBHOOKS_POST_H_
+#define RUNCTL_SERVER_EXPORTERS_WEBHOOKS_POST_H_
+
+#include <stop_token>
+#include <string>
+
+#include "absl/status/status.h"
+#include "runctl/v1/config.pb.h"
+
+namespace runctl::server {
+
+// The host that `url` names; empty unless it is a sound URL for HTTP or HTTPS.
+std::string WebhookHost(const std::string& url);
+
+// Posts JSON, and follows no redirect. Unavailable if a later try may go better.
+absl::Status PostToWebhook(const v1::Webhook& webhook, const std::string& body,
+                           std::stop_token stop);
+
+}  // namespace runctl::server
+
+#endif  // RUNCTL_SERVER_EXPORTERS_WEBHOOKS_POST_H_

@@ -1,0 +1,126 @@
+"""What the server tells other programs, and the example that forwards metrics."""
+
+import json
+import queue
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from cluster import PATIENCE, ROOT, finish, kill, program, until
+
+
+class Receiver(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.posts = queue.Queue()
+        self.codes = []  # The answers before 200.
+        self.open = threading.Event()
+        self.open.set()
+
+    def next(self):
+        """The path, the headers and the JSON."""
+        return self.posts.get(timeout=PATIENCE)
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.posts.put((self.path, self.headers, body))
+        self.server.open.wait()
+        self.send_response(self.server.codes.pop(0) if self.server.codes else 200)
+        self.end_headers()
+        self.wfile.write(b'{"run": {"info": {"run_id": "copy"}}}')
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield server
+        server.open.set()
+        server.shutdown()
+
+
+def configure(cluster, *webhooks):
+    cluster.home.mkdir(exist_ok=True)
+    (cluster.home / "server.yaml").write_text(json.dumps({"webhooks": webhooks}))
+
+
+def test_it_tells_of_the_best_and_the_end_in_order(cluster, receiver):
+    configure(
+        cluster,
+        {"url": receiver.url + "/hook", "events": ["best", "succeeded"], "headers": {"X-Key": "k"}},
+    )
+    cluster.start_all()
+    cluster.train({"data.train": "none.csv"}, code=1)
+    status = cluster.train({"train.max_steps": 30})
+    bests = []
+    while (post := receiver.next())[2]["event"] == "best":
+        bests.append(post[2]["run"]["best"]["step"])
+    assert bests == sorted(set(bests))
+    assert bests[-1] == status["best"]["step"]
+    assert (post[0], post[1]["X-Key"], post[2]["event"]) == ("/hook", "k", "succeeded")
+    assert post[2]["run"] == status
+
+
+def test_slack_gets_names_as_text(cluster, receiver):
+    configure(cluster, {"url": receiver.url, "format": "slack"})
+    cluster.start_all()
+    cluster.train({"name": "<!channel> & *co*", "data.train": "none.csv"}, code=1)
+    body = receiver.next()[2]
+    assert body["text"].startswith("&lt;!channel&gt; &amp; *co* failed at step 0\n")
+    assert "none.csv" in body["text"]
+    assert body["mrkdwn"] is False
+
+
+def test_a_receiver_that_hangs_holds_nothing_up_and_hears_all_after_a_restart(cluster, receiver):
+    configure(cluster, {"url": receiver.url + "/secret"})
+    receiver.open.clear()
+    cluster.start_server()
+    for name in ("one", "two", "three"):
+        cluster.runctl("cancel", cluster.submit({"name": name}))
+    first = receiver.next()[2]
+    cluster.runctl("delete", "three")
+    kill(cluster.server)
+    receiver.codes = [500, 503, 429, 200, 404]
+    receiver.open.set()
+    until(lambda: len(receiver.codes) == 4)
+    cluster.start_server()
+    heard = [receiver.next()[2] for _ in range(5)]
+    assert heard[:3] == [first] * 3
+    assert [body["run"]["name"] for body in heard[3:]] == ["two", "three"]
+    log = (cluster.folder / "runctl-server.log").read_text()
+    assert "will not hear of two: it answered with HTTP status 404" in log
+    assert "secret" not in log
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("webhook: []", 'server.yaml:1: unknown key "webhook"; did you mean webhooks?'),
+        ("webhooks: [{url: 'file:///etc/passwd'}]", "webhook 1: url must be"),
+        ("webhooks: [{format: slack}]", "webhook 1: url must be"),
+        ("webhooks: [{url: 'http://127.0.0.1:1', events: [done]}]", "succeeded"),
+        ("webhooks: [{url: 'http://127.0.0.1:1', headers: {a: \"b\\nc: d\"}}]", "one line"),
+        ("webhooks: [&a {url: 'http://127.0.0.1:1'}, *a]", "webhook 2 has the url"),
+        ("keep_ended_metrics: soon", "keep_ended_metrics"),
+    ],
+)
+def test_a_bad_configuration_is_refused(tmp_path, text, message):
+    (tmp_path / "server.yaml").write_text(text)
+    assert message in program("runctl-server", "--home", tmp_path, code=2).stderr
+
+
+def test_the_example_forwards_every_point(running, receiver):
+    run = running.submit(
+        {"train.max_steps": 400, "early_stopping": None, "evaluation.every": "200 steps"}
+    )
+    finish(running.python(ROOT / "examples" / "forward.py", run, receiver.url))
+    (_, _, created), *batches, (_, _, ended) = receiver.posts.queue
+    assert (created["run_name"], ended["status"]) == (running.status(run)["name"], "FINISHED")
+    points = [point for _, _, body in batches for point in body["metrics"]]
+    assert len(batches) == 2
+    losses = [(point["step"], point["value"]) for point in points if point["key"] == "train/loss"]
+    assert losses == [(step, float(value)) for step, value in running.history(run)["train/loss"]]
