@@ -25,6 +25,7 @@ add_executable(runctl
   folder_tasks.cc
   follow.cc
   git.cc
+  leaderboard.cc
   local.cc
   main.cc
   output.cc

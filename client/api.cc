@@ -49,8 +49,9 @@ absl::StatusOr<v1::SubmitRunResponse> Api::Call(const v1::SubmitRunRequest& requ
   return Unary(*connection_, &Stub::SubmitRun, request);
 }
 
-absl::StatusOr<v1::ListRunsResponse> Api::Call(const v1::ListRunsRequest& request) {
-  return Unary(*connection_, &Stub::ListRuns, request);
+absl::StatusOr<v1::ListRunsResponse> Api::Call(const v1::ListRunsRequest& request,
+                                               absl::Duration timeout) {
+  return Unary(*connection_, &Stub::ListRuns, request, timeout);
 }
 
 absl::StatusOr<v1::ListCheckpointsResponse> Api::Call(const v1::ListCheckpointsRequest& request) {
@@ -124,6 +125,14 @@ absl::StatusOr<v1::CollectGarbageResponse> Api::Call(const v1::CollectGarbageReq
 
 absl::StatusOr<v1::ListNodesResponse> Api::Call(const v1::ListNodesRequest& request) {
   return Unary(*connection_, &Stub::ListNodes, request);
+}
+
+absl::StatusOr<v1::DrainNodesResponse> Api::Call(const v1::DrainNodesRequest& request) {
+  return Unary(*connection_, &Stub::DrainNodes, request);
+}
+
+absl::StatusOr<v1::SubmitSweepResponse> Api::Call(const v1::SubmitSweepRequest& request) {
+  return Unary(*connection_, &Stub::SubmitSweep, request);
 }
 
 absl::StatusOr<v1::GetRunResponse> Api::GetRun(const std::string& run, absl::Duration timeout) {

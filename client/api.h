@@ -31,7 +31,10 @@ class Api {
   bool ServerIsExpected() const;
 
   absl::StatusOr<v1::SubmitRunResponse> Call(const v1::SubmitRunRequest& request);
-  absl::StatusOr<v1::ListRunsResponse> Call(const v1::ListRunsRequest& request);
+  absl::StatusOr<v1::ListRunsResponse> Call(const v1::ListRunsRequest& request,
+                                            absl::Duration timeout = kUsualTimeout);
+  absl::StatusOr<v1::SubmitSweepResponse> Call(const v1::SubmitSweepRequest& request);
+  absl::StatusOr<v1::DrainNodesResponse> Call(const v1::DrainNodesRequest& request);
   absl::StatusOr<v1::ListCheckpointsResponse> Call(const v1::ListCheckpointsRequest& request);
   absl::StatusOr<v1::GetConfusionResponse> Call(const v1::GetConfusionRequest& request);
   absl::StatusOr<v1::ListEventsResponse> Call(const v1::ListEventsRequest& request);

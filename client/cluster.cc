@@ -3,14 +3,17 @@
 #include <arpa/inet.h>
 #include <sys/socket.h>
 
+#include <map>
 #include <memory>
 #include <utility>
 #include <vector>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "client/api.h"
 #include "common/address.h"
+#include "common/gpus.h"
 #include "common/log.h"
 #include "common/process.h"
 #include "common/signals.h"
@@ -26,9 +29,11 @@ constexpr absl::Duration kStopTime = absl::Seconds(30);
 // One program of the cluster.
 class Member {
  public:
-  Member(std::string name, const Home& home, const std::vector<std::string>& flags = {})
+  Member(std::string name, const Home& home, const std::vector<std::string>& flags,
+         std::map<std::string, std::string> environment = {})
       : name_(std::move(name)),
         options_{.arguments = {ProgramPath(name_), "--home", home.path()},
+                 .environment = std::move(environment),
                  .parent_death_signal = SIGTERM} {
     options_.arguments.insert(options_.arguments.end(), flags.begin(), flags.end());
   }
@@ -103,6 +108,7 @@ class Cluster {
   }
 
   absl::Status Start() {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> gpus, ChooseGpus(options_.gpus));
     absl::Status serving = StartServer(/*any_port=*/false);
     // Another program may have taken a default port between the probe and the server's start.
     if (absl::IsUnavailable(serving) && options_.listen.empty() &&
@@ -110,8 +116,15 @@ class Cluster {
       serving = StartServer(/*any_port=*/true);
     }
     ABSL_RETURN_IF_ERROR(serving);
-    for (int i = 0; i < options_.workers; ++i) daemons_.emplace_back("runctl-worker", home_);
-    for (int i = 0; i < options_.evaluators; ++i) daemons_.emplace_back("runctl-evaluator", home_);
+    for (int i = 0; i < options_.workers; ++i) {
+      std::vector<std::string> flags;
+      if (options_.slots > 0) flags = {"--slots", absl::StrCat(options_.slots)};
+      daemons_.emplace_back("runctl-worker", home_, flags, ShareOf(gpus, i, options_.workers));
+    }
+    for (int i = 0; i < options_.evaluators; ++i) {
+      daemons_.emplace_back("runctl-evaluator", home_, std::vector<std::string>{"--slots", "1"},
+                            ShareOf(gpus, gpus.empty() ? 0 : i % gpus.size(), gpus.size()));
+    }
     for (Member& daemon : daemons_) {
       ABSL_RETURN_IF_ERROR(daemon.Start());
     }
@@ -124,6 +137,15 @@ class Cluster {
   }
 
  private:
+  // The variables that show a daemon every `count`-th GPU, from the one at `first` on.
+  std::map<std::string, std::string> ShareOf(const std::vector<std::string>& gpus, size_t first,
+                                             size_t count) const {
+    if (gpus.empty() && options_.gpus.empty()) return {};
+    std::vector<std::string> share;
+    for (size_t i = first; i < gpus.size(); i += count) share.push_back(gpus[i]);
+    return {{kVisibleGpus, absl::StrJoin(share, ",")}};
+  }
+
   absl::Status StartServer(bool any_port) {
     std::vector<std::string> flags = {
         "--listen", ChooseAddress(options_.listen, kDefaultListen, any_port), "--metrics-listen",

@@ -2,6 +2,7 @@
 #define RUNCTL_CLIENT_CLUSTER_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -12,6 +13,9 @@ namespace runctl::client {
 struct ClusterOptions {
   int workers = 1;
   int evaluators = 1;
+  // As for the daemons.
+  int slots = 0;
+  std::vector<std::string> gpus;
   // For the server's flags of the same names; empty means its default.
   std::string listen;
   std::string metrics_listen;

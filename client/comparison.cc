@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "common/text.h"
 #include "nlohmann/json.hpp"
@@ -29,6 +30,8 @@ std::vector<std::string> KeysIn(const Json& runs, const char* section) {
   for (const Json& run : runs) all.update(run.at(section));
   std::vector<std::string> keys;
   for (const auto& [key, value] : all.items()) keys.push_back(key);
+  std::ranges::stable_partition(keys,
+                                [](const std::string& key) { return !key.starts_with("test/"); });
   return keys;
 }
 
@@ -68,8 +71,9 @@ Json CompareRuns(std::span<const v1::GetRunResponse> runs) {
 }
 
 std::vector<Row> ComparisonRows(const Json& compared, bool exact) {
-  const auto cell = [&](const Json& value) -> std::string {
-    if (value.is_number_float()) return (exact ? ExactNumber : ShortNumber)(value.get<double>());
+  const auto cell = [&](const Json& value, bool is_setting) -> std::string {
+    if (value.is_number_float())
+      return (exact || is_setting ? ExactNumber : ShortNumber)(value.get<double>());
     if (value.is_null()) return "";
     return value.is_string() ? value.get<std::string>() : value.dump();
   };
@@ -78,7 +82,9 @@ std::vector<Row> ComparisonRows(const Json& compared, bool exact) {
   for (const char* section : {"settings", "results"}) {
     for (const std::string& key : KeysIn(compared, section)) {
       Row& row = rows.emplace_back(1, key);
-      for (const Json& run : compared) row.push_back(cell(run.at(section).value(key, Json())));
+      for (const Json& run : compared)
+        row.push_back(
+            cell(run.at(section).value(key, Json()), std::string_view(section) == "settings"));
     }
   }
   return rows;

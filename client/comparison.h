@@ -13,7 +13,7 @@ namespace runctl::client {
 // For each run its "id", its "name", the "settings" in which the runs differ, and its "results".
 Json CompareRuns(std::span<const v1::GetRunResponse> runs);
 
-// That as a row for each key and a column for each run. Numbers are rounded unless `exact`.
+// That as a row for each key and a column for each run. Results are rounded unless `exact`.
 std::vector<Row> ComparisonRows(const Json& compared, bool exact);
 
 }  // namespace runctl::client

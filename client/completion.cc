@@ -13,27 +13,35 @@ namespace {
 
 // Names are read line by line and quoted: `compgen -W` would expand what is in them.
 constexpr char kScript[] = R"sh(_runctl() {
-  local word=${COMP_WORDS[COMP_CWORD]} command= flags= takes_runs= name i
+  local word=${COMP_WORDS[COMP_CWORD]} command= flags= runs=0 given=0 flag= name i
   local -a server=()
   for ((i = 1; i < COMP_CWORD; i++)); do
-    case ${COMP_WORDS[i]} in
-      --home | --server | --token-file | --ca-file)
-        server+=("${COMP_WORDS[i]}" "${COMP_WORDS[i + 1]}")
-        i=$((i + 1)) ;;
-      -*) ;;
-      *) command=${command:-${COMP_WORDS[i]}} ;;
-    esac
+    name=${COMP_WORDS[i]}
+    if [[ $name == = ]]; then
+      continue
+    elif [[ -n $flag ]]; then
+      [[ " @FLAGS@ " == *" $flag "* ]] && server+=("$flag" "${name/#\~/$HOME}")
+      flag=
+    elif [[ $name == -* ]]; then
+      [[ " @SWITCHES@ " == *" $name "* || $name == *=* ]] || flag=$name
+    elif [[ -z $command ]]; then
+      command=$name
+    else
+      given=$((given + 1))
+    fi
   done
   case $command in
 @CASES@  esac
   COMPREPLY=()
-  if [[ $word == -* ]]; then
-    COMPREPLY=($(compgen -W "$flags @FLAGS@" -- "$word"))
-  elif [[ ${COMP_WORDS[COMP_CWORD - 1]} == --* && " $flags @FLAGS@ " == *" ${COMP_WORDS[COMP_CWORD - 1]} "* && " @SWITCHES@ " != *" ${COMP_WORDS[COMP_CWORD - 1]} "* ]]; then
+  if [[ -n $flag ]]; then
     return
+  elif [[ $word == -* ]]; then
+    COMPREPLY=($(compgen -W "$flags @FLAGS@" -- "$word"))
   elif [[ -z $command ]]; then
     COMPREPLY=($(compgen -W "@COMMANDS@" -- "$word"))
-  elif [[ -n $takes_runs ]]; then
+  elif [[ $command == completion ]]; then
+    COMPREPLY=($(compgen -W "bash zsh" -- "$word"))
+  elif ((given < runs)); then
     while IFS= read -r name; do
       [[ $name == "$word"* ]] && COMPREPLY+=("$(printf %q "$name")")
     done < <("${COMP_WORDS[0]}" "${server[@]}" status -o names --limit 1000 2>/dev/null)
@@ -46,10 +54,10 @@ complete -o default -F _runctl runctl
 std::string FlagsOf(const CLI::App& app, std::set<std::string>& switches) {
   std::vector<std::string> flags;
   for (const CLI::Option* option : app.get_options()) {
-    for (const std::string& name : option->get_lnames()) {
-      flags.push_back("--" + name);
-      if (option->get_items_expected_max() == 0) switches.insert(flags.back());
-    }
+    for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
+    if (option->get_items_expected_max() > 0) continue;
+    for (const std::string& name : option->get_lnames()) switches.insert("--" + name);
+    for (const std::string& name : option->get_snames()) switches.insert("-" + name);
   }
   return absl::StrJoin(flags, " ");
 }
@@ -62,9 +70,9 @@ std::string CompletionScript(const CLI::App& app, const std::string& shell) {
   std::set<std::string> switches;
   for (const CLI::App* command : app.get_subcommands({})) {
     commands.push_back(command->get_name());
+    const CLI::Option* runs = command->get_option_no_throw("RUN");
     absl::StrAppend(&cases, "    ", command->get_name(), ") flags='", FlagsOf(*command, switches),
-                    "'", command->get_option_no_throw("RUN") == nullptr ? "" : " takes_runs=1",
-                    " ;;\n");
+                    "' runs=", runs == nullptr ? 0 : runs->get_items_expected_max(), " ;;\n");
   }
   const std::string common = FlagsOf(app, switches);
   return absl::StrCat(shell == "zsh" ? "autoload -Uz bashcompinit && bashcompinit\n" : "",

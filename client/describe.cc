@@ -2,18 +2,29 @@
 
 #include <algorithm>
 #include <map>
+#include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "common/proto_enum.h"
 #include "common/text.h"
 #include "common/time.h"
+#include "common/unicode.h"
 
 namespace runctl::client {
 namespace {
 
 constexpr int kBarWidth = 20;
+
+constexpr size_t kNoteBytes = 100;
+
+Screen::Colour ColourOf(const v1::Run& run) {
+  if (run.state() == v1::RUN_STATE_FAILED) return Screen::Colour::kRed;
+  if (run.state() == v1::RUN_STATE_SUCCEEDED) return Screen::Colour::kGreen;
+  return run.has_waiting_for() ? Screen::Colour::kYellow : Screen::Colour::kNone;
+}
 
 std::string DescribeTest(const v1::Run& run) {
   const std::map<std::string, double> sorted(run.test().begin(), run.test().end());
@@ -47,6 +58,36 @@ std::string DescribeBest(const v1::Run& run) {
   if (!run.best().has_value()) return absl::StrCat("step ", run.best().step());
   return absl::StrCat(run.metric(), " ", ShortNumber(run.best().value()), " at step ",
                       run.best().step());
+}
+
+std::string DescribeNote(const v1::Run& run) {
+  if (run.has_waiting_for()) return "waiting for " + PrintableLine(run.waiting_for());
+  if (!run.has_error()) return run.has_stop_reason() ? Word(run.stop_reason()) : "";
+  // The last line of a crash's output says the most.
+  std::string_view line = std::string_view(run.error()).substr(run.error().rfind('\n') + 1);
+  // A file's folders would leave no room for the cause.
+  if (line.starts_with('/')) line.remove_prefix(line.rfind('/', line.find(':')) + 1);
+  const std::string_view start = Utf8Prefix(line, kNoteBytes);
+  return absl::StrCat(PrintableLine(start), start.size() < line.size() ? "..." : "");
+}
+
+std::string DescribeStates(std::span<const v1::Run> runs) {
+  std::map<v1::RunState, int> counts;
+  for (const v1::Run& run : runs) ++counts[run.state()];
+  return absl::StrJoin(counts, ", ", [](std::string* out, const auto& count) {
+    absl::StrAppend(out, count.second, " ", Word(count.first));
+  });
+}
+
+std::string TableOfRuns(const std::vector<Row>& rows, std::span<const v1::Run> runs,
+                        const Screen& screen) {
+  std::string text;
+  int run = -1;
+  for (const std::string_view line : absl::StrSplit(FormatTable(rows), '\n', absl::SkipEmpty())) {
+    text += screen.Line(line, run < 0 ? Screen::Colour::kNone : ColourOf(runs[run]));
+    ++run;
+  }
+  return text;
 }
 
 std::vector<Row> DescribeRun(const v1::Run& run) {

@@ -3,10 +3,12 @@
 #ifndef RUNCTL_CLIENT_DESCRIBE_H_
 #define RUNCTL_CLIENT_DESCRIBE_H_
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "client/output.h"
+#include "client/screen.h"
 #include "runctl/v1/run.pb.h"
 
 namespace runctl::client {
@@ -16,6 +18,16 @@ std::string DescribeStep(const v1::Run& run);
 
 // The time to the run's limit; empty if that is not known. An early stop comes sooner.
 std::string DescribeEta(const v1::Run& run);
+
+// What a reader of a table most wants to know about the run, in one line.
+std::string DescribeNote(const v1::Run& run);
+
+// Such as "2 running, 5 succeeded".
+std::string DescribeStates(std::span<const v1::Run> runs);
+
+// A header and a row for each run, coloured by its state and cut to the screen.
+std::string TableOfRuns(const std::vector<Row>& rows, std::span<const v1::Run> runs,
+                        const Screen& screen);
 
 // Such as "loss 0.31 at step 844"; empty if there is no best checkpoint yet.
 std::string DescribeBest(const v1::Run& run);

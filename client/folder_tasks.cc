@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "client/output.h"
 #include "common/code/launch.h"
 #include "common/files.h"
 #include "common/framing.h"

@@ -82,46 +82,101 @@ absl::Status ShowEvents(Api& api, v1::ListEventsRequest& request, const Display&
   }
 }
 
+// What one look at the server found.
+struct Sighting {
+  bool over = false;
+  std::string status_line;
+  // For the message of a timeout.
+  std::string state;
+};
+
+// Looks until it is over. `look` gets the time that it may take.
+absl::Status Poll(Api& api, Display& display, absl::Duration timeout,
+                  absl::FunctionRef<absl::StatusOr<Sighting>(absl::Duration)> look) {
+  const absl::Time deadline = absl::Now() + timeout;
+  bool answered = true;
+  bool ever_answered = false;
+  for (absl::Duration pause = kFirstPoll;; pause = std::min(pause * 1.2, kSlowestPoll)) {
+    const absl::StatusOr<Sighting> seen =
+        look(std::clamp(deadline - absl::Now(), absl::Seconds(1), Api::kUsualTimeout));
+    if (seen.ok() && seen->over) return absl::OkStatus();
+    if (seen.ok()) {
+      display.Status(seen->status_line);
+    } else if (!absl::IsUnavailable(seen.status()) ||
+               (answered && !ever_answered && !api.ServerIsExpected())) {
+      return seen.status();
+    } else if (answered) {
+      display.Line(absl::StrCat("waiting for the server: ", seen.status().message()));
+    }
+    answered = seen.ok();
+    ever_answered = ever_answered || answered;
+    if (absl::Now() >= deadline)
+      return absl::DeadlineExceededError(answered ? absl::StrCat("timed out; ", seen->state)
+                                                  : "timed out waiting for the server");
+    absl::SleepFor(std::min(pause, deadline - absl::Now()));
+  }
+}
+
+bool IsHeldBack(const v1::Run& run) {
+  return run.state() == v1::RUN_STATE_QUEUED && run.sweep().halted();
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Run> FollowRun(Api& api, const std::string& reference,
                                   const FollowOptions& options) {
-  const absl::Time deadline = absl::Now() + options.timeout;
   Display display(options.verbose);
   v1::Run run;
   v1::ListEventsRequest events;
-  const auto refresh = [&]() -> absl::Status {
-    const absl::Duration timeout =
-        std::clamp(deadline - absl::Now(), absl::Seconds(1), Api::kUsualTimeout);
-    // A name could pass to another run; the id cannot.
-    ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse response,
-                          api.GetRun(run.id().empty() ? reference : run.id(), timeout));
-    run = response.run();
-    events.set_run(run.id());
-    return options.verbose ? ShowEvents(api, events, display) : absl::OkStatus();
-  };
-  bool answered = true;
-  for (absl::Duration pause = kFirstPoll;; pause = std::min(pause * 1.2, kSlowestPoll)) {
-    absl::Status status = refresh();
-    const bool paused = options.until_paused && run.state() == v1::RUN_STATE_PAUSED;
-    if (status.ok() && (run.has_ended_at() || paused)) return run;
-    if (status.ok()) {
-      display.Status(StatusLine(run, options.verbose, display.redraws()));
-    } else if (!absl::IsUnavailable(status) ||
-               (answered && run.id().empty() && !api.ServerIsExpected())) {
-      return status;
-    } else if (answered) {
-      display.Line(absl::StrCat("waiting for the server: ", status.message()));
-    }
-    answered = status.ok();
-    if (absl::Now() >= deadline) {
-      return absl::DeadlineExceededError(
-          answered ? absl::StrCat("timed out; ", run.name(), " is ", Word(run.state()), ": ",
-                                  DescribeProgress(run, /*bar=*/false))
-                   : "timed out waiting for the server");
-    }
-    absl::SleepFor(std::min(pause, deadline - absl::Now()));
-  }
+  ABSL_RETURN_IF_ERROR(
+      Poll(api, display, options.timeout, [&](absl::Duration timeout) -> absl::StatusOr<Sighting> {
+        // A name could pass to another run; the id cannot.
+        ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse response,
+                              api.GetRun(run.id().empty() ? reference : run.id(), timeout));
+        run = response.run();
+        events.set_run(run.id());
+        if (options.verbose) {
+          ABSL_RETURN_IF_ERROR(ShowEvents(api, events, display));
+        }
+        return Sighting{.over = run.has_ended_at() ||
+                                (options.until_paused && run.state() == v1::RUN_STATE_PAUSED),
+                        .status_line = StatusLine(run, options.verbose, display.redraws()),
+                        .state = absl::StrCat(run.name(), " is ", Word(run.state()), ": ",
+                                              DescribeProgress(run, /*bar=*/false))};
+      }));
+  return run;
+}
+
+absl::StatusOr<std::vector<v1::Run>> FollowExperiment(Api& api, const std::string& experiment,
+                                                      const FollowOptions& options) {
+  Display display(options.verbose);
+  std::vector<v1::Run> runs;
+  ABSL_RETURN_IF_ERROR(
+      Poll(api, display, options.timeout, [&](absl::Duration timeout) -> absl::StatusOr<Sighting> {
+        ABSL_ASSIGN_OR_RETURN(runs, RunsOfExperiment(api, experiment, timeout));
+        const auto is_over = [](const v1::Run& run) {
+          return run.has_ended_at() || IsHeldBack(run);
+        };
+        const auto first = std::ranges::find_if_not(runs, is_over);
+        if (first == runs.end()) return Sighting{.over = true};
+        const bool stuck = std::ranges::all_of(
+            runs, [&](const v1::Run& run) { return is_over(run) || run.has_waiting_for(); });
+        const std::string state = absl::StrCat(
+            DescribeStates(runs), stuck ? "; waiting for " + first->waiting_for() : "");
+        return Sighting{.status_line = options.verbose || stuck ? state : "", .state = state};
+      }));
+  return runs;
+}
+
+absl::Status Outcome(std::span<const v1::Run> runs) {
+  if (std::ranges::all_of(
+          runs, [](const v1::Run& run) { return run.state() == v1::RUN_STATE_SUCCEEDED; }))
+    return absl::OkStatus();
+  return absl::AbortedError(absl::StrCat(runs[0].experiment(),
+                                         std::ranges::any_of(runs, IsHeldBack)
+                                             ? " has halted, because three runs failed alike"
+                                             : " has ended",
+                                         ": ", DescribeStates(runs)));
 }
 
 absl::Status Outcome(const v1::Run& run) {

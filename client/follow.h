@@ -1,7 +1,9 @@
 #ifndef RUNCTL_CLIENT_FOLLOW_H_
 #define RUNCTL_CLIENT_FOLLOW_H_
 
+#include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -23,8 +25,14 @@ struct FollowOptions {
 absl::StatusOr<v1::Run> FollowRun(Api& api, const std::string& reference,
                                   const FollowOptions& options);
 
+// The same for all runs of an experiment, the best first. It does not wait for those of a sweep
+// that has halted.
+absl::StatusOr<std::vector<v1::Run>> FollowExperiment(Api& api, const std::string& experiment,
+                                                      const FollowOptions& options);
+
 // OK if the ended run succeeded.
 absl::Status Outcome(const v1::Run& run);
+absl::Status Outcome(std::span<const v1::Run> runs);
 
 }  // namespace runctl::client
 

@@ -21,7 +21,9 @@ class CommandLine {
   CommandLine() {
     AddConnectionFlags(app_, arguments_.connection);
     app_.require_subcommand(1);
-    app_.footer("RUN is a run's name, its id, or a unique prefix of its id.");
+    app_.footer(
+        "RUN is a run's name, its id, or a unique prefix of its id. For status, wait, cancel, "
+        "resume, compare and report it may be an experiment.");
     AddClusterCommands();
     AddRunCommands();
     AddStatus();
@@ -80,7 +82,8 @@ class CommandLine {
   void AddClusterCommands() {
     ClusterOptions& cluster = arguments_.cluster;
     CLI::App& up = Add("up", Up, "Start a server and daemons on this machine");
-    up.add_option("--workers", cluster.workers, "How many runs train at once")
+    up.add_option("--workers", cluster.workers,
+                  "How many workers share the GPUs; without any, how many runs train at once")
         ->check(CLI::Range(0, 256))
         ->capture_default_str();
     up.add_option("--evaluators", cluster.evaluators, "How many checkpoints are scored at once")
@@ -93,7 +96,15 @@ class CommandLine {
     up.add_option("--artifacts", cluster.artifacts, "As for runctl-server")->type_name("DIR");
     up.add_option("--lease", cluster.lease, "As for runctl-server")->type_name("DURATION");
     up.add_option("--config", cluster.config, "As for runctl-server")->type_name("FILE");
+    up.add_option("--slots", cluster.slots, "How many trainers each worker runs at once")
+        ->check(CLI::Range(1, 1024));
+    AddList(up, "--gpus", cluster.gpus, "Which of the visible GPUs to use, or none (default: all)");
     Add("down", Down, "Stop what `up` started; runs save their work first");
+    CLI::App& drain =
+        Add("drain", Drain, "Move the runs off a daemon or a host, and give it no more");
+    drain.add_option("NODE", arguments_.node, "A name from `runctl nodes`, or the host in one")
+        ->required();
+    drain.add_flag("--undo", arguments_.undo, "Give it work again");
   }
 
   void AddRunCommands() {
@@ -174,7 +185,7 @@ class CommandLine {
     compare.add_option("RUN", arguments_.runs, "The runs")->required();
     AddOutput(compare, {"table", "json", "csv"});
     CLI::App& report = Add("report", Report, "Write a page with the curves and results of runs");
-    report.add_option("RUN", arguments_.runs, "The runs")->required()->expected(1, 100);
+    report.add_option("RUN", arguments_.runs, "The runs")->required();
     report
         .add_option("-o,--output", arguments_.file,
                     "The page (default: report.html), or - to print it")

@@ -16,11 +16,14 @@ struct Screen {
   bool is_terminal = false;
   // In characters: COLUMNS, the terminal's, or 80.
   size_t width = 80;
+  size_t height = 24;
   bool colours = false;
   bool unicode = false;
 
   // A printable line, cut to the width on a terminal, with its line break.
   std::string Line(std::string_view text, Colour colour = Colour::kNone) const;
+  // As much of `text` as leaves `spare` lines free.
+  std::string Top(std::string_view text, size_t spare) const;
 };
 
 }  // namespace runctl::client

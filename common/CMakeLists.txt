@@ -9,6 +9,7 @@ add_library(runctl_common STATIC
   encoding.cc
   files.cc
   framing.cc
+  gpus.cc
   home.cc
   json.cc
   json_reader.cc
@@ -32,8 +33,10 @@ add_library(runctl_common STATIC
   spec/model.cc
   spec/params.cc
   spec/placeholders.cc
+  spec/placement.cc
   spec/recipe.cc
   spec/revisions.cc
+  spec/sweep.cc
   spec/validate.cc
   spec/validate_commands.cc
   spec/yaml_reader.cc

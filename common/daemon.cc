@@ -1,17 +1,53 @@
 #include "common/daemon.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <memory>
 #include <thread>
 
+#include "CLI/CLI.hpp"
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "common/address.h"
 #include "common/connection.h"
+#include "common/gpus.h"
 #include "common/metrics_server.h"
 #include "common/node.h"
 #include "common/process.h"
 #include "common/signals.h"
+#include "common/spec/placement.h"
+#include "common/text.h"
 
 namespace runctl {
+
+void AddDaemonFlags(CLI::App& app, DaemonOptions& options, const std::string& slots_help) {
+  AddConnectionFlags(app, options.connection);
+  AddMetricsFlag(app, options.metrics_listen);
+  app.add_option("--slots", options.slots, slots_help + " (default: one for each GPU, or else 1)")
+      ->check(CLI::Range(1, 1024));
+  app.add_option("--labels", options.labels, "Words that a spec's `requires` can ask for")
+      ->delimiter(',')
+      ->type_name("LABEL,...");
+  app.add_option("--gpus", options.gpus, "Which of the visible GPUs to use, or none (default: all)")
+      ->delimiter(',')
+      ->type_name("N,...");
+}
+
+absl::StatusOr<v1::Node> DescribeDaemon(const DaemonOptions& options) {
+  v1::Node node = ThisNode();
+  for (const std::string& label : options.labels) {
+    if (!IsLabel(label) || node.labels_size() == 32)
+      return absl::InvalidArgumentError(absl::StrCat(
+          "--labels takes up to 32 words of letters, digits and _-.=/:, not ", Quote(label)));
+    node.add_labels(label);
+  }
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> gpus, ChooseGpus(options.gpus));
+  if (!options.gpus.empty()) setenv(kVisibleGpus, absl::StrJoin(gpus, ",").c_str(), /*replace=*/1);
+  node.mutable_gpus()->Assign(gpus.begin(), gpus.end());
+  node.set_slots(options.slots > 0 ? options.slots : std::max(node.gpus_size(), 1));
+  return node;
+}
 
 absl::Status RunDaemon(const DaemonOptions& options, v1::Node node,
                        const prometheus::Registry& metrics, const std::vector<NodeLoop>& loops) {

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "common/connection_options.h"
+#include "common/flags.h"
 #include "prometheus/registry.h"
 #include "runctl/v1/run.pb.h"
 
@@ -19,7 +21,18 @@ class Connection;
 struct DaemonOptions {
   ConnectionOptions connection;
   std::string metrics_listen = "127.0.0.1:0";
+  // 0 means one for each GPU, or else one.
+  int slots = 0;
+  std::vector<std::string> labels;
+  // As for ChooseGpus.
+  std::vector<std::string> gpus;
 };
+
+void AddDaemonFlags(CLI::App& app, DaemonOptions& options, const std::string& slots_help);
+
+// This process as the server should see it. Call it before there are threads: it hides the GPUs
+// that were not chosen from every child.
+absl::StatusOr<v1::Node> DescribeDaemon(const DaemonOptions& options);
 
 using NodeLoop = std::function<absl::Status(Connection&, const v1::Node&)>;
 

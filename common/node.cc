@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/connection.h"
+#include "common/files.h"
 #include "common/log.h"
 #include "common/signals.h"
 #include "common/unicode.h"

@@ -149,7 +149,7 @@ std::string JobDataKey(const v1::Job& job) {
 
 absl::StatusOr<v1::Scores> DoJob(const v1::Job& job, const ml::Checkpoint& checkpoint,
                                  const JobData& loaded, std::function<void()> on_batch) {
-  ml::ConfigureTorch(job.spec().train().threads());
+  ABSL_RETURN_IF_ERROR(ml::ConfigureTorch(job.spec().train(), job.spec().evaluation().device()));
   const v1::DataSchema& schema = checkpoint.manifest.data();
   ABSL_ASSIGN_OR_RETURN(const auto network, ml::Network::Create(job.spec(), schema, loaded.code));
   ABSL_RETURN_IF_ERROR(ml::LoadState(checkpoint.model, network->State()));

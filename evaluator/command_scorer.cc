@@ -12,6 +12,7 @@
 #include "common/code/launch.h"
 #include "common/code/manifest.h"
 #include "common/code/prepare.h"
+#include "common/gpus.h"
 #include "common/json.h"
 #include "common/proto_enum.h"
 #include "common/spec/interval.h"
@@ -106,6 +107,8 @@ absl::Status CommandScorer::Start(const v1::Job& job, const std::string& checkpo
   ABSL_ASSIGN_OR_RETURN((auto [output, output_in_child]), Output::Open());
   ABSL_ASSIGN_OR_RETURN((auto [errors, errors_in_child]), Output::Open());
   RunUnattended(plan, output_in_child, errors_in_child);
+  if (spec_.evaluation().device() == v1::DEVICE_CPU) plan.environment.emplace(kVisibleGpus, "");
+  plan.environment.insert(variables_.begin(), variables_.end());
   plan.shared = socket_in_child.get();
   plan.environment["RUNCTL_EVALUATOR_FD"] = absl::StrCat(plan.shared);
   plan.environment[kRunIdVariable] = job.run_id();

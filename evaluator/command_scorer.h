@@ -1,8 +1,10 @@
 #ifndef RUNCTL_EVALUATOR_COMMAND_SCORER_H_
 #define RUNCTL_EVALUATOR_COMMAND_SCORER_H_
 
+#include <map>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -25,6 +27,10 @@ std::string SplitOf(const v1::Job& job);
 // job, its first included, and answers with a line that holds the metrics. Not thread-safe.
 class CommandScorer {
  public:
+  // The child gets `variables` too.
+  explicit CommandScorer(std::map<std::string, std::string> variables = {})
+      : variables_(std::move(variables)) {}
+
   // Like ScorerProcess::Evaluate.
   v1::JobOutcome Evaluate(Connection& connection, const v1::Job& job,
                           absl::FunctionRef<bool()> still_wanted);
@@ -40,6 +46,7 @@ class CommandScorer {
   // Returns whether the child printed anything.
   bool CopyOutput(RunLog& log);
 
+  std::map<std::string, std::string> variables_;
   std::unique_ptr<Process> child_;
   // What `child_` was started from.
   v1::RunSpec spec_;

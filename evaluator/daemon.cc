@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
+#include <vector>
 
 #include "absl/status/status_macros.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "common/connection.h"
+#include "common/gpus.h"
 #include "common/log.h"
 #include "common/metrics_server.h"
 #include "common/node.h"
@@ -17,6 +20,7 @@
 #include "evaluator/command_scorer.h"
 #include "evaluator/scorer_process.h"
 #include "evaluator/watch/watches.h"
+#include "ml/runtime.h"
 #include "prometheus/counter.h"
 #include "prometheus/gauge.h"
 #include "runctl/v1/evaluator_service.grpc.pb.h"
@@ -33,6 +37,8 @@ std::string Summary(const v1::JobOutcome& outcome) {
   return outcome.has_error() ? outcome.error() : outcome.corrupt_checkpoint();
 }
 
+using Variables = std::map<std::string, std::string>;
+
 struct EvaluatorMetrics {
   EvaluatorMetrics() {
     for (const char* outcome : {"scored", "released", "failed"}) jobs.Add({{"outcome", outcome}});
@@ -46,8 +52,8 @@ struct EvaluatorMetrics {
 
   prometheus::Registry registry;
   prometheus::Gauge& busy = prometheus::BuildGauge()
-                                .Name("runctl_evaluator_busy")
-                                .Help("1 while the evaluator works on a job.")
+                                .Name("runctl_evaluator_busy_slots")
+                                .Help("How many jobs the evaluator is working on.")
                                 .Register(registry)
                                 .Add({});
   prometheus::Family<prometheus::Counter>& jobs = prometheus::BuildCounter()
@@ -64,6 +70,8 @@ struct EvaluatorMetrics {
 // The built-in scorer, and the commands of the runs that were served last.
 class Scorers {
  public:
+  explicit Scorers(const Variables& variables) : variables_(variables), builtin_(variables) {}
+
   absl::Status WarmUp() { return builtin_.Start(); }
 
   v1::JobOutcome Evaluate(Connection& connection, const v1::Job& job,
@@ -72,13 +80,14 @@ class Scorers {
       return builtin_.Evaluate(job, still_wanted);
     // A command that stays alive hears of checkpoints and splits, but gets {data} only at its
     // start.
-    if (!job.task().data().empty()) return CommandScorer().Evaluate(connection, job, still_wanted);
+    if (!job.task().data().empty())
+      return CommandScorer(variables_).Evaluate(connection, job, still_wanted);
     if (const auto found = std::ranges::find(commands_, job.run_id(), &Entry::first);
         found != commands_.end()) {
       commands_.splice(commands_.begin(), commands_, found);
     } else {
       if (commands_.size() == kWarmCommands) commands_.pop_back();
-      commands_.emplace_front(job.run_id(), CommandScorer());
+      commands_.emplace_front(job.run_id(), CommandScorer(variables_));
     }
     v1::JobOutcome outcome = commands_.front().second.Evaluate(connection, job, still_wanted);
     if (!commands_.front().second.warm()) commands_.pop_front();
@@ -99,6 +108,7 @@ class Scorers {
   using Entry = std::pair<std::string, CommandScorer>;
   static constexpr size_t kWarmCommands = 4;
 
+  Variables variables_;
   ScorerProcess builtin_;
   // By run, the most recently used first.
   std::list<Entry> commands_;
@@ -116,7 +126,7 @@ absl::Status Work(Connection& connection, const v1::Node& node, Scorers& scorers
   v1::ReportJobRequest report;
   *report.mutable_job() = job.id();
   const absl::Time start = absl::Now();
-  metrics.busy.Set(1);
+  metrics.busy.Increment();
   *report.mutable_outcome() =
       scorers.Evaluate(connection, job, [&] { return !ShutdownRequested() && still_held(); });
   if (report.outcome().has_scores())
@@ -124,7 +134,7 @@ absl::Status Work(Connection& connection, const v1::Node& node, Scorers& scorers
         absl::ToDoubleSeconds(absl::Now() - start));
   const absl::Status shared = CheckSharedDir(lease.shared_dir());
   if (!shared.ok()) report.mutable_outcome()->set_released(true);
-  metrics.busy.Set(0);
+  metrics.busy.Decrement();
   metrics.Count(report.outcome());
   const absl::Status status = RetryUntilShutdown([&] {
     still_held();  // A server with a full disk takes renewals, but no report.
@@ -135,8 +145,12 @@ absl::Status Work(Connection& connection, const v1::Node& node, Scorers& scorers
   return status.ok() || absl::IsAborted(status) || IsTransient(status) ? shared : status;
 }
 
-absl::Status Serve(EvaluatorMetrics& metrics, Connection& connection, const v1::Node& node) {
-  Scorers scorers;
+absl::Status Serve(EvaluatorMetrics& metrics, int slot, Connection& connection,
+                   const v1::Node& node) {
+  // Nothing sets a GPU aside for an evaluator, so it can share one with a trainer.
+  Scorers scorers(node.gpus().empty()
+                      ? Variables()
+                      : Variables{{kVisibleGpus, node.gpus(slot % node.gpus_size())}});
   while (!ShutdownRequested()) {
     ABSL_RETURN_IF_ERROR(scorers.WarmUp());  // Now, so that a job need not wait for it.
     v1::AcquireJobRequest request;
@@ -161,9 +175,12 @@ absl::Status Serve(EvaluatorMetrics& metrics, Connection& connection, const v1::
 
 absl::Status RunEvaluator(const DaemonOptions& options) {
   EvaluatorMetrics metrics;
-  return RunDaemon(options, ThisNode(), metrics.registry,
-                   {std::bind_front(Serve, std::ref(metrics)),
-                    std::bind_front(ServeWatches, options.connection)});
+  ABSL_ASSIGN_OR_RETURN(v1::Node self, DescribeDaemon(options));
+  self.set_cuda(ml::IsBuiltWithCuda());
+  std::vector<NodeLoop> loops = {std::bind_front(ServeWatches, options.connection)};
+  for (int slot = 0; slot < self.slots(); ++slot)
+    loops.emplace_back(std::bind_front(Serve, std::ref(metrics), slot));
+  return RunDaemon(options, self, metrics.registry, loops);
 }
 
 }  // namespace runctl::evaluator

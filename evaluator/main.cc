@@ -10,8 +10,7 @@ namespace {
 int Main(int argc, char** argv) {
   CLI::App app("Scores new checkpoints and reports to the server.", "runctl-evaluator");
   runctl::DaemonOptions options;
-  runctl::AddConnectionFlags(app, options.connection);
-  runctl::AddMetricsFlag(app, options.metrics_listen);
+  runctl::AddDaemonFlags(app, options, "How many checkpoints to score at once");
   bool scorer = false;
   app.add_flag(runctl::kScorerFlag, scorer)->group("");
   if (const auto code = runctl::ParseFlags(app, argc, argv)) return *code;

@@ -27,6 +27,7 @@ absl::Status ScorerProcess::Start() {
   if (child_ && !child_->Wait()) return absl::OkStatus();
   ABSL_ASSIGN_OR_RETURN((auto [socket, socket_in_child]), SocketPair());
   ABSL_ASSIGN_OR_RETURN(child_, Process::Start({.arguments = {ProgramPath(), kScorerFlag},
+                                                .environment = variables_,
                                                 .input = socket_in_child.get()}));
   socket_ = std::move(socket);
   warming_up_ = true;

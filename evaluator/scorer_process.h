@@ -1,7 +1,10 @@
 #ifndef RUNCTL_EVALUATOR_SCORER_PROCESS_H_
 #define RUNCTL_EVALUATOR_SCORER_PROCESS_H_
 
+#include <map>
 #include <memory>
+#include <string>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -15,6 +18,10 @@ namespace runctl::evaluator {
 // limit costs one try of one job, and comes with its cause. Not thread-safe.
 class ScorerProcess {
  public:
+  // The child gets `variables` too.
+  explicit ScorerProcess(std::map<std::string, std::string> variables = {})
+      : variables_(std::move(variables)) {}
+
   // Starts the child unless it is running.
   absl::Status Start();
 
@@ -26,6 +33,7 @@ class ScorerProcess {
   absl::StatusOr<v1::JobOutcome> AwaitOutcome(const v1::Job& job,
                                               absl::FunctionRef<bool()> still_wanted);
 
+  std::map<std::string, std::string> variables_;
   std::unique_ptr<Process> child_;
   Fd socket_;
   // Whether the child is starting up or loading data.

@@ -52,6 +52,7 @@ set_source_files_properties(data/encoder.cc PROPERTIES COMPILE_OPTIONS -O3)
 
 add_library(runctl_ml STATIC
   autocast.cc
+  device.cc
   models/cnn.cc
   models/layers.cc
   models/lstm.cc

@@ -1,16 +1,17 @@
 #include "ml/autocast.h"
 
 #include "ATen/autocast_mode.h"
+#include "ml/device.h"
 
 namespace runctl::ml {
 
 Autocast::Autocast() {
-  at::autocast::set_autocast_dtype(at::kCPU, at::kBFloat16);
-  at::autocast::set_autocast_enabled(at::kCPU, true);
+  at::autocast::set_autocast_dtype(ComputeDevice().type(), at::kBFloat16);
+  at::autocast::set_autocast_enabled(ComputeDevice().type(), true);
 }
 
 Autocast::~Autocast() {
-  at::autocast::set_autocast_enabled(at::kCPU, false);
+  at::autocast::set_autocast_enabled(ComputeDevice().type(), false);
   // It holds casts of weights that are about to change.
   at::autocast::clear_cache();
 }

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/spec/params.h"
 #include "common/text.h"
+#include "ml/device.h"
 #include "ml/layout.h"
 #include "ml/models/cnn.h"
 #include "ml/models/lstm.h"
@@ -79,6 +80,7 @@ void Network::ListTensors() {
     for (size_t i = 0; i < named.names.size(); ++i) {
       const at::Tensor& tensor = named.tensors[i];
       if (!tensor.defined() || !listed.insert(tensor.unsafeGetTensorImpl()).second) continue;
+      if (tensor.device() != ComputeDevice()) tensor.set_data(tensor.detach().to(ComputeDevice()));
       (tensor.requires_grad() ? parameters_ : buffers_).Add(named.names[i], tensor);
     }
   }

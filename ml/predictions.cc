@@ -23,6 +23,7 @@
 #include "common/text.h"
 #include "common/unique_id.h"
 #include "ml/data/mapping.h"
+#include "ml/device.h"
 #include "ml/metrics/tally.h"
 #include "ml/tensors.h"
 #include "nlohmann/json.hpp"
@@ -57,7 +58,7 @@ absl::Status Predict(Network& network, const Encoder& encoder, std::span<const i
     const auto some =
         rows.subspan(first, std::min<size_t>(options.batch_size, rows.size() - first));
     const Outputs outputs =
-        network.Forward(MakeBatch(encoder, some, /*labelled=*/false), Phase::kEvaluation);
+        network.Forward(OnDevice(MakeBatch(encoder, some, /*labelled=*/false)), Phase::kEvaluation);
     if (!outputs.logits.defined() || network.context().task == Task::kUnsupervised)
       return absl::InvalidArgumentError("the model has no classes or values to predict");
     const at::Tensor logits = outputs.logits.to(at::kCPU, at::kFloat).contiguous();

@@ -2,29 +2,60 @@
 
 #include <malloc.h>
 
+#include <cstdlib>
 #include <exception>
 
 #include "ATen/CPUGeneratorImpl.h"
 #include "ATen/Context.h"
+#include "ATen/DeviceAccelerator.h"
 #include "ATen/Parallel.h"
+#include "ATen/detail/CUDAHooksInterface.h"
+#include "absl/strings/str_cat.h"
 #include "c10/util/Exception.h"
-#include "ml/random.h"
+#include "common/random.h"
+#include "ml/device.h"
 
 namespace runctl::ml {
+namespace {
 
-void ConfigureTorch(int threads) {
+c10::Device chosen_device = c10::kCPU;
+
+}  // namespace
+
+c10::Device ComputeDevice() { return chosen_device; }
+
+bool IsBuiltWithCuda() { return at::detail::getCUDAHooks().isBuilt(); }
+
+absl::Status ConfigureTorch(const v1::TrainSpec& train, v1::Device device, int gpu) {
+  const bool cuda = device != v1::DEVICE_CPU && at::hasCUDA();
+  if (device == v1::DEVICE_CUDA && !cuda) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the spec asks for the device cuda, but ",
+        IsBuiltWithCuda() ? "no GPU works here" : "this libtorch was built without it"));
+  }
+  chosen_device = cuda ? c10::Device(c10::kCUDA, static_cast<c10::DeviceIndex>(gpu)) : c10::kCPU;
+  if (cuda) at::accelerator::setDeviceIndex(chosen_device.index());
+  // cuBLAS reads it once, and without it refuses to be deterministic.
+  if (cuda) setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", /*replace=*/0);
+  at::globalContext().setDeterministicAlgorithms(train.deterministic(), /*warn_only=*/false);
+  at::globalContext().setDeterministicCuDNN(train.deterministic());
+  at::globalContext().setDeterministicFillUninitializedMemory(false);
   // Adam's averages for dead units decay into denormal numbers, which are very slow to compute
   // with.
   at::Context::setFlushDenormal(true);
-  at::set_num_threads(threads);
+  at::set_num_threads(train.threads());
   // By default glibc returns each large activation to the kernel, and every step faults it back in.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 512 << 20);
+  return absl::OkStatus();
 }
 
 void SeedStep(int64_t seed, int64_t step) {
-  at::Generator generator = at::detail::getDefaultCPUGenerator();
-  generator.set_current_seed(Random(seed, Purpose::kDropout, step).Next());
+  for (const c10::Device device : {c10::Device(c10::kCPU), chosen_device}) {
+    at::Generator generator = at::globalContext().defaultGenerator(device);
+    generator.set_current_seed(Random(seed, Purpose::kDropout, step).Next());
+    if (chosen_device.is_cpu()) break;
+  }
 }
 
 absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> work) {

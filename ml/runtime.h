@@ -7,11 +7,15 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "runctl/v1/spec.pb.h"
 
 namespace runctl::ml {
 
-// Fixes what floating-point results depend on. Call it from the thread that will compute.
-void ConfigureTorch(int threads);
+bool IsBuiltWithCuda();
+
+// Fixes what floating-point results depend on, and chooses the device: with CUDA, the visible GPU
+// of the number `gpu`. Call it from the thread that will compute.
+absl::Status ConfigureTorch(const v1::TrainSpec& train, v1::Device device, int gpu = 0);
 
 // Makes the random numbers that libtorch draws next, dropout's among them, a function of the step.
 void SeedStep(int64_t seed, int64_t step);

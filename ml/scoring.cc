@@ -12,6 +12,7 @@
 #include "c10/core/GradMode.h"
 #include "common/spec/builtin_metrics.h"
 #include "common/text.h"
+#include "ml/device.h"
 #include "ml/metrics/tally.h"
 #include "ml/pictures.h"
 #include "ml/runtime.h"
@@ -106,7 +107,7 @@ absl::StatusOr<v1::Scores> Score(Network& network, const UserCode& code, const E
   const size_t together = network.own_loss() ? options.megabatch : options.batch_size;
   for (size_t first = 0; first < rows.size(); first += together) {
     const auto some = rows.subspan(first, std::min(together, rows.size() - first));
-    const Batch batch = MakeBatch(encoder, some, /*labelled=*/true);
+    const Batch batch = OnDevice(MakeBatch(encoder, some, /*labelled=*/true));
     const Outputs outputs = ForwardInParts(network, batch, options);
     if (options.metrics.contains("localization_accuracy") && !outputs.localization.defined())
       return absl::InvalidArgumentError(

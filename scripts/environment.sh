@@ -60,11 +60,21 @@ environment_for() {
   echo "$prefix"
 }
 
+# environment_file CHECKOUT: prints the path of the list of packages.
+environment_file() {
+  local merged
+  [[ ${RUNCTL_CUDA:-0} != 0 ]] || { echo "$1/environment.yml"; return; }
+  merged=$(grep -v ' libtorch=' "$1/environment.yml"; grep '^  - ' "$1/environment-cuda.yml")
+  mkdir -p "$cache"
+  echo "$merged" >"$cache/environment-cuda.yml"
+  echo "$cache/environment-cuda.yml"
+}
+
 # enter_environment CHECKOUT
 enter_environment() {
   local checkout=$1 prefix script outside
   [[ $(uname -sm) == "Linux x86_64" ]] || fail "runctl builds on x86-64 Linux; this is $(uname -sm)."
-  prefix=$(environment_for "$checkout/environment.yml")
+  prefix=$(environment_for "$(environment_file "$checkout")")
 
   outside=$(export -p)
   export CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$checkout CCACHE_NOHASHDIR=1

@@ -7,6 +7,7 @@ add_library(runctl_coordinator STATIC
   coordinator/disk.cc
   coordinator/exits.cc
   coordinator/explain.cc
+  coordinator/fleet.cc
   coordinator/jobs.cc
   coordinator/leases.cc
   coordinator/liveness.cc
@@ -17,9 +18,11 @@ add_library(runctl_coordinator STATIC
   coordinator/resume.cc
   coordinator/run_change.cc
   coordinator/run_view.cc
+  coordinator/scheduler.cc
   coordinator/scores.cc
   coordinator/settle.cc
   coordinator/submissions.cc
+  coordinator/sweeps.cc
   coordinator/tasks.cc
   coordinator/thinning.cc
   coordinator/training.cc
@@ -28,6 +31,8 @@ add_library(runctl_coordinator STATIC
   coordinator/watches.cc
   policy/explanation.cc
   policy/lifecycle.cc
+  policy/placement.cc
+  policy/pruning.cc
   policy/retention.cc
   policy/scheduling.cc
   policy/verdicts.cc
@@ -36,13 +41,16 @@ add_library(runctl_coordinator STATIC
   store/checkpoints.cc
   store/confusions.cc
   store/db.cc
+  store/demands.cc
   store/evaluations.cc
   store/events.cc
   store/exports.cc
   store/instance.cc
+  store/members.cc
   store/migrations.cc
   store/notices.cc
   store/point_codec.cc
+  store/ranks.cc
   store/runs.cc
   store/series.cc
   store/store.cc

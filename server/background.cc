@@ -12,15 +12,14 @@
 namespace runctl::server {
 namespace {
 
-constexpr absl::Duration kSweepRetryInterval = absl::Seconds(5);
+constexpr absl::Duration kCleanupRetryInterval = absl::Seconds(5);
 constexpr absl::Duration kExportInterval = absl::Seconds(1);
-constexpr absl::Duration kExportRetryInterval = absl::Seconds(10);
 
 void RunJanitor(const std::stop_token& stop, Coordinator& coordinator) {
-  Changes::Subscription sweeps(coordinator.changes(), Changes::kSweeps);
-  const std::stop_callback wake(stop, [&] { sweeps.Wake(); });
-  for (absl::Status last; !stop.stop_requested(); sweeps.Wait(kSweepRetryInterval)) {
-    LogChange(SweepFolders(coordinator), last);
+  Changes::Subscription cleanups(coordinator.changes(), Changes::kCleanups);
+  const std::stop_callback wake(stop, [&] { cleanups.Wake(); });
+  for (absl::Status last; !stop.stop_requested(); cleanups.Wait(kCleanupRetryInterval)) {
+    LogChange(CleanFolders(coordinator), last);
     coordinator.reserve().Refill();
   }
 }
@@ -36,8 +35,7 @@ void RunTensorBoard(const std::stop_token& stop, Coordinator& coordinator) {
     leaving = stopped.WaitForNotificationWithTimeout(pause);
     const absl::StatusOr<bool> caught_up = exporter.Pass();
     LogChange(caught_up.status(), last);
-    pause = caught_up.ok() ? kExportInterval : kExportRetryInterval;
-    if (!caught_up.value_or(true)) pause = absl::ZeroDuration();
+    pause = caught_up.value_or(true) ? kExportInterval : absl::ZeroDuration();
   }
 }
 

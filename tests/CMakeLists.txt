@@ -34,6 +34,7 @@ runctl_test(server runctl_coordinator
   server/coordinator/endings_test.cc
   server/coordinator/tasks_test.cc
   server/harness.cc
+  server/policy/placement_test.cc
   server/policy/policy_test.cc
   server/simulation/model.cc
   server/simulation/simulation_test.cc

@@ -11,9 +11,11 @@
 #include "common/node.h"
 #include "common/signals.h"
 #include "common/unique_id.h"
+#include "ml/runtime.h"
 #include "prometheus/counter.h"
 #include "prometheus/gauge.h"
 #include "runctl/v1/trainer_service.grpc.pb.h"
+#include "worker/group/rendezvous.h"
 #include "worker/supervisor.h"
 
 namespace runctl::worker {
@@ -43,9 +45,11 @@ struct WorkerMetrics {
 absl::Status Work(Connection& connection, const v1::Node& node, const v1::AcquireRunResponse& lease,
                   absl::Duration grace) {
   const std::string title =
-      absl::StrCat("run ", lease.attempt().run_id(), ", attempt ", lease.attempt().number());
+      absl::StrCat("run ", lease.attempt().run_id(), ", attempt ", lease.attempt().number(),
+                   lease.replicas() > 1 ? absl::StrCat(", rank ", lease.rank()) : "");
   Log(title, ": starting");
-  const v1::ReportExitRequest report = Supervise(connection, node, lease, grace);
+  v1::ReportExitRequest report = Supervise(connection, node, lease, grace);
+  if (ShutdownRequested()) (*report.mutable_leaving() = node).set_leaving(true);
   Log(title, ": ", report.description().substr(0, report.description().find(". Its last output")));
   const absl::Status status = RetryUntilShutdown([&] {
     return connection.Call(&Stub::ReportExit, report, {.timeout = absl::Seconds(5)}).status();
@@ -80,14 +84,16 @@ absl::Status Serve(Connection& connection, const v1::Node& node, absl::Duration 
 }  // namespace
 
 absl::Status RunWorker(const WorkerOptions& options) {
+  ABSL_RETURN_IF_ERROR(InterfaceOf(options.advertise).status());
+  ABSL_ASSIGN_OR_RETURN(v1::Node self, DescribeDaemon(options.daemon));
+  self.set_address(options.advertise);
+  self.set_cuda(ml::IsBuiltWithCuda());
   WorkerMetrics metrics;
-  metrics.slots.Set(options.slots);
+  metrics.slots.Set(self.slots());
   const NodeLoop slot = [&](Connection& connection, const v1::Node& node) {
     return Serve(connection, node, options.grace, metrics);
   };
-  v1::Node self = ThisNode();
-  self.set_slots(options.slots);
-  return RunDaemon(options.daemon, self, metrics.registry, std::vector(options.slots, slot));
+  return RunDaemon(options.daemon, self, metrics.registry, std::vector(self.slots(), slot));
 }
 
 }  // namespace runctl::worker

@@ -1,6 +1,8 @@
 #ifndef RUNCTL_WORKER_DAEMON_H_
 #define RUNCTL_WORKER_DAEMON_H_
 
+#include <string>
+
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "common/daemon.h"
@@ -9,8 +11,8 @@ namespace runctl::worker {
 
 struct WorkerOptions {
   DaemonOptions daemon;
-  // How many runs to train at once.
-  int slots = 1;
+  // Where other workers reach its trainers.
+  std::string advertise = "127.0.0.1";
   // How long trainers get to save their work after a shutdown signal.
   absl::Duration grace = absl::Seconds(25);
 };

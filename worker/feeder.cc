@@ -6,9 +6,10 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "common/random.h"
 #include "ml/data/augment.h"
 #include "ml/data/classes.h"
-#include "ml/random.h"
+#include "ml/device.h"
 #include "ml/tensors.h"
 
 namespace runctl::worker {
@@ -75,7 +76,9 @@ Feeder::~Feeder() {
   stopped_ = true;
 }
 
-void Feeder::Start(int64_t step, int64_t position) {
+void Feeder::Start(int64_t step, int64_t position, int rank, int replicas) {
+  rank_ = rank;
+  replicas_ = replicas;
   thread_ = std::jthread([this, step, next = std::optional(position)]() mutable {
     try {
       while (next) next = FeedUpdate(step++, *next);
@@ -102,22 +105,12 @@ std::optional<int64_t> Feeder::FeedUpdate(int64_t step, int64_t position) {
   const ml::Epochs::Range range = epochs_.BatchAt(position, ExamplesPerUpdate(spec.train()));
   std::span<const int64_t> rest = order_.Rows(range);
   const double total = Weight(rest);
-  ml::Random random(spec.seed(), ml::Purpose::kAugment, step);
+  Random random(spec.seed(), Purpose::kAugment, IndexFor(step, rank_));
   while (!rest.empty()) {
     const auto rows = rest.first(std::min<size_t>(rest.size(), spec.train().batch_size()));
     rest = rest.subspan(rows.size());
-    Item item = {.batch = ml::MakeBatch(encoder_, rows, /*labelled=*/true),
-                 .rows = {rows.begin(), rows.end()},
-                 .share = Weight(rows) / total};
+    Item item = MakeItem(spec, rows, total, random);
     if (rest.empty()) item.position = range.next;
-    if (spec.data().has_augment()) {
-      const std::span pixels(item.batch.inputs.mutable_data_ptr<float>(),
-                             item.batch.inputs.numel());
-      const size_t size = pixels.size() / rows.size();
-      for (size_t i = 0; i < rows.size(); ++i)
-        ml::Augment(spec.data().augment(), encoder_.schema(), random,
-                    pixels.subspan(i * size, size));
-    }
     const auto has_room = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
       return stopped_ || ready_.size() < kBatchesAhead;
     };
@@ -126,6 +119,25 @@ std::optional<int64_t> Feeder::FeedUpdate(int64_t step, int64_t position) {
     ready_.push_back(std::move(item));
   }
   return range.next;
+}
+
+Feeder::Item Feeder::MakeItem(const v1::RunSpec& spec, std::span<const int64_t> rows, double total,
+                              Random& random) const {
+  const auto [each, rest] = std::div(std::ssize(rows), int64_t{replicas_});
+  Item item = {.rows = {rows.begin(), rows.end()},
+               .first = (each * rank_) + std::min<int64_t>(rank_, rest),
+               .count = each + (rank_ < rest ? 1 : 0)};
+  item.share = Weight(rows.subspan(item.first, item.count)) / total;
+  const std::span<const int64_t> own = item.count > 0 ? rows.subspan(item.first, item.count) : rows;
+  item.batch = ml::MakeBatch(encoder_, own, /*labelled=*/true);
+  if (spec.data().has_augment()) {
+    const std::span pixels(item.batch.inputs.mutable_data_ptr<float>(), item.batch.inputs.numel());
+    const size_t size = pixels.size() / own.size();
+    for (size_t i = 0; i < own.size(); ++i)
+      ml::Augment(spec.data().augment(), encoder_.schema(), random, pixels.subspan(i * size, size));
+  }
+  item.batch = ml::Pinned(std::move(item.batch));
+  return item;
 }
 
 double Feeder::Weight(std::span<const int64_t> rows) const {

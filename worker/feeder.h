@@ -13,6 +13,7 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "absl/synchronization/mutex.h"
+#include "common/random.h"
 #include "common/spec/revisions.h"
 #include "ml/data/data_order.h"
 #include "ml/data/dataset.h"
@@ -27,7 +28,11 @@ class Feeder {
   // One batch. With accumulation, several make an update.
   struct Item {
     Batch batch;
+    // Of all replicas. This one's are `count` of them, from `first` on. If that is none, the batch
+    // holds others' examples, and has no weight.
     std::vector<int64_t> rows;
+    int64_t first = 0;
+    int64_t count = 0;
     // Its weight in the update's mean loss.
     double share = 1;
     // If it ends its update: the data position after that.
@@ -50,13 +55,15 @@ class Feeder {
   const std::vector<double>& class_weights() const { return class_weights_; }
 
   // Starts with the update that follows `step`. Call it once.
-  void Start(int64_t step, int64_t position);
+  void Start(int64_t step, int64_t position, int rank, int replicas);
   // Rethrows what the thread threw.
   Item Next();
 
  private:
   // Returns the position after the update, or nothing once the feeder is stopped.
   std::optional<int64_t> FeedUpdate(int64_t step, int64_t position);
+  Item MakeItem(const v1::RunSpec& spec, std::span<const int64_t> rows, double total,
+                Random& random) const;
   double Weight(std::span<const int64_t> rows) const;
 
   const Revisions& revisions_;
@@ -64,6 +71,8 @@ class Feeder {
   ml::DataOrder order_;
   const ml::Epochs epochs_;
   const std::vector<double> class_weights_;
+  int rank_ = 0;
+  int replicas_ = 1;
 
   absl::Mutex mutex_;
   std::deque<Item> ready_ ABSL_GUARDED_BY(mutex_);

@@ -14,17 +14,21 @@
 #include "ATen/ops/cross_entropy_loss.h"
 #include "ATen/ops/mse_loss.h"
 #include "ATen/ops/tensor.h"
+#include "absl/crc/crc32c.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/log.h"
+#include "common/random.h"
 #include "common/spec/builtin_metrics.h"
 #include "common/spec/kind.h"
 #include "common/spec/revisions.h"
 #include "ml/autocast.h"
 #include "ml/checkpoint/init.h"
+#include "ml/data/cache.h"
 #include "ml/data/dataset.h"
 #include "ml/data/encoder.h"
 #include "ml/data/schema.h"
+#include "ml/device.h"
 #include "ml/layout.h"
 #include "ml/metrics/tally.h"
 #include "ml/network.h"
@@ -35,6 +39,10 @@
 #include "ml/user_code.h"
 #include "runctl/plugin.h"
 #include "worker/feeder.h"
+#include "worker/group/orders.h"
+#include "worker/group/reducer.h"
+#include "worker/group/variables.h"
+#include "worker/readings.h"
 #include "worker/weights.h"
 
 namespace runctl::worker {
@@ -60,8 +68,9 @@ Loss BuiltinLoss(Task task, const std::vector<double>& class_weights, double smo
       return Losses{.total = at::mse_loss(outputs.logits.squeeze(1), batch.targets)};
     };
   }
-  const at::Tensor weights =
-      class_weights.empty() ? at::Tensor() : at::tensor(class_weights, at::kFloat);
+  const at::Tensor weights = class_weights.empty()
+                                 ? at::Tensor()
+                                 : at::tensor(class_weights, at::kFloat).to(ml::ComputeDevice());
   return [weights, smoothing](const Outputs& outputs, const Batch& batch) {
     return Losses{.total = at::cross_entropy_loss(outputs.logits, batch.targets, weights,
                                                   at::Reduction::Mean, /*ignore_index=*/-100,
@@ -80,7 +89,10 @@ void LogData(const ml::Dataset& data, const v1::DataSchema& schema) {
 
 class TorchLearner final : public Learner {
  public:
-  explicit TorchLearner(Revisions revisions) : revisions_(std::move(revisions)) {}
+  TorchLearner(Revisions revisions, Group* group)
+      : revisions_(std::move(revisions)),
+        group_(group),
+        rank_(group == nullptr ? 0 : group->rank()) {}
 
   absl::Status Load(const v1::Assignment& assignment, ml::DataFiles& files) {
     const v1::RunSpec& spec = LatestSpec(revisions_);
@@ -106,25 +118,56 @@ class TorchLearner final : public Learner {
     }
     Log(weights_.Summary());
     ABSL_RETURN_IF_ERROR(Rehearse(spec, code));
-    feeder_->Start(step_, position_);
+    checksum_ = static_cast<uint32_t>(absl::ComputeCrc32c(ml::HashOf(files.fingerprint())));
+    if (group_ != nullptr) reducer_ = std::make_unique<Reducer>(*group_, weights_.trainable());
+    feeder_->Start(step_, position_, rank_, group_ == nullptr ? 1 : group_->size());
     return absl::OkStatus();
   }
 
-  Measurement Update(int cuts) override {
+  Effort Update(int cuts) override {
+    if (group_ != nullptr && rank_ == 0)
+      ShareOrders(*group_, {.go_on = true, .cuts = cuts, .checksum = checksum_});
     const int revision = RevisionAt(revisions_, step_);
     const v1::RunSpec& spec = revisions_[revision].spec();
-    ml::SeedStep(spec.seed(), ++step_);
-    Measurement measured;
-    while (Backpropagate(spec.train(), measured)) {
+    Readings readings = {.step = ++step_};
+    ml::SeedStep(spec.seed(), IndexFor(step_, rank_));
+    Effort effort;
+    while (Backpropagate(spec.train(), readings, effort)) {
+    }
+    if (reducer_) {
+      const Context& context = network_->context();
+      readings.Combine(*group_, context.outputs(),
+                       context.vocabulary_size > 0 ? context.shape[0] : 0);
+      ShareBuffers(*group_, network_->Buffers().tensors);
+      reducer_->Finish();
     }
     const auto rate_of = [&](std::optional<double> own) {
       return schedules_[revision].Rate(own.value_or(spec.optimizer().learning_rate()), step_,
                                        std::pow(spec.plateau().factor(), cuts));
     };
-    measured.grad_norm = weights_.Update(spec, rate_of);
-    measured.learning_rate = rate_of(std::nullopt);
-    return measured;
+    readings.grad_norm = weights_.Update(spec, rate_of);
+    readings.learning_rate = rate_of(std::nullopt);
+    if (rank_ == 0) uncollected_.push_back(std::move(readings));
+    return effort;
   }
+
+  std::vector<Measurement> Collect() override {
+    std::vector<Measurement> all;
+    for (const Readings& readings : std::exchange(uncollected_, {})) {
+      all.push_back({.step = readings.step,
+                     .loss = readings.loss.item<double>(),
+                     .learning_rate = readings.learning_rate,
+                     .grad_norm = readings.grad_norm.item<double>()});
+      for (const auto& [name, part] : readings.parts)
+        all.back().parts["train/loss/" + name] = part.item<double>();
+      for (const Readings::OfBatch& batch : readings.batches)
+        ml::AddToTally(batch.outputs, encoder_, batch.rows, tally_);
+    }
+    return all;
+  }
+
+  bool on_gpu() const override { return !ml::ComputeDevice().is_cpu(); }
+  uint32_t checksum() const override { return checksum_; }
 
   Window CloseWindow() override {
     Window window = {.confusion = tally_.Confusion()};
@@ -231,19 +274,26 @@ class TorchLearner final : public Learner {
   }
 
   // Adds the gradients of the next batch. Returns whether the update has more.
-  bool Backpropagate(const v1::TrainSpec& train, Measurement& measured) {
+  bool Backpropagate(const v1::TrainSpec& train, Readings& readings, Effort& effort) {
     const auto start = std::chrono::steady_clock::now();
-    const Feeder::Item item = feeder_->Next();
-    measured.data_seconds +=
+    Feeder::Item item = feeder_->Next();
+    effort.data_seconds +=
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    const auto [outputs, losses] = Forward(item.batch, train);
-    const at::Tensor loss = item.share == 1 ? losses.total : losses.total.mul(item.share);
-    loss.backward();
-    measured.loss += loss.item<double>();
-    for (const auto& [name, part] : losses.parts)
-      measured.parts["train/loss/" + name] += item.share * part.item<double>();
-    measured.examples += std::ssize(item.rows);
-    ml::AddToTally(outputs, encoder_, item.rows, tally_);
+    effort.examples += std::ssize(item.rows);
+
+    auto [outputs, losses] = Forward(ml::OnDevice(item.batch), train);
+    if (item.share != 1) losses.total = losses.total.mul(item.share);
+    reducer_&& item.position ? reducer_->Backward(losses.total) : losses.total.backward();
+    // A user's training step may return the outputs for other examples than the batch's.
+    for (at::Tensor* output : {&outputs.logits, &outputs.localization}) {
+      if (output->defined() && (output->dim() == 0 || output->size(0) != item.batch.inputs.size(0)))
+        *output = at::Tensor();
+    }
+    readings.Add({.rows = std::move(item.rows),
+                  .first = item.first,
+                  .count = item.count,
+                  .outputs = std::move(outputs)},
+                 losses, item.share);
     position_ = item.position.value_or(position_);
     return !item.position;
   }
@@ -260,11 +310,17 @@ class TorchLearner final : public Learner {
       if (batch.inputs.size(0) > 1 || train.batch_size() == 1) throw;
       throw std::runtime_error(absl::StrCat(
           error.what(),
-          "\nThis is an epoch's last batch, of one example; train.drop_last leaves it out"));
+          group_ == nullptr
+              ? "\nThis is an epoch's last batch, of one example; train.drop_last leaves it out"
+              : "\nThis replica has one example of the batch; see train.batch_size and "
+                "train.drop_last"));
     }
   }
 
   const Revisions revisions_;
+  Group* const group_;
+  const int rank_;
+  uint32_t checksum_ = 0;
   v1::Manifest description_;
   ml::Dataset data_;
   ml::Encoder encoder_;
@@ -275,6 +331,8 @@ class TorchLearner final : public Learner {
   std::vector<ml::Schedule> schedules_;
 
   Weights weights_;
+  std::unique_ptr<Reducer> reducer_;
+  std::vector<Readings> uncollected_;
   ml::Tally tally_;
   int64_t step_ = 0;
   int64_t position_ = 0;
@@ -283,10 +341,14 @@ class TorchLearner final : public Learner {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Learner>> Learner::Create(const v1::Assignment& assignment,
-                                                         ml::DataFiles& files) {
-  ml::ConfigureTorch(LatestSpec(assignment.revisions()).train().threads());
-  auto learner = std::make_unique<TorchLearner>(assignment.revisions());
-  const absl::Status loaded = ml::CatchExceptions([&] { return learner->Load(assignment, files); });
+                                                         ml::DataFiles& files, Group* group) {
+  const v1::TrainSpec& train = LatestSpec(assignment.revisions()).train();
+  auto learner = std::make_unique<TorchLearner>(assignment.revisions(), group);
+  const absl::Status loaded = ml::CatchExceptions([&]() -> absl::Status {
+    ABSL_RETURN_IF_ERROR(ml::ConfigureTorch(train, train.device(),
+                                            group == nullptr ? 0 : IntegerVariable("LOCAL_RANK")));
+    return learner->Load(assignment, files);
+  });
   // What a model throws before its first step, it throws every time.
   if (absl::IsInternal(loaded)) return absl::InvalidArgumentError(loaded.message());
   ABSL_RETURN_IF_ERROR(loaded);

@@ -6,11 +6,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "ml/checkpoint/checkpoint.h"
 #include "ml/data/data_files.h"
 #include "runctl/v1/trainer_service.pb.h"
+#include "worker/group/group.h"
 
 namespace runctl::worker {
 
@@ -20,6 +22,7 @@ namespace runctl::worker {
 class Learner {
  public:
   struct Measurement {
+    int64_t step = 0;
     double loss = 0;
     // The loss's named parts, by series.
     std::map<std::string, double> parts;
@@ -27,6 +30,9 @@ class Learner {
     double learning_rate = 0;
     // Before clipping.
     double grad_norm = 0;
+  };
+
+  struct Effort {
     int64_t examples = 0;
     // Spent waiting for batches.
     double data_seconds = 0;
@@ -40,14 +46,21 @@ class Learner {
   };
 
   // Loads the data, and then the attempt's checkpoint or `init`, and logs what it found. DataLoss
-  // if that checkpoint is corrupt.
+  // if that checkpoint is corrupt. `group` is null without replicas, and outlives the result.
   static absl::StatusOr<std::unique_ptr<Learner>> Create(const v1::Assignment& assignment,
-                                                         ml::DataFiles& files);
+                                                         ml::DataFiles& files, Group* group);
 
   virtual ~Learner() = default;
 
   // Makes one update, by the revision that holds. `cuts` is how often the plateau has cut the rate.
-  virtual Measurement Update(int cuts) = 0;
+  // Rank 0 orders the other replicas to make it too.
+  virtual Effort Update(int cuts) = 0;
+  // Of the updates since the last call. It waits for a GPU, which Update does not, and has to come
+  // before CloseWindow and Save.
+  virtual std::vector<Measurement> Collect() = 0;
+  virtual bool on_gpu() const = 0;
+  // Of the files that it read.
+  virtual uint32_t checksum() const = 0;
 
   // Of the updates since the last call, even if that was in another attempt.
   virtual Window CloseWindow() = 0;

@@ -1,5 +1,6 @@
 #include "CLI/CLI.hpp"
 #include "common/code/launch.h"
+#include "common/daemon.h"
 #include "common/flags.h"
 #include "worker/daemon.h"
 #include "worker/trainer.h"
@@ -9,10 +10,9 @@ namespace {
 int Main(int argc, char** argv) {
   CLI::App app("Takes runs from the server and trains them.", "runctl-worker");
   runctl::worker::WorkerOptions options;
-  runctl::AddConnectionFlags(app, options.daemon.connection);
-  runctl::AddMetricsFlag(app, options.daemon.metrics_listen);
-  app.add_option("--slots", options.slots, "How many runs to train at once")
-      ->check(CLI::Range(1, 1024))
+  runctl::AddDaemonFlags(app, options.daemon, "How many trainers to run at once");
+  app.add_option("--advertise", options.advertise, "Where other workers reach the replicas here")
+      ->type_name("IPV4")
       ->capture_default_str();
   runctl::AddDurationFlag(app, "--grace", options.grace,
                           "How long trainers get to save after SIGTERM (default: 25s)");

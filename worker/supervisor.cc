@@ -5,17 +5,24 @@
 #include <memory>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/address.h"
 #include "common/code/launch.h"
 #include "common/code/prepare.h"
 #include "common/connection.h"
+#include "common/gpus.h"
 #include "common/node.h"
 #include "common/output.h"
 #include "common/renewal.h"
 #include "common/run_log.h"
 #include "common/signals.h"
 #include "runctl/v1/trainer_service.grpc.pb.h"
+#include "worker/group/rendezvous.h"
+#include "worker/group/variables.h"
 
 namespace runctl::worker {
 namespace {
@@ -35,11 +42,13 @@ class Supervisor {
         renewal_(FromProto(lease.renew_every())) {
     *renew_.mutable_node() = node;
     *renew_.mutable_attempt() = lease.attempt();
+    renew_.set_rank(lease.rank());
   }
 
   v1::ReportExitRequest Run() {
     v1::ReportExitRequest report;
     *report.mutable_attempt() = lease_.attempt();
+    report.set_rank(lease_.rank());
     if (const absl::Status started = Start(); !started.ok()) {
       report.set_preempted(ShutdownRequested() || !CheckSharedDir(lease_.shared_dir()).ok());
       ExplainFailedStart(started, report);
@@ -52,8 +61,9 @@ class Supervisor {
         told_to_leave_ ||
         (!clean && (ShutdownRequested() || !CheckSharedDir(lease_.shared_dir()).ok())) ||
         (exit.signal == SIGTERM && !lease_.command()));
-    report.set_description(
-        log_.WithTail(absl::StrCat("the trainer on ", renew_.node().name(), " ", exit.ToString())));
+    report.set_description(log_.WithTail(
+        absl::StrCat(lease_.replicas() > 1 ? absl::StrCat("rank ", lease_.rank()) : "the trainer",
+                     " on ", renew_.node().name(), " ", exit.ToString())));
     if (exit.signal == 0) report.set_exit_code(exit.code);
     const std::string tail = log_.Tail();
     report.set_last_line(tail.substr(tail.rfind('\n') + 1));
@@ -62,14 +72,44 @@ class Supervisor {
 
  private:
   absl::Status Start() {
-    ABSL_ASSIGN_OR_RETURN(Process::Options plan, PrepareTrainer(connection_, lease_, [&] {
-                            return !ShutdownRequested() && StillHeld();
-                          }));
+    const auto still_wanted = [&] { return !ShutdownRequested() && StillHeld(); };
+    ABSL_ASSIGN_OR_RETURN(Process::Options plan, PrepareTrainer(connection_, lease_, still_wanted));
+    AllotGpus(plan);
+    if (lease_.replicas() > 0) {
+      ABSL_RETURN_IF_ERROR(MeetGroup(plan, still_wanted));
+    }
     ABSL_ASSIGN_OR_RETURN((auto [output, output_in_child]), Output::Open());
     plan.output = plan.error = output_in_child.get();
     if (lease_.command()) RunUnattended(plan, output_in_child, output_in_child);
     ABSL_ASSIGN_OR_RETURN(trainer_, Process::Start(plan));
     output_ = std::move(output);
+    return absl::OkStatus();
+  }
+
+  void AllotGpus(Process::Options& plan) {
+    // A spec's own `env` stands.
+    if (renew_.node().gpus().empty() ||
+        !plan.environment.emplace(kVisibleGpus, absl::StrJoin(lease_.gpus(), ",")).second)
+      return;
+    if (lease_.command() && lease_.gpus().empty())
+      log_.Append("runctl: this run sees none of the worker's GPUs; train.gpus asks for some\n");
+  }
+
+  absl::Status MeetGroup(Process::Options& plan, absl::FunctionRef<bool()> still_wanted) {
+    const std::string& host = renew_.node().address();
+    if (lease_.rank() == 0) {
+      ABSL_ASSIGN_OR_RETURN(rendezvous_, Rendezvous::Host(host));
+      renew_.set_rendezvous(rendezvous_->address().ToString());
+    }
+    for (; answer_.rendezvous().empty();
+         absl::SleepFor(answer_.rendezvous().empty() ? kTick : absl::ZeroDuration())) {
+      renewal_.Hurry();
+      if (!still_wanted()) return absl::CancelledError("it was no longer wanted");
+    }
+    ABSL_ASSIGN_OR_RETURN(const Address address, Address::Parse(answer_.rendezvous()));
+    const absl::StatusOr<std::string> interface = InterfaceOf(host);
+    if (!interface.ok()) return absl::UnavailableError(interface.status().message());
+    SetGroupVariables(lease_, address, host, *interface, plan.environment);
     return absl::OkStatus();
   }
 
@@ -86,13 +126,24 @@ class Supervisor {
         told_to_leave_ = told_to_leave_ || !lease_.command();
         TellToLeave(kLeaveTime);
       } else if (ShutdownRequested() || answer_.interrupt()) {
-        TellToLeave(grace_);
+        lease_.replicas() > 1 ? LeaveGroup() : TellToLeave(grace_);
       }
     }
     const ExitStatus exit = trainer_->WaitOrKill(absl::ZeroDuration());
     trainer_.reset();
     log_.Append(output_.Drain());
     return exit;
+  }
+
+  // The server passes the word to rank 0, or else to every rank's worker.
+  void LeaveGroup() {
+    if (ShutdownRequested() && !renew_.node().leaving()) {
+      renew_.mutable_node()->set_leaving(true);
+      renewal_.Hurry();
+      StillHeld();
+    }
+    kill_at_ = std::min(kill_at_, absl::Now() + grace_);
+    if (lease_.rank() == 0 || !answer_.led()) TellToLeave(grace_);
   }
 
   void TellToLeave(absl::Duration time) {
@@ -122,6 +173,7 @@ class Supervisor {
   Renewal renewal_;
   v1::RenewAttemptRequest renew_;
   v1::RenewAttemptResponse answer_;
+  std::unique_ptr<Rendezvous> rendezvous_;
   std::unique_ptr<Process> trainer_;
   Output output_;
   bool told_to_leave_ = false;

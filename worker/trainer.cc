@@ -1,5 +1,7 @@
 #include "worker/trainer.h"
 
+#include <unistd.h>
+
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -7,6 +9,7 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "common/assignment.h"
@@ -19,6 +22,9 @@
 #include "ml/data/cache.h"
 #include "ml/data/data_files.h"
 #include "ml/runtime.h"
+#include "worker/follower.h"
+#include "worker/group/group.h"
+#include "worker/group/orders.h"
 #include "worker/training_loop.h"
 
 namespace runctl::worker {
@@ -26,13 +32,15 @@ namespace {
 
 using End = v1::Report::End;
 
+constexpr absl::Duration kCulpritTime = absl::Seconds(1);
+
 // Loads the data and the checkpoint, and tells the server that training starts.
 absl::StatusOr<std::unique_ptr<Learner>> Prepare(const v1::Assignment& assignment,
-                                                 AttemptStream& stream) {
+                                                 AttemptStream& stream, Group* group) {
   ml::DataFiles files(assignment.cache_dir(), assignment.pinned_dir(), assignment.fingerprint());
   stream.SetWaitingFor("the trainer to load its data; see `runctl logs`");
   absl::Time start = absl::Now();
-  absl::StatusOr<std::unique_ptr<Learner>> learner = Learner::Create(assignment, files);
+  absl::StatusOr<std::unique_ptr<Learner>> learner = Learner::Create(assignment, files, group);
   while (absl::IsResourceExhausted(learner.status()) &&
          stream.command() == v1::TrainResponse::COMMAND_CONTINUE) {
     stream.SetWaitingFor(DiskSpaceNote(learner.status()));
@@ -40,13 +48,15 @@ absl::StatusOr<std::unique_ptr<Learner>> Prepare(const v1::Assignment& assignmen
     stream.AwaitVerdict(std::numeric_limits<int64_t>::max(),
                         absl::Seconds(1) + 4 * (absl::Now() - start));
     start = absl::Now();
-    learner = Learner::Create(assignment, files);
+    learner = Learner::Create(assignment, files, group);
   }
   stream.SetWaitingFor("");
   ABSL_RETURN_IF_ERROR(learner.status());
 
   const v1::TrainSpec& train = LatestSpec(assignment.revisions()).train();
-  Log("training on ", Count(train.threads(), "thread"), ", from step ", (*learner)->step());
+  Log("training on ", (*learner)->on_gpu() ? "a GPU" : Count(train.threads(), "thread"),
+      group == nullptr ? "" : absl::StrCat(" in each of ", group->size(), " replicas"),
+      ", from step ", (*learner)->step());
   v1::Report report;
   *report.mutable_start()->mutable_fingerprint() = files.fingerprint();
   report.mutable_start()->set_step((*learner)->step());
@@ -70,10 +80,10 @@ absl::StatusOr<std::optional<End>> EndWithoutStarting(const absl::Status& status
 }
 
 absl::Status Train(Connection& connection, const v1::AttemptId& attempt,
-                   const v1::Assignment& assignment) {
+                   const v1::Assignment& assignment, Group* group) {
   AttemptStream stream(connection, attempt, assignment);
   CheckpointWriter writer(stream, assignment.checkpoints_dir(), attempt.number());
-  const absl::StatusOr<std::unique_ptr<Learner>> learner = Prepare(assignment, stream);
+  const absl::StatusOr<std::unique_ptr<Learner>> learner = Prepare(assignment, stream, group);
   // Until here there was nothing to save, so SIGTERM simply ended the process.
   HandleShutdownSignals();
   ABSL_ASSIGN_OR_RETURN(const std::optional<End> end,
@@ -83,8 +93,33 @@ absl::Status Train(Connection& connection, const v1::AttemptId& attempt,
     v1::Report report;
     *report.mutable_end() = *end;
     stream.Send(std::move(report));
+  } else {
+    Log("left at step ", (*learner)->step());
   }
-  return stream.AwaitExit();
+  absl::Status status = stream.AwaitExit();
+  // Their workers may have ended the other ranks already.
+  if (group != nullptr)
+    ml::CatchExceptions([&] {
+      ShareOrders(*group);
+      return absl::OkStatus();
+    }).IgnoreError();
+  return status;
+}
+
+// Never returns, because tearing the group down would wait for the ranks that are gone.
+[[noreturn]] void TrainInGroup(Connection& connection, const v1::AttemptId& attempt,
+                               const v1::Assignment& assignment, int replicas) {
+  const absl::StatusOr<std::unique_ptr<Group>> joined = Group::Join(replicas);
+  const absl::Status status = ml::CatchExceptions([&]() -> absl::Status {
+    ABSL_RETURN_IF_ERROR(joined.status());
+    Group& group = **joined;
+    return group.rank() == 0 ? Train(connection, attempt, assignment, &group)
+                             : Follow(assignment, group);
+  });
+  // The rank that failed first knows the cause, so its report should be the one that counts.
+  if (!joined.ok() || (*joined)->broken()) absl::SleepFor(kCulpritTime);
+  if (!status.ok()) Log(status.message());
+  _exit(status.ok() ? 0 : 1);
 }
 
 }  // namespace
@@ -93,7 +128,9 @@ absl::Status RunTrainer() {
   ABSL_ASSIGN_OR_RETURN(const v1::AttemptId attempt, AttemptFromEnvironment());
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Connection> connection, Connection::Create({}));
   ABSL_ASSIGN_OR_RETURN(const v1::Assignment assignment, FetchAssignment(*connection, attempt));
-  return ml::CatchExceptions([&] { return Train(*connection, attempt, assignment); });
+  if (const int replicas = LatestSpec(assignment.revisions()).train().replicas(); replicas > 1)
+    TrainInGroup(*connection, attempt, assignment, replicas);
+  return ml::CatchExceptions([&] { return Train(*connection, attempt, assignment, nullptr); });
 }
 
 }  // namespace runctl::worker

@@ -18,8 +18,12 @@ namespace {
 
 using End = v1::Report::End;
 using Response = v1::TrainResponse;
-using Purpose = CheckpointWriter::Purpose;
 using Activity = Speeds::Activity;
+
+// Measurements are collected for several updates at once, because that waits for a GPU.
+constexpr int kMostUncollected = 64;
+constexpr double kCollectSeconds = 0.02;
+constexpr double kCollectSecondsOnGpu = 1;
 
 class Loop {
  public:
@@ -62,21 +66,12 @@ class Loop {
       stopping = command == Response::COMMAND_STOP;
 
       const Progress before = progress();
-      if (!std::isfinite(TakeStep())) {
-        end.set_diverged(true);
-        break;
-      }
-      if (stats_grid_.ok() && stats_grid_->Crossed(before, progress())) CloseWindow();
-      const Purpose purpose = {
-          .evaluate = HasEvaluator(spec_) && evaluation_grid_.Crossed(before, progress()),
-          .keep = keep_grid_.ok() && keep_grid_->Crossed(before, progress()),
-          .predict = predict_grid_.ok() && predict_grid_->Crossed(before, progress())};
-      if (purpose.evaluate || purpose.keep || purpose.predict ||
-          checkpoint_grid_.Crossed(before, progress()))
-        Save(purpose);
+      TakeStep();
+      if (!FinishStep(before)) break;
     }
+    if (!Collect()) end.set_diverged(true);
     if (!end.diverged()) Save({});
-    end.set_step(learner_.step());
+    end.set_step(diverged_at_.value_or(learner_.step()));
     return end;
   }
 
@@ -99,19 +94,52 @@ class Loop {
     return stopping || stop_after_replay_ ? std::optional(v1::STOP_REASON_USER) : std::nullopt;
   }
 
-  // Returns the loss. Only this counts as training time: waits and saves do not.
-  double TakeStep() {
-    const Learner::Measurement measured = learner_.Update(verdicts_.Cuts());
-    seconds_ += speeds_.Book(Activity::kCompute);
-    speeds_.AddStep(measured.examples, measured.data_seconds);
-    std::vector<NamedValue> values = {
-        {.series = "train/loss", .value = measured.loss},
-        {.series = "train/learning_rate", .value = measured.learning_rate},
-        {.series = "train/grad_norm", .value = measured.grad_norm}};
-    for (const auto& [series, value] : measured.parts)
-      values.push_back({.series = series, .value = value});
-    stream_.Record(learner_.step(), values, seconds_);
-    return measured.loss;
+  // Only this and Collect count as training time: waits and saves do not.
+  void TakeStep() {
+    const Learner::Effort effort = learner_.Update(verdicts_.Cuts());
+    seconds_ += speeds_.Book(Activity::kCompute) + std::exchange(collecting_seconds_, 0);
+    speeds_.AddStep(effort.examples, effort.data_seconds);
+  }
+
+  // Does what is due after an update. False if the run has diverged.
+  bool FinishStep(const Progress& before) {
+    const Progress now = progress();
+    const auto crossed = [&](const absl::StatusOr<Interval>& grid) {
+      return grid.ok() && grid->Crossed(before, now);
+    };
+    const CheckpointWriter::Purpose purpose = {
+        .evaluate = HasEvaluator(spec_) && evaluation_grid_.Crossed(before, now),
+        .keep = crossed(keep_grid_),
+        .predict = crossed(predict_grid_)};
+    const bool saves = purpose.evaluate || purpose.keep || purpose.predict ||
+                       checkpoint_grid_.Crossed(before, now);
+    const bool overdue = now.steps - collected_.steps >= kMostUncollected ||
+                         now.seconds - collected_.seconds >=
+                             (learner_.on_gpu() ? kCollectSecondsOnGpu : kCollectSeconds);
+    if ((saves || overdue || crossed(stats_grid_)) && !Collect()) return false;
+    if (crossed(stats_grid_)) CloseWindow();
+    if (saves) Save(purpose);
+    return true;
+  }
+
+  // Records the updates up to the first whose loss is not finite. False if there is one.
+  bool Collect() {
+    const std::vector<Learner::Measurement> all = learner_.Collect();
+    collecting_seconds_ += speeds_.Book(Activity::kCompute);
+    for (const Learner::Measurement& measured : all) {
+      std::vector<NamedValue> values = {
+          {.series = "train/loss", .value = measured.loss},
+          {.series = "train/learning_rate", .value = measured.learning_rate},
+          {.series = "train/grad_norm", .value = measured.grad_norm}};
+      for (const auto& [series, value] : measured.parts)
+        values.push_back({.series = series, .value = value});
+      stream_.Record(measured.step, values, seconds_);
+      if (std::isfinite(measured.loss)) continue;
+      diverged_at_ = measured.step;
+      break;
+    }
+    collected_ = progress();
+    return !diverged_at_;
   }
 
   void CloseWindow() {
@@ -125,7 +153,7 @@ class Loop {
       stream_.Record(learner_.step(), std::move(window.confusion));
   }
 
-  void Save(Purpose purpose) {
+  void Save(CheckpointWriter::Purpose purpose) {
     if (std::exchange(saved_step_, learner_.step()) == learner_.step()) return;
     if (purpose.evaluate) verdicts_.AddPoint(learner_.step());
     writer_.Submit(learner_.Save(), purpose);
@@ -151,6 +179,10 @@ class Loop {
   double seconds_;
   int64_t saved_step_;
   Speeds speeds_;
+  Progress collected_ = progress();
+  // It is added with the next update, so that no point of a grid in time falls between two.
+  double collecting_seconds_ = 0;
+  std::optional<int64_t> diverged_at_;
 };
 
 }  // namespace

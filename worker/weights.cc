@@ -38,7 +38,7 @@ absl::StatusOr<Weights> Weights::Create(const v1::RunSpec& spec, const ml::Netwo
   return weights;
 }
 
-double Weights::Update(const v1::RunSpec& spec, ml::ParameterGroups::RateOf rate_of) {
+at::Tensor Weights::Update(const v1::RunSpec& spec, ml::ParameterGroups::RateOf rate_of) {
   const c10::NoGradGuard no_grad;
   std::vector<at::Tensor> gradients;
   for (const at::Tensor& parameter : groups_.trainable()) {
@@ -46,7 +46,7 @@ double Weights::Update(const v1::RunSpec& spec, ml::ParameterGroups::RateOf rate
     gradients.push_back(gradient.defined() ? gradient.to_dense() : at::zeros_like(parameter));
   }
   const v1::OptimizerSpec& settings = spec.optimizer();
-  const double norm =
+  at::Tensor norm =
       ml::ClipGradients(gradients, settings.has_clip_norm() ? settings.clip_norm() : HUGE_VAL);
   groups_.Update(++updates_, rate_of, gradients);
   if (spec.train().has_ema()) {

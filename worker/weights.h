@@ -2,6 +2,7 @@
 #define RUNCTL_WORKER_WEIGHTS_H_
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -20,7 +21,9 @@ class Weights {
   static absl::StatusOr<Weights> Create(const v1::RunSpec& spec, const ml::Network& network);
 
   // Clips and applies the gradients that backpropagation left, and returns their norm before that.
-  double Update(const v1::RunSpec& spec, ml::ParameterGroups::RateOf rate_of);
+  at::Tensor Update(const v1::RunSpec& spec, ml::ParameterGroups::RateOf rate_of);
+
+  std::span<const at::Tensor> trainable() const { return groups_.trainable(); }
 
   void Save(ml::Checkpoint& checkpoint) const;
   absl::Status Restore(const ml::Checkpoint& checkpoint);

@@ -54,6 +54,8 @@ struct Arguments {
 
   ClusterOptions cluster;
   bool detach = false;
+  std::string node;
+  bool undo = false;
 
   absl::Duration older_than;
   std::optional<std::string> experiment;
@@ -114,6 +116,7 @@ absl::Status Stop(const Arguments& arguments);
 absl::Status Cancel(const Arguments& arguments);
 absl::Status Pause(const Arguments& arguments);
 absl::Status Resume(const Arguments& arguments);
+absl::Status Drain(const Arguments& arguments);
 absl::Status Delete(const Arguments& arguments);
 
 // disk.cc

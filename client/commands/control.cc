@@ -1,9 +1,18 @@
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "client/api.h"
 #include "client/commands/commands.h"
+#include "client/describe.h"
 #include "client/output.h"
+#include "client/selection.h"
 #include "common/run_state.h"
 #include "common/spec/load.h"
 #include "common/unique_id.h"
@@ -22,8 +31,8 @@ auto CallOnRun(Api& api, const Arguments& arguments) {
 }
 
 // `if_running` says what is about to happen to a run that is still running.
-absl::Status Report(const Arguments& arguments, const v1::Run& run,
-                    std::string_view if_running = "") {
+absl::Status Tell(const Arguments& arguments, const v1::Run& run,
+                  std::string_view if_running = "") {
   if (arguments.json()) {
     PrintJson(run);
   } else if (run.state() == v1::RUN_STATE_RUNNING) {
@@ -34,37 +43,31 @@ absl::Status Report(const Arguments& arguments, const v1::Run& run,
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Status Stop(const Arguments& arguments) {
+// Applies `act` to the run, or to those runs of the experiment that `wants` picks.
+absl::Status ForEachRun(const Arguments& arguments, bool (*wants)(const v1::Run&),
+                        absl::FunctionRef<absl::StatusOr<v1::Run>(Api&, const std::string&)> act) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-  ABSL_ASSIGN_OR_RETURN(const auto response, CallOnRun<v1::StopRunRequest>(api, arguments));
-  return Report(arguments, response.run(),
-                "stopping; `runctl wait` returns when it has its result");
-}
-
-absl::Status Cancel(const Arguments& arguments) {
-  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-  ABSL_ASSIGN_OR_RETURN(const auto response, CallOnRun<v1::CancelRunRequest>(api, arguments));
-  return Report(arguments, response.run());
-}
-
-absl::Status Pause(const Arguments& arguments) {
-  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-  ABSL_ASSIGN_OR_RETURN(const auto response, CallOnRun<v1::PauseRunRequest>(api, arguments));
-  // Waiting for the checkpoint lets a script go straight on to `resume`.
-  v1::Run run = response.run();
-  for (const absl::Time deadline = absl::Now() + kPauseTime;
-       run.state() == v1::RUN_STATE_RUNNING && absl::Now() < deadline;) {
-    absl::SleepFor(absl::Milliseconds(20));
-    if (const auto current = api.GetRun(run.id()); current.ok()) run = current->run();
+  ABSL_ASSIGN_OR_RETURN(std::optional<std::vector<v1::Run>> runs, AsExperiment(api, arguments.run));
+  if (!runs) {
+    ABSL_ASSIGN_OR_RETURN(const v1::Run run, act(api, arguments.run));
+    return Tell(arguments, run);
   }
-  return Report(arguments, run, "still saving its work, and will then pause");
+  // Or each would start as the one before it gives up its slot.
+  std::ranges::stable_partition(
+      *runs, [](const v1::Run& run) { return run.state() == v1::RUN_STATE_QUEUED; });
+  v1::ListRunsResponse changed;
+  for (const v1::Run& run : *runs) {
+    if (!wants(run)) continue;
+    ABSL_ASSIGN_OR_RETURN(*changed.add_runs(), act(api, run.id()));
+    if (!arguments.json()) Tell(arguments, *changed.runs().rbegin()).IgnoreError();
+  }
+  if (arguments.json()) PrintJsonList(changed, "runs");
+  if (changed.runs().empty()) PrintNote(absl::StrCat("nothing to do: ", DescribeStates(*runs)));
+  return absl::OkStatus();
 }
 
-absl::Status Resume(const Arguments& arguments) {
-  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-  ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse current, api.GetRun(arguments.run));
+absl::StatusOr<v1::Run> ResumeOne(const Arguments& arguments, Api& api, const std::string& run) {
+  ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse current, api.GetRun(run));
   v1::ResumeRunRequest request;
   request.set_run(current.run().id());
   request.set_request_id(UniqueId());
@@ -77,7 +80,62 @@ absl::Status Resume(const Arguments& arguments) {
         "earlier steps still await verdicts, and the old early_stopping judges those; if it stops "
         "the run, resume it again");
   }
-  return Report(arguments, response.run());
+  return response.run();
+}
+
+}  // namespace
+
+absl::Status Stop(const Arguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  ABSL_ASSIGN_OR_RETURN(const auto response, CallOnRun<v1::StopRunRequest>(api, arguments));
+  return Tell(arguments, response.run(), "stopping; `runctl wait` returns when it has its result");
+}
+
+absl::Status Cancel(const Arguments& arguments) {
+  return ForEachRun(
+      arguments, [](const v1::Run& run) { return !run.has_ended_at(); },
+      [](Api& api, const std::string& run) -> absl::StatusOr<v1::Run> {
+        ABSL_ASSIGN_OR_RETURN(const auto response,
+                              CallOnRun<v1::CancelRunRequest>(api, {.run = run}));
+        return response.run();
+      });
+}
+
+absl::Status Pause(const Arguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  ABSL_ASSIGN_OR_RETURN(const auto response, CallOnRun<v1::PauseRunRequest>(api, arguments));
+  // Waiting for the checkpoint lets a script go straight on to `resume`.
+  v1::Run run = response.run();
+  for (const absl::Time deadline = absl::Now() + kPauseTime;
+       run.state() == v1::RUN_STATE_RUNNING && absl::Now() < deadline;) {
+    absl::SleepFor(absl::Milliseconds(20));
+    if (const auto current = api.GetRun(run.id()); current.ok()) run = current->run();
+  }
+  return Tell(arguments, run, "still saving its work, and will then pause");
+}
+
+absl::Status Resume(const Arguments& arguments) {
+  return ForEachRun(
+      arguments,
+      [](const v1::Run& run) {
+        return run.state() == v1::RUN_STATE_PAUSED ||
+               (run.state() == v1::RUN_STATE_FAILED &&
+                run.stop_reason() != v1::STOP_REASON_DIVERGED);
+      },
+      [&](Api& api, const std::string& run) { return ResumeOne(arguments, api, run); });
+}
+
+absl::Status Drain(const Arguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  v1::DrainNodesRequest request;
+  request.set_node(arguments.node);
+  request.set_undo(arguments.undo);
+  ABSL_ASSIGN_OR_RETURN(const v1::DrainNodesResponse response, api.Call(request));
+  for (const std::string& name : response.names())
+    PrintLine(absl::StrCat(
+        name, arguments.undo ? " takes work again"
+                             : " is drained; `runctl nodes` shows when its runs have left"));
+  return absl::OkStatus();
 }
 
 absl::Status Delete(const Arguments& arguments) {

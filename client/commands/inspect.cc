@@ -15,11 +15,13 @@ namespace runctl::client {
 absl::Status Nodes(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
   ABSL_ASSIGN_OR_RETURN(const v1::ListNodesResponse nodes, api.Call(v1::ListNodesRequest()));
-  std::vector<Row> rows = {{"ROLE", "NAME", "SLOTS", "METRICS", "RUNS"}};
+  std::vector<Row> rows = {{"ROLE", "NAME", "SLOTS", "GPUS", "LABELS", "RUNS"}};
   const auto add = [&](const char* role, const v1::Node& node) {
-    rows.push_back({role, node.name(),
-                    node.slots() > 0 ? absl::StrCat(node.runs_size(), "/", node.slots()) : "",
-                    node.metrics_address(), absl::StrJoin(node.runs(), ", ")});
+    rows.push_back(
+        {role, node.name(),
+         absl::StrCat(node.runs_size(), "/", node.slots(), node.drained() ? ", drained" : ""),
+         absl::StrJoin(node.gpus(), ","), absl::StrJoin(node.labels(), ","),
+         absl::StrJoin(node.runs(), ", ")});
   };
   for (const v1::Node& node : nodes.workers()) add("worker", node);
   for (const v1::Node& node : nodes.evaluators()) add("evaluator", node);

@@ -28,6 +28,7 @@
 namespace runctl::client {
 namespace {
 
+constexpr size_t kRunsInReport = 100;
 constexpr int kPointsInCurve = 1500;
 constexpr size_t kCurvesOfRun = 60;
 constexpr size_t kEventsAtEachEnd = 200;
@@ -123,7 +124,11 @@ std::string PageFor(const Json& data) {
 
 absl::Status Report(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<v1::GetRunResponse> runs, FetchRuns(api, arguments));
+  ABSL_ASSIGN_OR_RETURN(std::vector<v1::GetRunResponse> runs, FetchRuns(api, arguments));
+  if (runs.size() > kRunsInReport)
+    PrintNote(
+        absl::StrCat("the report has the first ", kRunsInReport, " of ", runs.size(), " runs"));
+  runs.resize(std::min(runs.size(), kRunsInReport));
   Json data = {{"made_at", Rfc3339(absl::Now())},
                {"comparison", ComparisonRows(CompareRuns(runs), /*exact=*/false)}};
   for (const v1::GetRunResponse& response : runs) {

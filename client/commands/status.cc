@@ -10,15 +10,16 @@
 #include "absl/status/status_macros.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "client/api.h"
 #include "client/commands/commands.h"
 #include "client/describe.h"
+#include "client/leaderboard.h"
 #include "client/output.h"
 #include "client/plot.h"
 #include "client/screen.h"
+#include "client/selection.h"
 #include "common/home.h"
 #include "common/json.h"
 #include "common/proto_enum.h"
@@ -30,27 +31,8 @@ namespace runctl::client {
 namespace {
 
 constexpr int kRunsInTable = 50;
-constexpr size_t kNoteBytes = 100;
 constexpr size_t kNarrowScreen = 100;
 constexpr absl::Duration kRedrawEvery = absl::Seconds(1);
-
-// What a reader of the table most wants to know about the run.
-std::string Note(const v1::Run& run) {
-  if (run.has_waiting_for()) return absl::StrCat("waiting for ", run.waiting_for());
-  if (!run.has_error()) return run.has_stop_reason() ? Word(run.stop_reason()) : "";
-  // The last line of a crash's output says the most.
-  std::string_view line = std::string_view(run.error()).substr(run.error().rfind('\n') + 1);
-  // A file's folders would leave no room for the cause.
-  if (line.starts_with('/')) line.remove_prefix(line.rfind('/', line.find(':')) + 1);
-  const std::string_view start = Utf8Prefix(line, kNoteBytes);
-  return absl::StrCat(start, start.size() < line.size() ? "..." : "");
-}
-
-Screen::Colour ColourOf(const v1::Run& run) {
-  if (run.state() == v1::RUN_STATE_FAILED) return Screen::Colour::kRed;
-  if (run.state() == v1::RUN_STATE_SUCCEEDED) return Screen::Colour::kGreen;
-  return run.has_waiting_for() ? Screen::Colour::kYellow : Screen::Colour::kNone;
-}
 
 absl::StatusOr<v1::ListRunsResponse> ListChosenRuns(Api& api, const Arguments& arguments) {
   v1::ListRunsRequest request;
@@ -76,23 +58,17 @@ absl::StatusOr<v1::ListRunsResponse> ListChosenRuns(Api& api, const Arguments& a
   return listed;
 }
 
-std::string TableOfRuns(const v1::ListRunsResponse& listed, const Screen& screen) {
+std::string ListOfRuns(const v1::ListRunsResponse& listed, const Screen& screen) {
   std::vector<Row> rows = {{"ID", "NAME", "STATE", "STEP", "ETA", "BEST", "NOTE"}};
   for (const v1::Run& run : listed.runs())
     rows.push_back({run.id(), run.name(), Word(run.state()), DescribeStep(run), DescribeEta(run),
-                    DescribeBest(run), PrintableLine(Note(run))});
+                    DescribeBest(run), DescribeNote(run)});
   // A name does as well as an id, and the note matters more than the best step.
   for (size_t i = 0; i < rows.size() && screen.is_terminal && screen.width < kNarrowScreen; ++i) {
     rows[i][5] = rows[i][5].substr(0, rows[i][5].rfind(" at step "));
     rows[i].erase(rows[i].begin());
   }
-  std::string text;
-  int run = -1;
-  for (const std::string_view line : absl::StrSplit(FormatTable(rows), '\n', absl::SkipEmpty())) {
-    text += screen.Line(line, run < 0 ? Screen::Colour::kNone : ColourOf(listed.runs(run)));
-    ++run;
-  }
-  return text;
+  return TableOfRuns(rows, std::vector(listed.runs().begin(), listed.runs().end()), screen);
 }
 
 // One drawing.
@@ -112,7 +88,7 @@ absl::StatusOr<View> ViewRuns(Api& api, const Arguments& arguments, const Screen
       absl::StrAppend(&view.text, PrintableLine(run.name()), "\n");
     return view;
   }
-  view.text = TableOfRuns(listed, screen);
+  view.text = ListOfRuns(listed, screen);
   const bool narrowed =
       !arguments.states.empty() || arguments.experiment || arguments.tag || arguments.page > 1;
   if (listed.runs().empty())
@@ -123,6 +99,13 @@ absl::StatusOr<View> ViewRuns(Api& api, const Arguments& arguments, const Screen
 }
 
 absl::StatusOr<View> ViewOneRun(Api& api, const Arguments& arguments, const Screen& screen) {
+  ABSL_ASSIGN_OR_RETURN(const auto runs, AsExperiment(api, arguments.run));
+  if (runs && arguments.output == "spec")
+    return absl::InvalidArgumentError("-o spec needs a run, not an experiment");
+  if (runs)
+    return View{.text = arguments.json() ? JsonText(LeaderboardJson(*runs))
+                                         : LeaderboardText(*runs, screen),
+                .is_final = std::ranges::all_of(*runs, &v1::Run::has_ended_at)};
   ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse response, api.GetRun(arguments.run));
   const v1::Run& run = response.run();
   View view = {.is_final = run.has_ended_at()};
@@ -148,6 +131,8 @@ absl::Status Watch(const Screen& screen, absl::FunctionRef<absl::StatusOr<View>(
     if (absl::IsUnavailable(view.status()))
       view = View{.note = absl::StrCat("waiting for the server: ", view.status().message())};
     ABSL_RETURN_IF_ERROR(view.status());
+    if (redraws && !view->is_final)
+      view->text = Screen::Detect().Top(view->text, /*spare=*/view->note.empty() ? 1 : 2);
     const std::string text =
         absl::StrCat(view->text, Printable(view->note), view->note.empty() ? "" : "\n");
     if (std::exchange(shown, text) != text)

@@ -1,16 +1,27 @@
 #include <iostream>
+#include <map>
 #include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
 #include "client/api.h"
 #include "client/commands/commands.h"
 #include "client/describe.h"
 #include "client/follow.h"
 #include "client/git.h"
+#include "client/leaderboard.h"
 #include "client/local.h"
 #include "client/output.h"
 #include "client/pack.h"
+#include "client/screen.h"
+#include "client/selection.h"
 #include "common/flags.h"
 #include "common/home.h"
 #include "common/json.h"
@@ -19,9 +30,11 @@
 #include "common/spec/load.h"
 #include "common/spec/validate.h"
 #include "common/spec/yaml_writer.h"
+#include "common/text.h"
 #include "common/unicode.h"
 #include "common/unique_id.h"
 #include "google/protobuf/util/message_differencer.h"
+#include "nlohmann/json.hpp"
 
 namespace runctl::client {
 namespace {
@@ -31,8 +44,7 @@ constexpr const char* kInterpreterVariables[] = {"PATH",        "PYTHONPATH",   
                                                  "VIRTUAL_ENV", "CONDA_PREFIX", "LD_LIBRARY_PATH"};
 
 // Adds the code as it is now, and what it depends on.
-absl::Status AddCode(v1::SubmitRunRequest& request) {
-  const v1::RunSpec& spec = request.spec();
+absl::Status AddCode(const v1::RunSpec& spec, auto& request) {
   if (!HasCommands(spec)) return absl::OkStatus();
   v1::Submission& submission = *request.mutable_submission();
   for (const char* name : kInterpreterVariables) {
@@ -54,7 +66,7 @@ absl::Status ReuseCode(const v1::GetRunResponse& original, v1::SubmitRunRequest&
                                                           request.spec().code())) {
     return absl::InvalidArgumentError("a change to code needs --fresh-code");
   }
-  if (!original.spec().code().snapshot()) return AddCode(request);
+  if (!original.spec().code().snapshot()) return AddCode(request.spec(), request);
   request.set_code_of(original.run().id());
   *request.mutable_submission() = original.run().submission();
   return absl::OkStatus();
@@ -73,13 +85,70 @@ absl::StatusOr<v1::RunSpec> SmokeTest(v1::RunSpec spec) {
   return spec;
 }
 
-absl::Status Send(const Arguments& arguments, Api& api, v1::SubmitRunRequest& request) {
-  v1::Submission& submission = *request.mutable_submission();
+void Sign(const Arguments& arguments, v1::Submission& submission) {
   submission.clear_command_line();
-  for (const std::string& word : arguments.command_line)
-    submission.add_command_line(Printable(word));
+  for (std::string_view word : arguments.command_line) {
+    // The spec has the values of `env`, and only those who ask for it see them.
+    const bool secret = absl::StripPrefix(word, "--set=").starts_with("env");
+    submission.add_command_line(
+        secret && absl::StrContains(word, '=')
+            ? absl::StrCat(Printable(word.substr(0, word.find('=', word.find("env")))), "=(hidden)")
+            : Printable(word));
+  }
   submission.clear_versions();
   (*submission.mutable_versions())["runctl"] = Version();
+}
+
+absl::Status ShowExperiment(const Arguments& arguments, Api& api, const std::string& experiment,
+                            const FollowOptions& options, std::ostream& out) {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<v1::Run> runs,
+                        FollowExperiment(api, experiment, options));
+  out << (arguments.json()
+              ? JsonText(LeaderboardJson(runs))
+              : LeaderboardText(runs, &out == &std::cout ? Screen::Detect() : Screen()));
+  return Outcome(runs);
+}
+
+void PrintMembers(const Arguments& arguments, const v1::SubmitSweepRequest& request) {
+  if (arguments.output == "yaml") {
+    for (const auto& member : request.members()) std::cout << "---\n" << SpecToYaml(member.spec());
+  } else if (arguments.json()) {
+    std::cout << JsonText(ToJson(request, Unset::kOmit).at("members"));
+  } else {
+    std::vector<Row> rows = {{"RUN"}};
+    for (const auto& member : request.members()) {
+      rows.push_back({absl::StrCat(rows.size())});
+      for (const auto& [key, value] :
+           std::map<std::string, std::string>(member.settings().begin(), member.settings().end())) {
+        if (rows.size() == 2) rows[0].push_back(key);
+        rows.back().push_back(value);
+      }
+    }
+    PrintTable(rows);
+  }
+}
+
+absl::Status SubmitSweep(const Arguments& arguments, v1::SubmitSweepRequest request) {
+  if (arguments.dry_run) {
+    PrintMembers(arguments, request);
+    return absl::OkStatus();
+  }
+  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  ABSL_RETURN_IF_ERROR(AddCode(request.members(0).spec(), request));
+  Sign(arguments, *request.mutable_submission());
+  request.set_request_id(UniqueId());
+  ABSL_ASSIGN_OR_RETURN(const v1::SubmitSweepResponse response, api.Call(request));
+  PrintLine(response.experiment());
+  std::cout.flush();
+  PrintNote(absl::StrCat("submitted ", Count(request.members_size(), "run"), " as the experiment ",
+                         response.experiment()));
+  return arguments.follow
+             ? ShowExperiment(arguments, api, response.experiment(), {.verbose = true}, std::cerr)
+             : absl::OkStatus();
+}
+
+absl::Status Send(const Arguments& arguments, Api& api, v1::SubmitRunRequest& request) {
+  Sign(arguments, *request.mutable_submission());
   request.set_request_id(UniqueId());
   if (arguments.local) *request.mutable_local() = ThisNode();
   ABSL_ASSIGN_OR_RETURN(const v1::SubmitRunResponse response, api.Call(request));
@@ -101,8 +170,13 @@ absl::Status Send(const Arguments& arguments, Api& api, v1::SubmitRunRequest& re
 }  // namespace
 
 absl::Status Submit(const Arguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(const SpecSource source, ReadSpecFile(arguments.file, arguments.overrides));
+  ABSL_ASSIGN_OR_RETURN(v1::SubmitSweepRequest sweep, ParseSweep(source));
+  if (sweep.has_sweep() && !arguments.smoke) return SubmitSweep(arguments, std::move(sweep));
   v1::SubmitRunRequest request;
-  ABSL_ASSIGN_OR_RETURN(*request.mutable_spec(), LoadSpec(arguments.file, arguments.overrides));
+  ABSL_ASSIGN_OR_RETURN(*request.mutable_spec(),
+                        sweep.has_sweep() ? sweep.members(0).spec() : ParseSpec(source));
+  if (sweep.new_experiment()) request.mutable_spec()->clear_experiment();
   if (arguments.smoke) {
     ABSL_ASSIGN_OR_RETURN(*request.mutable_spec(), SmokeTest(request.spec()));
   }
@@ -112,7 +186,7 @@ absl::Status Submit(const Arguments& arguments) {
     return absl::OkStatus();
   }
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-  ABSL_RETURN_IF_ERROR(AddCode(request));
+  ABSL_RETURN_IF_ERROR(AddCode(request.spec(), request));
   return Send(arguments, api, request);
 }
 
@@ -126,17 +200,22 @@ absl::Status Rerun(const Arguments& arguments) {
     return absl::InvalidArgumentError(
         absl::StrCat("--fresh-code: ", original.run().name(), " has no code folder"));
   }
-  ABSL_RETURN_IF_ERROR(arguments.fresh_code ? AddCode(request) : ReuseCode(original, request));
+  ABSL_RETURN_IF_ERROR(arguments.fresh_code ? AddCode(request.spec(), request)
+                                            : ReuseCode(original, request));
   request.mutable_submission()->set_rerun_of(original.run().id());
   return Send(arguments, api, request);
 }
 
 absl::Status Wait(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-  ABSL_ASSIGN_OR_RETURN(const v1::Run run,
-                        FollowRun(api, arguments.run, {.timeout = arguments.timeout}));
-  arguments.json() ? PrintJson(run) : PrintTable(DescribeRun(run));
-  return Outcome(run);
+  const absl::Time start = absl::Now();
+  const absl::StatusOr<v1::Run> run = FollowRun(api, arguments.run, {.timeout = arguments.timeout});
+  if (absl::IsNotFound(run.status()) && RunsOfExperiment(api, arguments.run).ok())
+    return ShowExperiment(arguments, api, arguments.run,
+                          {.timeout = arguments.timeout - (absl::Now() - start)}, std::cout);
+  ABSL_RETURN_IF_ERROR(run.status());
+  arguments.json() ? PrintJson(*run) : PrintTable(DescribeRun(*run));
+  return Outcome(*run);
 }
 
 }  // namespace runctl::client

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
 #include "common/assignment.h"
 #include "common/code/launch.h"
 #include "common/code/manifest.h"
@@ -68,6 +69,9 @@ void Attempt::End(const v1::Report::End& end) const {
 
 absl::StatusOr<Attempt> Join(const RunOptions& options) {
   const bool under_worker = !GetEnv(kAttemptVariable).empty();
+  if (const std::string rank = GetEnv("RANK"); under_worker && !rank.empty() && rank != "0")
+    return absl::InvalidArgumentError(
+        absl::StrCat("only rank 0 may have a Run, and this is rank ", rank));
   for (bool again = false;; again = true) {
     ABSL_ASSIGN_OR_RETURN(Attempt attempt, Open(options, under_worker, again));
     // A worker has checked all this already.

@@ -10,6 +10,7 @@
 #include "common/spec/kind.h"
 #include "common/spec/model.h"
 #include "common/spec/placeholders.h"
+#include "common/spec/placement.h"
 #include "common/spec/recipe.h"
 
 namespace runctl {
@@ -107,6 +108,7 @@ void FillDefaults(v1::RunSpec& spec) {
   if (HasCommands(spec)) FillCommands(spec);
   if (spec.has_watch()) FillWatch(*spec.mutable_watch());
   FillEvaluation(spec);
+  FillPlacement(spec);
   if (spec.has_early_stopping()) FillEarlyStopping(*spec.mutable_early_stopping());
   if (spec.has_plateau()) FillPlateau(*spec.mutable_plateau());
   FillCheckpoints(*spec.mutable_checkpoints(), kind);

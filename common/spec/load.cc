@@ -11,10 +11,13 @@
 #include "common/encoding.h"
 #include "common/files.h"
 #include "common/home.h"
+#include "common/spec/checker.h"
 #include "common/spec/defaults.h"
 #include "common/spec/kind.h"
+#include "common/spec/sweep.h"
 #include "common/spec/validate.h"
 #include "common/spec/yaml_reader.h"
+#include "common/text.h"
 #include "common/unicode.h"
 
 namespace runctl {
@@ -93,59 +96,134 @@ void ResolvePaths(const Origins& origins, const SpecSource& source, v1::RunSpec&
   }
 }
 
-absl::StatusOr<v1::RunSpec> Complete(v1::RunSpec spec, const Origins& origins,
-                                     const std::string& file) {
-  FillDefaults(spec);
-  const std::optional<SpecProblem> problem = FindProblem(spec);
-  if (!problem) return spec;
+absl::Status Refusal(const std::optional<SpecProblem>& problem, const Origins& origins,
+                     const std::string& file) {
+  if (!problem) return absl::OkStatus();
   const std::string origin = OriginOf(origins, problem->key, file);
   return absl::InvalidArgumentError(
       absl::StrCat(origin, origin.empty() ? "" : ": ", problem->key, ": ", problem->message));
 }
 
-absl::StatusOr<v1::RunSpec> Override(v1::RunSpec spec, Origins origins, const SpecSource& source) {
-  for (const std::string& assignment : source.overrides) {
-    ABSL_RETURN_IF_ERROR(ApplyOverride(assignment, origins, spec));
+// A spec as it was written, before its paths are resolved and its defaults filled in.
+struct Draft {
+  v1::RunSpec spec;
+  Origins origins;
+
+  absl::Status Override(std::span<const std::string> overrides) {
+    for (const std::string& assignment : overrides) {
+      ABSL_RETURN_IF_ERROR(ApplyOverride(assignment, origins, spec));
+    }
+    return absl::OkStatus();
   }
-  ResolvePaths(origins, source, spec);
-  return Complete(std::move(spec), origins, source.file);
+};
+
+absl::StatusOr<Draft> ReadDraft(const SpecSource& source) {
+  const absl::StatusOr<std::string> text = DecodeText(source.bytes);
+  if (!text.ok())
+    return absl::InvalidArgumentError(absl::StrCat(source.file, ": ", text.status().message()));
+  Draft draft;
+  ABSL_RETURN_IF_ERROR(MergeYaml(*text, source.file, draft.origins, draft.spec));
+  if (!draft.spec.has_name() && !source.file.empty())
+    draft.spec.set_name(PrintableLine(std::filesystem::path(source.file).stem().string()));
+  ABSL_RETURN_IF_ERROR(draft.Override(source.overrides));
+  return draft;
+}
+
+absl::StatusOr<v1::RunSpec> Complete(Draft draft, const std::string& file) {
+  FillDefaults(draft.spec);
+  ABSL_RETURN_IF_ERROR(Refusal(FindProblem(draft.spec), draft.origins, file));
+  return std::move(draft.spec);
+}
+
+absl::StatusOr<v1::RunSpec> ResolveAndComplete(Draft draft, const SpecSource& source) {
+  ResolvePaths(draft.origins, source, draft.spec);
+  return Complete(std::move(draft), source.file);
+}
+
+absl::StatusOr<v1::SubmitSweepRequest::Member> MemberAt(const SweepPoint& point,
+                                                        const v1::SweepSpec& sweep, Draft draft,
+                                                        const SpecSource& source) {
+  v1::SubmitSweepRequest::Member member;
+  if (sweep.has_folds()) {
+    ABSL_RETURN_IF_ERROR(ApplyOverride(absl::StrCat("data.folds=", sweep.folds()), draft.origins,
+                                       draft.spec,
+                                       OriginOf(draft.origins, "sweep.folds", source.file)));
+  }
+  for (const auto& [key, value] : point) {
+    const std::string where =
+        absl::StrCat(sweep.grid().contains(key) ? "sweep.grid." : "sweep.random.", key);
+    // The sweep would overwrite it without a word.
+    if (const auto set = draft.origins.find(key);
+        set != draft.origins.end() && set->second.starts_with("--set ")) {
+      return absl::InvalidArgumentError(absl::StrCat(set->second, ": the sweep sets ", key));
+    }
+    ABSL_RETURN_IF_ERROR(ApplyOverride(absl::StrCat(key, "=", value), draft.origins, draft.spec,
+                                       OriginOf(draft.origins, where, source.file)));
+    (*member.mutable_settings())[key] = value;
+  }
+  ABSL_ASSIGN_OR_RETURN(*member.mutable_spec(), ResolveAndComplete(std::move(draft), source));
+  return member;
 }
 
 }  // namespace
 
+absl::StatusOr<SpecSource> ReadSpecFile(const std::string& path,
+                                        std::span<const std::string> overrides) {
+  absl::StatusOr<std::string> bytes = ReadFile(path, kMaxSpecBytes);
+  if (!bytes.ok()) return absl::InvalidArgumentError(bytes.status().message());
+  return SpecSource{.bytes = *std::move(bytes),
+                    .file = path,
+                    .overrides = overrides,
+                    .user_home = GetEnv("HOME")};
+}
+
 absl::StatusOr<v1::RunSpec> ParseSpec(const SpecSource& source) {
-  const absl::StatusOr<std::string> text = DecodeText(source.bytes);
-  if (!text.ok()) {
-    return absl::InvalidArgumentError(absl::StrCat(source.file, ": ", text.status().message()));
+  ABSL_ASSIGN_OR_RETURN(Draft draft, ReadDraft(source));
+  return ResolveAndComplete(std::move(draft), source);
+}
+
+absl::StatusOr<v1::SubmitSweepRequest> ParseSweep(const SpecSource& source) {
+  ABSL_ASSIGN_OR_RETURN(Draft draft, ReadDraft(source));
+  v1::SubmitSweepRequest request;
+  if (!draft.spec.has_sweep()) return request;
+  v1::SweepSpec& sweep = *request.mutable_sweep() = draft.spec.sweep();
+  draft.spec.clear_sweep();
+  request.set_new_experiment(!draft.spec.has_experiment());
+  if (request.new_experiment()) draft.spec.set_experiment(draft.spec.name());
+  SpecChecker check;
+  FillSweep(sweep);
+  CheckSweep(check, sweep);
+  ABSL_RETURN_IF_ERROR(Refusal(check.problem(), draft.origins, source.file));
+  size_t bytes = 0;
+  for (const SweepPoint& point : ExpandSweep(sweep)) {
+    ABSL_ASSIGN_OR_RETURN(*request.add_members(), MemberAt(point, sweep, draft, source));
+    CheckMembers(check, sweep, request.members(0).spec(), request.members().rbegin()->spec());
+    bytes += request.members().rbegin()->ByteSizeLong();
+    check.Require(
+        bytes <= 10 * kMaxSpecBytes, "sweep",
+        absl::StrCat("the specs of its runs pass the limit of ", ShortBytes(10 * kMaxSpecBytes)));
+    ABSL_RETURN_IF_ERROR(Refusal(check.problem(), draft.origins, source.file));
   }
-  v1::RunSpec spec;
-  Origins origins;
-  ABSL_RETURN_IF_ERROR(MergeYaml(*text, source.file, origins, spec));
-  if (!spec.has_name() && !source.file.empty()) {
-    spec.set_name(PrintableLine(std::filesystem::path(source.file).stem().string()));
-  }
-  return Override(std::move(spec), std::move(origins), source);
+  return request;
 }
 
 absl::StatusOr<v1::RunSpec> LoadSpec(const std::string& path,
                                      std::span<const std::string> overrides) {
-  absl::StatusOr<std::string> bytes = ReadFile(path, kMaxSpecBytes);
-  if (!bytes.ok()) return absl::InvalidArgumentError(bytes.status().message());
-  return ParseSpec({.bytes = *std::move(bytes),
-                    .file = path,
-                    .overrides = overrides,
-                    .user_home = GetEnv("HOME")});
+  ABSL_ASSIGN_OR_RETURN(const SpecSource source, ReadSpecFile(path, overrides));
+  return ParseSpec(source);
 }
 
 absl::StatusOr<v1::RunSpec> OverrideSpec(v1::RunSpec spec, std::span<const std::string> overrides) {
   // This default follows the folder.
   if (spec.watch().stop_file() == spec.watch().folder() + "/STOP")
     spec.mutable_watch()->clear_stop_file();
-  return Override(std::move(spec), {}, {.overrides = overrides, .user_home = GetEnv("HOME")});
+  Draft draft = {.spec = std::move(spec)};
+  ABSL_RETURN_IF_ERROR(draft.Override(overrides));
+  return ResolveAndComplete(std::move(draft), {.user_home = GetEnv("HOME")});
 }
 
 absl::StatusOr<v1::RunSpec> CompleteSpec(v1::RunSpec spec) {
-  return Complete(std::move(spec), {}, "");
+  return Complete({.spec = std::move(spec)}, "");
 }
 
 }  // namespace runctl

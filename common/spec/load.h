@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "runctl/v1/spec.pb.h"
+#include "runctl/v1/user_service.pb.h"
 
 namespace runctl {
 
@@ -27,6 +28,12 @@ struct SpecSource {
 // Paths become absolute: those in the file from its folder, those in overrides from the working
 // directory, and data's from data.root if that is set. The name defaults to the file's.
 absl::StatusOr<v1::RunSpec> ParseSpec(const SpecSource& source);
+
+// The runs of a spec with a `sweep`, each as ParseSpec would give it; none if it has no sweep.
+absl::StatusOr<v1::SubmitSweepRequest> ParseSweep(const SpecSource& source);
+
+absl::StatusOr<SpecSource> ReadSpecFile(const std::string& path,
+                                        std::span<const std::string> overrides);
 
 // ParseSpec for a file on this machine.
 absl::StatusOr<v1::RunSpec> LoadSpec(const std::string& path,

@@ -11,6 +11,7 @@
 #include "common/spec/interval.h"
 #include "common/spec/kind.h"
 #include "common/spec/model.h"
+#include "common/spec/placement.h"
 #include "common/spec/recipe.h"
 #include "common/spec/validate_commands.h"
 #include "common/text.h"
@@ -102,6 +103,8 @@ std::optional<SpecProblem> FindProblem(const v1::RunSpec& spec) {
   SpecChecker check;
   check.Require(spec.ByteSizeLong() <= kMaxSpecBytes, "spec",
                 absl::StrCat("is larger than the limit of ", ShortBytes(kMaxSpecBytes)));
+  check.Require(!spec.has_sweep(), "sweep",
+                "makes several runs, so submit this spec with `runctl submit`");
   check.Name("name", spec.name());
   check.Name("experiment", spec.experiment());
   check.Require(spec.tags_size() <= 100, "tags", "must be at most 100");
@@ -109,6 +112,7 @@ std::optional<SpecProblem> FindProblem(const v1::RunSpec& spec) {
   CheckCommands(check, spec);
   if (KindOf(spec) == RunKind::kBuiltin) CheckBuiltin(check, spec);
   CheckScoring(check, spec);
+  CheckPlacement(check, spec);
   CheckLimits(check, spec.train());
   CheckEvaluation(check, spec.evaluation());
   CheckRules(check, spec);

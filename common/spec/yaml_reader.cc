@@ -171,6 +171,10 @@ class Reader {
     const bool chooses = field->real_containing_oneof() != nullptr;
     if (node.IsNull() && !chooses) return absl::OkStatus();
     if (key == "params") return ReadEntries(node, key, depth, *spec().mutable_params());
+    if (key == "sweep.grid")
+      return ReadEntries(node, key, 0, *spec().mutable_sweep()->mutable_grid());
+    if (key == "sweep.random")
+      return ReadEntries(node, key, 0, *spec().mutable_sweep()->mutable_random());
     if (field->is_map()) return ReadScalarMap(node, key, field, message);
     if (field->message_type() != nullptr && field->is_repeated()) {
       return ReadSections(node, key, depth, field, message);
@@ -213,7 +217,7 @@ class Reader {
   }
 
  private:
-  // Only a spec has the keys "params" and "env".
+  // Only a spec has the keys "params", "env" and "sweep".
   v1::RunSpec& spec() { return google::protobuf::DynamicCastMessage<v1::RunSpec>(root_); }
 
   absl::Status ReadSections(const YAML::Node& node, const std::string& key, int depth,
@@ -350,8 +354,10 @@ absl::Status MergeYaml(const std::string& text, const std::string& file, Origins
   return document.IsNull() ? absl::OkStatus() : reader.ReadSection(document, "", 0, message);
 }
 
-absl::Status ApplyOverride(std::string_view assignment, Origins& origins, v1::RunSpec& spec) {
-  Reader reader(absl::StrCat("--set ", Quote(assignment)), /*numbered=*/false, spec, origins);
+absl::Status ApplyOverride(std::string_view assignment, Origins& origins, v1::RunSpec& spec,
+                           const std::string& origin) {
+  Reader reader(origin.empty() ? absl::StrCat("--set ", Quote(assignment)) : origin,
+                /*numbered=*/false, spec, origins);
   const YAML::Mark nowhere = YAML::Mark::null_mark();
   const size_t equals = assignment.find('=');
   if (equals == std::string_view::npos || equals + 1 == assignment.size()) {

@@ -20,8 +20,10 @@ using Origins = std::map<std::string, std::string, std::less<>>;
 absl::Status MergeYaml(const std::string& text, const std::string& file, Origins& origins,
                        google::protobuf::Message& message);
 
-// Applies one "a.b=value", where the value is YAML and replaces what the key held.
-absl::Status ApplyOverride(std::string_view assignment, Origins& origins, v1::RunSpec& spec);
+// Applies one "a.b=value", where the value is YAML and replaces what the key held. By default
+// its origin is a flag.
+absl::Status ApplyOverride(std::string_view assignment, Origins& origins, v1::RunSpec& spec,
+                           const std::string& origin = "");
 
 }  // namespace runctl
 

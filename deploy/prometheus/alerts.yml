@@ -18,9 +18,14 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Checkpoints wait, and no evaluator is connected
+      - alert: RunctlNoWorker
+        expr: runctl_runs{state="queued"} > 0 and on (instance) runctl_nodes{role="worker"} == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Runs wait, and no worker is connected
       - alert: RunctlEvaluationLag
-        # With the default evaluation.max_lag, training waits at 5.
-        expr: avg_over_time(runctl_run_evaluation_lag[10m]) > 4 and runctl_run_evaluation_lag
+        expr: avg_over_time(runctl_run_at_lag_bound[10m]) > 0.5 and runctl_run_at_lag_bound
         for: 10m
         labels: {severity: warning}
         annotations:

@@ -42,8 +42,20 @@ tests:
             exp_annotations: {summary: "Checkpoints wait, and no evaluator is connected"}
   - interval: 1m
     input_series:
-      - {series: 'runctl_run_evaluation_lag{run="slow"}', values: 5x20}
-      - {series: 'runctl_run_evaluation_lag{run="burst"}', values: 1x10 5 5 1x7}
+      - {series: 'runctl_runs{state="queued"}', values: 0x6 2x20}
+      - {series: 'runctl_nodes{role="worker"}', values: 0x6 1x6 0x12}
+    alert_rule_test:
+      - {alertname: RunctlNoWorker, eval_time: 6m}
+      - {alertname: RunctlNoWorker, eval_time: 13m}
+      - alertname: RunctlNoWorker
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: critical, state: queued}
+            exp_annotations: {summary: "Runs wait, and no worker is connected"}
+  - interval: 1m
+    input_series:
+      - {series: 'runctl_run_at_lag_bound{run="slow"}', values: 1x20}
+      - {series: 'runctl_run_at_lag_bound{run="burst"}', values: 0x10 1 1 0x7}
     alert_rule_test:
       - {alertname: RunctlEvaluationLag, eval_time: 5m}
       - alertname: RunctlEvaluationLag

@@ -19,4 +19,4 @@ class Net(nn.Module):
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    torch.jit.script(Net()).save(Path(__file__).with_name("net.pt"))
+    torch.jit.save(torch.jit.script(Net()), Path(__file__).with_name("net.pt"))

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "ml/random.h"
+#include "common/random.h"
 #include "runctl/v1/checkpoint.pb.h"
 
 namespace runctl::ml {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
-#include "ml/random.h"
+#include "common/random.h"
 
 namespace runctl::ml {
 

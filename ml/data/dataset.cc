@@ -8,6 +8,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/random.h"
 #include "common/text.h"
 #include "ml/data/cache.h"
 #include "ml/data/classes.h"
@@ -16,7 +17,6 @@
 #include "ml/data/plan.h"
 #include "ml/data/readers/source.h"
 #include "ml/data/splits.h"
-#include "ml/random.h"
 
 namespace runctl::ml {
 namespace {

@@ -38,7 +38,7 @@ namespace {
 // The array's shape as (height, width, channels), if that is how it is laid out.
 std::optional<std::vector<int64_t>> ChannelsLast(const std::vector<int64_t>& shape,
                                                  const v1::DataSpec& spec) {
-  const std::vector<int64_t> stated(spec.shape().begin(), spec.shape().end());
+  std::vector<int64_t> stated(spec.shape().begin(), spec.shape().end());
   if (HasChannelsLast(stated) && (shape == stated || shape == std::vector{ElementCount(stated)}))
     return stated;
   if (shape.size() != 3 || shape == stated) return std::nullopt;

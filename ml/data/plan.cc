@@ -9,13 +9,13 @@
 #include "absl/strings/str_cat.h"
 #include "common/files.h"
 #include "common/proto_enum.h"
+#include "common/random.h"
 #include "common/text.h"
 #include "ml/data/classes.h"
 #include "ml/data/mapping.h"
 #include "ml/data/readers/source.h"
 #include "ml/data/schema.h"
 #include "ml/data/splits.h"
-#include "ml/random.h"
 
 namespace runctl::ml {
 namespace {

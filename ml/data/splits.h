@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "ml/random.h"
+#include "common/random.h"
 #include "runctl/v1/spec.pb.h"
 
 namespace runctl::ml {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "ml/random.h"
+#include "common/random.h"
 #include "runctl/plugin.h"
 
 namespace runctl::ml {

@@ -9,6 +9,7 @@
 #include "ATen/ops/dropout.h"
 #include "ATen/ops/embedding.h"
 #include "ATen/ops/lstm.h"
+#include "ATen/ops/where.h"
 #include "absl/strings/str_cat.h"
 #include "ml/models/layers.h"
 
@@ -40,7 +41,8 @@ class Lstm final : public BuiltinModel {
     // That keeps the fused kernel, which packed sequences do not have.
     const at::Tensor positions = at::arange(is_token.size(1), batch.lengths.options());
     const at::Tensor mirror =
-        batch.lengths.unsqueeze(1).sub(1).sub(positions).where(is_token, positions).unsqueeze(2);
+        at::where(is_token, batch.lengths.unsqueeze(1).sub(1).sub(positions), positions)
+            .unsqueeze(2);
     const auto reversed = [&](const at::Tensor& values) {
       return values.gather(1, mirror.expand_as(values));
     };

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "ATen/ops/_foreach_mul.h"
+#include "ATen/ops/full.h"
+#include "ATen/ops/zeros.h"
 #include "ATen/ops/zeros_like.h"
 #include "absl/strings/str_cat.h"
 #include "ml/optim/adagrad.h"
@@ -43,15 +45,19 @@ absl::StatusOr<std::unique_ptr<Optimizer>> MakeOptimizer(const v1::OptimizerSpec
   }
 }
 
-double ClipGradients(at::TensorList gradients, double max_norm) {
-  double squares = 0;
+at::Tensor ClipGradients(at::TensorList gradients, double max_norm) {
+  at::Tensor norm = at::zeros({}, gradients[0].options().dtype(at::kDouble));
   for (const at::Tensor& gradient : gradients) {
     const at::Tensor flat = gradient.reshape(-1);
-    squares += flat.dot(flat).item<double>();
+    norm.add_(flat.dot(flat));
   }
-  const double norm = std::sqrt(squares);
-  const double factor = max_norm / (norm + 1e-6);
-  if (factor < 1) at::_foreach_mul_(gradients, factor);
+  norm.sqrt_();
+  if (std::isinf(max_norm)) return norm;
+  const at::Tensor factor =
+      at::full({}, max_norm, norm.options()).div_(norm.add(1e-6)).clamp_max_(1);
+  // On a CPU, looking costs less than a pass over the gradients.
+  if (!norm.is_cpu() || factor.item<double>() < 1)
+    at::_foreach_mul_(gradients, factor.to(at::kFloat));
   return norm;
 }
 

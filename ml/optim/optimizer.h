@@ -35,8 +35,9 @@ class Optimizer {
 absl::StatusOr<std::unique_ptr<Optimizer>> MakeOptimizer(const v1::OptimizerSpec& spec,
                                                          const NamedTensors& parameters);
 
-// Scales the gradients as clip_grad_norm_ does, and returns their global norm before that.
-double ClipGradients(at::TensorList gradients, double max_norm);
+// Scales the gradients as clip_grad_norm_ does, and returns their global norm before that. It
+// does not wait for a GPU.
+at::Tensor ClipGradients(at::TensorList gradients, double max_norm);
 
 }  // namespace runctl::ml
 

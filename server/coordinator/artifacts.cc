@@ -59,8 +59,9 @@ std::string Artifacts::Logs(std::string_view run_id) const {
   return absl::StrCat(Run(run_id), "/logs");
 }
 
-std::string Artifacts::Log(std::string_view run_id, int attempt) const {
-  return absl::StrCat(Logs(run_id), "/attempt-", attempt, ".log");
+std::string Artifacts::Log(std::string_view run_id, int attempt, int rank) const {
+  return absl::StrCat(Logs(run_id), "/attempt-", attempt,
+                      rank == 0 ? "" : absl::StrCat("-rank-", rank), ".log");
 }
 
 std::string Artifacts::EvaluatorLogs(std::string_view run_id) const {

@@ -31,7 +31,7 @@ class Artifacts {
   std::string Run(std::string_view run_id) const;
   std::string Checkpoints(std::string_view run_id) const;
   std::string Logs(std::string_view run_id) const;
-  std::string Log(std::string_view run_id, int attempt) const;
+  std::string Log(std::string_view run_id, int attempt, int rank) const;
   std::string EvaluatorLogs(std::string_view run_id) const;
   // The name sorts by age, and after its first dash says what was scored.
   std::string EvaluatorLog(std::string_view run_id, const store::EvaluationRow& job) const;

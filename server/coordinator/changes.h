@@ -17,7 +17,7 @@ class Changes {
  public:
   static constexpr std::string_view kQueue = "queue";
   static constexpr std::string_view kJobs = "jobs";
-  static constexpr std::string_view kSweeps = "sweeps";
+  static constexpr std::string_view kCleanups = "cleanups";
   static constexpr std::string_view kNotices = "notices";
 
   // Subscribe first and read second, and no change can slip between the two.

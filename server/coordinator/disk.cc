@@ -150,30 +150,30 @@ absl::StatusOr<std::vector<store::CheckpointRow>> CollectRun(
   } else {
     ABSL_RETURN_IF_ERROR(
         coordinator.reserve().Spend([&] { return coordinator.store().Write(collect); }));
-    ABSL_RETURN_IF_ERROR(coordinator.reserve().Spend([&] { return SweepFolders(coordinator); }));
+    ABSL_RETURN_IF_ERROR(coordinator.reserve().Spend([&] { return CleanFolders(coordinator); }));
   }
   return collected;
 }
 
 }  // namespace
 
-absl::Status SweepFolders(Coordinator& coordinator) {
-  std::vector<store::SweepRow> sweeps;
+absl::Status CleanFolders(Coordinator& coordinator) {
+  std::vector<store::CleanupRow> cleanups;
   ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
-    sweeps = store::ListSweeps(db);
+    cleanups = store::ListCleanups(db);
     return absl::OkStatus();
   }));
   absl::Status result;
   std::vector<int64_t> finished;
-  for (const store::SweepRow& sweep : sweeps) {
-    ABSL_ASSIGN_OR_RETURN(const auto garbage, FindGarbage(coordinator, sweep.run_id));
+  for (const store::CleanupRow& cleanup : cleanups) {
+    ABSL_ASSIGN_OR_RETURN(const auto garbage, FindGarbage(coordinator, cleanup.run_id));
     const absl::Status removed = RemoveAll(garbage);
-    if (removed.ok()) finished.push_back(sweep.id);
+    if (removed.ok()) finished.push_back(cleanup.id);
     result.Update(removed);
   }
   if (finished.empty()) return result;
   result.Update(coordinator.store().Write([&](store::Db& db) {
-    for (const int64_t id : finished) store::FinishSweep(db, id);
+    for (const int64_t id : finished) store::FinishCleanup(db, id);
     return absl::OkStatus();
   }));
   return result;

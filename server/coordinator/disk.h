@@ -11,9 +11,9 @@
 
 namespace runctl::server {
 
-// One pass of the janitor: in the runs that asked for a sweep, removes the folders that have no row
-// and never will.
-absl::Status SweepFolders(Coordinator& coordinator);
+// One pass of the janitor: in the runs that asked for a cleanup, removes the folders that have no
+// row and never will.
+absl::Status CleanFolders(Coordinator& coordinator);
 
 absl::StatusOr<v1::GetDiskUsageResponse> GetDiskUsage(Coordinator& coordinator,
                                                       const v1::GetDiskUsageRequest& request);

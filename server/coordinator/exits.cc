@@ -5,8 +5,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/spec/interval.h"
+#include "server/coordinator/changes.h"
+#include "server/coordinator/liveness.h"
 #include "server/coordinator/run_change.h"
 #include "server/store/checkpoints.h"
+#include "server/store/ranks.h"
 
 namespace runctl::server {
 namespace {
@@ -31,6 +34,7 @@ absl::Status StoreFinished(RunChange& change, const End& end) {
 
 std::string_view WhyItYields(const store::RunRow& run) {
   if (run.request == store::UserRequest::kPause) return "paused on request";
+  if (run.request == store::UserRequest::kYield) return "preempted";
   return run.foreground ? "interrupted" : "handed back by its worker";
 }
 
@@ -105,15 +109,32 @@ absl::Status NoteCommandExit(RunChange& change, const v1::ReportExitRequest& req
   return absl::OkStatus();
 }
 
+// Rank 0's exit says how the attempt ends, unless another rank leaves it stranded.
+void NoteFollowerExit(RunChange& change, const v1::ReportExitRequest& request) {
+  const store::AttemptRow attempt = change.attempt();
+  if (request.has_exit_code() && request.exit_code() == 0) return;
+  if (!request.preempted()) {
+    change.run().kind == RunKind::kCommand ? CrashCommand(change, attempt, request)
+                                           : change.Crash(ClipText(request.description()));
+  } else if (!IsOutOfTime(change.run(), attempt, change.spec(), change.now()) ||
+             change.run().kind != RunKind::kCommand) {
+    change.Restart(ClipText(request.description()));
+  }
+}
+
 absl::Status NoteExit(RunChange& change, const v1::ReportExitRequest& request) {
   const store::RunRow& run = change.run();
   if (run.attempt != request.attempt().number()) return absl::OkStatus();
   const std::string why = ClipText(request.description());
-  if (run.awaiting == store::Awaiting::kExit) {
+  if (run.awaiting == store::Awaiting::kExit && request.rank() == 0) {
     NoteLateExit(change, request.has_exit_code() && request.exit_code() == 0 ? "" : why);
   }
   if (run.state != v1::RUN_STATE_RUNNING) return absl::OkStatus();
   if (request.has_refusal()) return ApplyEnd(change, request.refusal());
+  if (request.rank() != 0) {
+    NoteFollowerExit(change, request);
+    return absl::OkStatus();
+  }
   if (run.kind == RunKind::kCommand) return NoteCommandExit(change, request);
   request.preempted() ? change.Restart(why) : change.Crash(why);
   return absl::OkStatus();
@@ -138,6 +159,8 @@ absl::Status StoreEnd(RunChange& change, const End& end) {
 
 absl::StatusOr<v1::ReportExitResponse> ReportExit(Coordinator& coordinator,
                                                   const v1::ReportExitRequest& request) {
+  if (CheckCaller(request.leaving()).ok())
+    coordinator.liveness().SeeNode(Role::kWorker, request.leaving());
   absl::Status status = coordinator.ChangeRun(
       [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
         if (auto run = store::RunById(db, request.attempt().run_id())) return *run;
@@ -145,7 +168,10 @@ absl::StatusOr<v1::ReportExitResponse> ReportExit(Coordinator& coordinator,
       },
       [&](RunChange& change) {
         // Even a stale trainer may have left files, and only now is it sure to write no more.
-        change.ScheduleSweep();
+        change.ScheduleCleanup();
+        store::DeleteRank(change.db(), change.run().key, request.attempt().number(),
+                          request.rank());
+        change.Wake(Changes::kQueue);
         return NoteExit(change, request);
       });
   if (!status.ok() && !absl::IsNotFound(status)) return status;

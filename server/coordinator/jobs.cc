@@ -1,11 +1,13 @@
 #include "server/coordinator/jobs.h"
 
 #include <string>
+#include <vector>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
 #include "common/time.h"
+#include "server/coordinator/fleet.h"
 #include "server/coordinator/reports.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/run_view.h"
@@ -177,7 +179,11 @@ absl::StatusOr<v1::AcquireJobResponse> AcquireJob(Coordinator& coordinator,
       [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
         auto found = store::HeldJobByRequest(db, request.request_id());
         if (!found) {
-          const auto picked = policy::PickJob(store::JobOffers(db, coordinator.Now()));
+          std::vector<policy::JobOffer> offers = store::JobOffers(db, coordinator.Now());
+          std::erase_if(offers, [&](const policy::JobOffer& offer) {
+            return !MayEvaluate(db, request.node(), offer.run);
+          });
+          const auto picked = policy::PickJob(offers);
           if (picked) found = store::EvaluationById(db, *picked);
         }
         if (!found) return absl::NotFoundError("no job is ready");
@@ -188,6 +194,7 @@ absl::StatusOr<v1::AcquireJobResponse> AcquireJob(Coordinator& coordinator,
         if (job.state == store::JobState::kFree) {
           job.state = store::JobState::kHeld;
           job.request = request.request_id();
+          job.node_id = request.node().id();
           ++job.lease;
           store::UpdateEvaluation(change.db(), job);
           change.run().served_at = change.now();

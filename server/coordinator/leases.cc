@@ -11,9 +11,11 @@
 #include "server/coordinator/jobs.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/run_view.h"
+#include "server/coordinator/scheduler.h"
 #include "server/coordinator/training.h"
 #include "server/store/attempts.h"
 #include "server/store/evaluations.h"
+#include "server/store/ranks.h"
 
 namespace runctl::server {
 namespace {
@@ -27,6 +29,31 @@ LeaseId LeaseOf(const store::AttemptRow& attempt) {
 
 LeaseId LeaseOf(const store::EvaluationRow& job) {
   return {.role = Role::kEvaluator, .subject = job.id, .number = job.lease};
+}
+
+LeaseId LeaseOf(const store::RankRow& rank) {
+  return {.role = Role::kWorker, .subject = rank.run, .number = rank.attempt, .rank = rank.rank};
+}
+
+// Frees the seat of a worker that is silent. Without that rank its group cannot go on.
+absl::Status CheckRank(Coordinator& coordinator, const store::RankRow& rank) {
+  if (coordinator.liveness().Check(LeaseOf(rank)).silent_for <= coordinator.lease())
+    return absl::OkStatus();
+  return coordinator.ChangeRun(
+      [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
+        const auto run = store::RunByKey(db, rank.run);
+        if (run && store::FindRank(db, rank.run, rank.attempt, rank.rank)) return *run;
+        return absl::AbortedError("the rank has exited");
+      },
+      [&](RunChange& change) {
+        store::DeleteRank(change.db(), rank.run, rank.attempt, rank.rank);
+        if (change.run().state != v1::RUN_STATE_RUNNING || change.run().attempt != rank.attempt)
+          return absl::OkStatus();
+        coordinator.probes().on_lease_expired(Role::kWorker);
+        change.Restart(absl::StrCat("the worker ", rank.node_name, " of rank ", rank.rank,
+                                    " was lost: its lease expired"));
+        return absl::OkStatus();
+      });
 }
 
 absl::Status CheckAttempt(Coordinator& coordinator, const store::AttemptRow& attempt) {
@@ -104,15 +131,18 @@ absl::Status CheckLeases(Coordinator& coordinator) {
   std::vector<store::AttemptRow> attempts;
   std::vector<store::EvaluationRow> jobs;
   std::vector<store::RunRow> stopped;
+  std::vector<store::RankRow> ranks;
   ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
     attempts = store::LiveAttempts(db);
     jobs = store::HeldJobs(db);
+    ranks = store::ListRanks(db);
     stopped = store::RunsAwaiting(db, store::Awaiting::kExit);
     return absl::OkStatus();
   }));
   std::set<LeaseId> held;
   for (const store::AttemptRow& attempt : attempts) held.insert(LeaseOf(attempt));
   for (const store::EvaluationRow& job : jobs) held.insert(LeaseOf(job));
+  for (const store::RankRow& rank : ranks) held.insert(LeaseOf(rank));
   coordinator.liveness().Advance(coordinator.Now(), held);
 
   absl::Status result;
@@ -121,8 +151,10 @@ absl::Status CheckLeases(Coordinator& coordinator) {
     if (!absl::IsAborted(status)) result.Update(status);
   };
   for (const store::AttemptRow& attempt : attempts) note(CheckAttempt(coordinator, attempt));
+  for (const store::RankRow& rank : ranks) note(CheckRank(coordinator, rank));
   for (const store::EvaluationRow& job : jobs) note(CheckJob(coordinator, job));
   for (const store::RunRow& run : stopped) note(CheckExit(coordinator, run));
+  note(EvictRuns(coordinator));
   return result;
 }
 

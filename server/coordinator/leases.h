@@ -6,8 +6,8 @@
 
 namespace runctl::server {
 
-// One pass of the watchdog: takes back the attempts and jobs of silent daemons, and ends stalled
-// attempts. Lease time passes only through this, so call it several times per second.
+// One pass of the watchdog: takes back the attempts and jobs of silent daemons, ends stalled
+// attempts, and preempts. Lease time passes only through this, so call it several times per second.
 absl::Status CheckLeases(Coordinator& coordinator);
 
 }  // namespace runctl::server

@@ -53,12 +53,19 @@ Liveness::Health Liveness::Check(const LeaseId& id) {
 
 void Liveness::SeeNode(Role role, const v1::Node& node) {
   const absl::MutexLock lock(mutex_);
-  nodes_.insert_or_assign(node.id(), Presence{.role = role, .node = node, .seen_at = clock_});
+  Presence& presence = nodes_[node.id()];
+  // A call from before it began to leave may arrive after one that says so.
+  const bool leaving = presence.node.leaving() || node.leaving();
+  presence = {.role = role, .node = node, .seen_at = clock_};
+  presence.node.set_leaving(leaving);
 }
 
 void Liveness::ForgetNode(const v1::Node& node) {
   const absl::MutexLock lock(mutex_);
-  nodes_.erase(node.id());
+  // One that is leaving still holds its seats, and its runs have to hear of it.
+  std::erase_if(nodes_, [&](const auto& entry) {
+    return entry.first == node.id() && !entry.second.node.leaving();
+  });
 }
 
 std::vector<v1::Node> Liveness::Nodes(Role role) {
@@ -72,8 +79,9 @@ std::vector<v1::Node> Liveness::Nodes(Role role) {
 
 int Liveness::CountNodes(Role role) {
   const absl::MutexLock lock(mutex_);
-  return static_cast<int>(
-      std::ranges::count_if(nodes_, [&](const auto& entry) { return entry.second.role == role; }));
+  return static_cast<int>(std::ranges::count_if(nodes_, [&](const auto& entry) {
+    return entry.second.role == role && !entry.second.node.leaving();
+  }));
 }
 
 }  // namespace runctl::server

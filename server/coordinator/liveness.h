@@ -24,6 +24,8 @@ struct LeaseId {
   Role role = Role::kWorker;
   int64_t subject = 0;
   int number = 0;
+  // Rank 0 has the attempt's own lease.
+  int rank = 0;
 
   auto operator<=>(const LeaseId&) const = default;
 };

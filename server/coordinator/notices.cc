@@ -29,13 +29,13 @@ void AddNotices(Coordinator& coordinator, const store::RunRow& before, RunChange
   for (const v1::Webhook::Event event : NewsBetween(before, change.run())) {
     for (const auto& [webhook, events] : coordinator.subscriptions()) {
       if (!events.contains(event)) continue;
-      store::AddNotice(
-          change.db(),
-          {.webhook = webhook,
-           .run_id = before.id,
-           .event = event,
-           .time = change.now(),
-           .run = {ViewRun(coordinator, change.db(), change.run()).SerializeAsString()}});
+      v1::Run run = ViewRun(coordinator, change.db(), change.run());
+      run.clear_submission();  // A command line may hold secrets.
+      store::AddNotice(change.db(), {.webhook = webhook,
+                                     .run_id = before.id,
+                                     .event = event,
+                                     .time = change.now(),
+                                     .run = {run.SerializeAsString()}});
       change.Wake(Changes::kNotices);
     }
   }

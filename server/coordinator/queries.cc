@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <utility>
@@ -19,7 +19,6 @@
 #include "common/unicode.h"
 #include "server/coordinator/run_view.h"
 #include "server/coordinator/thinning.h"
-#include "server/store/attempts.h"
 #include "server/store/checkpoints.h"
 #include "server/store/evaluations.h"
 #include "server/store/events.h"
@@ -109,10 +108,20 @@ std::vector<LogFile> ListLogs(const Artifacts& artifacts, const store::RunRow& r
     }
     return logs;
   }
+  const std::vector<std::string> names = ListFolder(artifacts.Logs(run.id));
   for (int attempt = 1; attempt <= run.attempt; ++attempt) {
     if (request.attempt() != 0 && request.attempt() != attempt) continue;
     logs.push_back(
-        {.path = artifacts.Log(run.id, attempt), .title = absl::StrCat("attempt ", attempt)});
+        {.path = artifacts.Log(run.id, attempt, 0), .title = absl::StrCat("attempt ", attempt)});
+    std::set<int> ranks;
+    for (std::string_view name : names) {
+      if (int rank = 0; absl::ConsumePrefix(&name, absl::StrCat("attempt-", attempt, "-rank-")) &&
+                        absl::SimpleAtoi(absl::StripSuffix(name, ".log"), &rank))
+        ranks.insert(rank);
+    }
+    for (const int rank : ranks)
+      logs.push_back({.path = artifacts.Log(run.id, attempt, rank),
+                      .title = absl::StrCat("attempt ", attempt, ", rank ", rank)});
   }
   return logs;
 }
@@ -185,29 +194,6 @@ absl::StatusOr<v1::ListEventsResponse> ListEvents(Coordinator& coordinator,
         response.mutable_events()->Assign(events.begin(), events.end());
         return absl::OkStatus();
       }));
-  return response;
-}
-
-absl::StatusOr<v1::ListNodesResponse> ListNodes(Coordinator& coordinator,
-                                                const v1::ListNodesRequest& /*request*/) {
-  std::map<std::string, std::vector<std::string>> runs;
-  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
-    for (const store::AttemptRow& attempt : store::LiveAttempts(db))
-      runs[attempt.worker].push_back(
-          store::RunByKey(db, attempt.run).value_or(store::RunRow()).name);
-    return absl::OkStatus();
-  }));
-  v1::ListNodesResponse response;
-  for (const Role role : {Role::kWorker, Role::kEvaluator}) {
-    std::vector<v1::Node> nodes = coordinator.liveness().Nodes(role);
-    std::ranges::sort(nodes, {},
-                      [](const v1::Node& node) { return std::string_view(node.name()); });
-    for (v1::Node& node : nodes) {
-      node.mutable_runs()->Assign(runs[node.name()].begin(), runs[node.name()].end());
-      *(role == Role::kWorker ? response.add_workers() : response.add_evaluators()) =
-          std::move(node);
-    }
-  }
   return response;
 }
 

@@ -25,8 +25,6 @@ absl::StatusOr<v1::ListCheckpointsResponse> ListCheckpoints(
     Coordinator& coordinator, const v1::ListCheckpointsRequest& request);
 absl::StatusOr<v1::ListEventsResponse> ListEvents(Coordinator& coordinator,
                                                   const v1::ListEventsRequest& request);
-absl::StatusOr<v1::ListNodesResponse> ListNodes(Coordinator& coordinator,
-                                                const v1::ListNodesRequest& request);
 absl::Status ReadMetrics(Coordinator& coordinator, const v1::ReadMetricsRequest& request,
                          Sink<v1::ReadMetricsResponse> sink);
 absl::Status ReadLogs(Coordinator& coordinator, const v1::ReadLogsRequest& request,

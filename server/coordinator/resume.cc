@@ -14,6 +14,7 @@
 #include "server/policy/verdicts.h"
 #include "server/store/checkpoints.h"
 #include "server/store/evaluations.h"
+#include "server/store/members.h"
 
 namespace runctl::server {
 namespace {
@@ -68,6 +69,7 @@ absl::Status Resume(RunChange& change, const v1::RunSpec& after) {
   }
   if (extends && run.kind != RunKind::kWatched) run.replay_until = run.step;
   if (run.ending_reason == v1::STOP_REASON_DIVERGED) DropRuinedCheckpoint(change);
+  store::Unprune(change.db(), run.key);
   change.Rewind();
 
   // Steps that are only trained again keep the settings that they had.

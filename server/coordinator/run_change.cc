@@ -4,17 +4,21 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "common/proto_enum.h"
 #include "common/spec/builtin_metrics.h"
 #include "common/spec/kind.h"
 #include "common/text.h"
 #include "server/coordinator/changes.h"
+#include "server/policy/pruning.h"
 #include "server/policy/scheduling.h"
 #include "server/store/attempts.h"
 #include "server/store/checkpoints.h"
 #include "server/store/confusions.h"
 #include "server/store/evaluations.h"
 #include "server/store/events.h"
+#include "server/store/members.h"
+#include "server/store/ranks.h"
 #include "server/store/series.h"
 
 namespace runctl::server {
@@ -58,15 +62,22 @@ void RunChange::MoveTo(v1::RunState state, std::string_view why) {
   }
   if (run_.state == v1::RUN_STATE_RUNNING) {
     store::CloseAttempt(db_, run_.key, run_.attempt, now_, why);
+    store::DeleteIdleRanks(db_, run_.key);
+    Wake(Changes::kQueue);
     run_.steps_per_second.reset();
-    ScheduleSweep();
+    ScheduleCleanup();
   }
   // A stop stays requested through restarts and rollbacks; a pause is over once training halts.
-  if (policy::HasEnded(state) || run_.request == store::UserRequest::kPause) {
+  if (policy::HasEnded(state) || run_.request != store::UserRequest::kStop) {
     run_.request = store::UserRequest::kNone;
   }
   run_.wall_seconds = WallSeconds(run_, now_);
   run_.moved_at = now_;
+  // A rate that is too high is what a sweep is there to find.
+  const bool failed =
+      state == v1::RUN_STATE_FAILED && run_.ending_reason != v1::STOP_REASON_DIVERGED;
+  store::SetFailureKind(db_, run_.key,
+                        failed ? std::optional(policy::FailureKind(why)) : std::nullopt);
   run_.state = state;
   if (state != v1::RUN_STATE_FINISHING) run_.awaiting = store::Awaiting::kNothing;
   run_.ended_at = policy::HasEnded(state) ? std::optional(now_) : std::nullopt;
@@ -75,17 +86,19 @@ void RunChange::MoveTo(v1::RunState state, std::string_view why) {
   Unsettle();
 }
 
-void RunChange::BeginAttempt(const v1::Node& node, const std::string& request_id, bool foreground) {
+void RunChange::BeginAttempt(const std::vector<std::string>& workers, const std::string& request_id,
+                             bool foreground) {
   Rewind();
   store::InsertAttempt(db_, {.run = run_.key,
                              .number = ++run_.attempt,
                              .request = request_id,
-                             .worker = node.name(),
+                             .worker = workers.front(),
                              .start_step = run_.step,
                              .started_at = now_});
   run_.foreground = foreground;
   MoveTo(v1::RUN_STATE_RUNNING,
-         absl::StrCat("attempt ", run_.attempt, " on ", node.name(), ", from step ", run_.step));
+         absl::StrCat("attempt ", run_.attempt, " on ", absl::StrJoin(workers, " and "),
+                      ", from step ", run_.step));
 }
 
 store::AttemptRow RunChange::attempt() {
@@ -114,6 +127,12 @@ void RunChange::Crash(const std::string& why) {
   }
   run_.not_before = now_ + policy::RetryDelay(run_.crashes);
   Restart(why);
+}
+
+void RunChange::AskToYield(std::string_view why) {
+  if (run_.request != store::UserRequest::kNone) return;
+  run_.request = store::UserRequest::kYield;
+  Record("preempted", run_.step, why);
 }
 
 void RunChange::Cancel(std::string_view why) {
@@ -154,7 +173,7 @@ void RunChange::AddJob(v1::Split split, int64_t step, bool on_grid) {
 
 void RunChange::DeleteCheckpoint(int64_t step) {
   store::DeleteCheckpoint(db_, run_.key, step);
-  ScheduleSweep();
+  ScheduleCleanup();
 }
 
 void RunChange::DropAfter(int64_t step) {
@@ -163,7 +182,7 @@ void RunChange::DropAfter(int64_t step) {
   store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_VALID, step);
   store::DeleteEvaluationsAfter(db_, run_.key, v1::SPLIT_UNSPECIFIED, step);
   store::DeleteCheckpointsAfter(db_, run_.key, step);
-  ScheduleSweep();
+  ScheduleCleanup();
   // Steps are taken to have cost the same.
   if (step < run_.step && run_.step > 0)
     run_.kept_seconds *=
@@ -222,9 +241,9 @@ void RunChange::Truncate(std::string_view prefix, int64_t step) {
   if (store::TruncateSeries(db_, run_.key, prefix, step)) ++run_.truncations;
 }
 
-void RunChange::ScheduleSweep() {
-  store::ScheduleSweep(db_, run_.id);
-  Wake(Changes::kSweeps);
+void RunChange::ScheduleCleanup() {
+  store::ScheduleCleanup(db_, run_.id);
+  Wake(Changes::kCleanups);
 }
 
 }  // namespace runctl::server

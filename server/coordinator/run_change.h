@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/time/time.h"
 #include "common/spec/revisions.h"
@@ -40,8 +41,10 @@ class RunChange {
   // outcome. A transition that the lifecycle forbids fails the transaction.
   void MoveTo(v1::RunState state, std::string_view why);
 
-  // Takes a queued run to `running`, from its newest checkpoint.
-  void BeginAttempt(const v1::Node& node, const std::string& request_id, bool foreground);
+  // Takes a queued run to `running`, from its newest checkpoint. Rank 0 is on the first of
+  // `workers`.
+  void BeginAttempt(const std::vector<std::string>& workers, const std::string& request_id,
+                    bool foreground);
   // The latest attempt.
   store::AttemptRow attempt();
   // Ends the attempt of a run that has more to do: it is queued again, or paused if a user asked or
@@ -50,6 +53,8 @@ class RunChange {
   // Like Restart, with a backoff; past max_restarts, or in the foreground, it proposes to fail the
   // run instead.
   void Crash(const std::string& why);
+  // Has the live attempt save its work and go back to the queue, unless it is leaving anyway.
+  void AskToYield(std::string_view why);
   void Cancel(std::string_view why);
 
   // Ends training. The ending stands unless a verdict on an earlier step overrules it.
@@ -69,7 +74,7 @@ class RunChange {
   void RollBack(int64_t step, std::string_view why);
 
   // Asks for the run's folder to be cleaned of files that have no row.
-  void ScheduleSweep();
+  void ScheduleCleanup();
   // Says that results, checkpoints or requests changed, so that Settle has to run.
   void Unsettle() { unsettled_ = true; }
   bool unsettled() const { return unsettled_; }

@@ -5,11 +5,15 @@
 #include <vector>
 
 #include "common/time.h"
+#include "server/coordinator/fleet.h"
 #include "server/coordinator/run_change.h"
+#include "server/policy/placement.h"
 #include "server/policy/waiting.h"
 #include "server/store/attempts.h"
 #include "server/store/checkpoints.h"
+#include "server/store/demands.h"
 #include "server/store/evaluations.h"
+#include "server/store/members.h"
 #include "server/store/submissions.h"
 
 namespace runctl::server {
@@ -29,6 +33,15 @@ policy::Situation Observe(Coordinator& coordinator, store::Db& db, const store::
       .awaits_predictions = store::CountOpenTasks(db, run.key, store::kAtEnd) +
                                 store::CountOpenTasks(db, run.key, store::kAtInterval) >
                             0};
+  situation.has_fitting_evaluator =
+      std::ranges::any_of(coordinator.liveness().Nodes(Role::kEvaluator),
+                          [&](const v1::Node& node) { return MayEvaluate(db, node, run.key); });
+  if (run.state == v1::RUN_STATE_QUEUED && run.kind != RunKind::kWatched) {
+    const policy::Demand demand = store::LoadDemand(db, run.key);
+    situation.unmet_demand = UnmetDemand(coordinator, db, demand);
+    situation.sweep_halted = demand.sweep != 0 && store::IsHalted(db, demand.sweep);
+    situation.sweep_is_full = demand.sweep != 0 && store::IsFull(db, demand.sweep);
+  }
   if (run.state != v1::RUN_STATE_RUNNING) return situation;
 
   const Liveness::Health health = coordinator.liveness().Check(
@@ -109,6 +122,10 @@ v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& ru
   *view.mutable_submission() = store::LoadSubmission(db, run.key);
   if (HasCommands(spec)) view.set_workspace(WorkspaceFolder(coordinator.artifacts(), run, spec));
   if (spec.has_predictions()) view.set_predictions(coordinator.artifacts().Predictions(run.id));
+  if (const auto member = store::FindMembership(db, run.key)) {
+    *view.mutable_sweep() = member->view;
+    view.mutable_sweep()->set_halted(store::IsHalted(db, member->sweep));
+  }
   AddProgress(coordinator, db, run, spec, view);
   AddResults(coordinator.artifacts(), db, run, view);
   return view;

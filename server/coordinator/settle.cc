@@ -12,6 +12,7 @@
 #include "common/spec/kind.h"
 #include "common/text.h"
 #include "server/coordinator/changes.h"
+#include "server/coordinator/sweeps.h"
 #include "server/coordinator/tasks.h"
 #include "server/policy/retention.h"
 #include "server/policy/verdicts.h"
@@ -227,8 +228,11 @@ void Settle(RunChange& change) {
   store::RunRow& run = change.run();
   StopIdleRun(change);
 
-  const policy::Standing standing =
-      policy::Fold(store::ListResults(change.db(), run.key), change.revisions());
+  const auto fold = [&] {
+    return policy::Fold(store::ListResults(change.db(), run.key), change.revisions());
+  };
+  policy::Standing standing = fold();
+  if (JudgeRungs(change, standing)) standing = fold();
   for (const policy::Verdict& verdict : standing.verdicts) {
     if (verdict.step > run.decided_step) ApplyVerdict(change, verdict);
   }

@@ -21,6 +21,7 @@
 #include "server/coordinator/training.h"
 #include "server/store/checkpoints.h"
 #include "server/store/evaluations.h"
+#include "server/store/events.h"
 #include "server/store/series.h"
 #include "server/store/submissions.h"
 
@@ -33,23 +34,6 @@ constexpr size_t kMaxSubmissionBytes = 100'000;
 absl::StatusOr<int64_t> FindSnapshot(store::Db& db, const store::RunRow& run) {
   if (const std::optional<int64_t> snapshot = store::SnapshotOf(db, run.key)) return *snapshot;
   return absl::NotFoundError(absl::StrCat(run.name, " has no snapshot of its code"));
-}
-
-// The checks that need no database. `Request` is either kind that creates a run.
-template <typename Request>
-absl::StatusOr<v1::RunSpec> CheckRequest(const Request& request, bool has_code) {
-  ABSL_ASSIGN_OR_RETURN(v1::RunSpec spec, CompleteSpec(request.spec()));
-  if (has_code != spec.code().snapshot()) {
-    return absl::InvalidArgumentError(
-        "the request must bring code exactly if the spec has code.snapshot");
-  }
-  if (request.submission().ByteSizeLong() > kMaxSubmissionBytes) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the command line and the recorded variables pass the limit of ",
-                     ShortBytes(kMaxSubmissionBytes)));
-  }
-  ABSL_RETURN_IF_ERROR(CheckSnapshot(request.code()));
-  return spec;
 }
 
 // Replaces `init.run` by the folder of that run's best checkpoint.
@@ -72,20 +56,14 @@ absl::Status ResolveInit(const Artifacts& artifacts, store::Db& db, v1::InitSpec
 
 absl::StatusOr<store::RunRow> InsertSubmitted(const Coordinator& coordinator, store::Db& db,
                                               const v1::SubmitRunRequest& request,
-                                              v1::RunSpec spec) {
-  if (spec.init().has_run()) {
-    ABSL_RETURN_IF_ERROR(ResolveInit(coordinator.artifacts(), db, *spec.mutable_init()));
-  }
+                                              const v1::RunSpec& spec) {
   std::optional<int64_t> snapshot;
   if (request.has_code()) snapshot = store::InsertSnapshot(db, request.code());
   if (request.has_code_of()) {
     ABSL_ASSIGN_OR_RETURN(const store::RunRow other, store::ResolveRun(db, request.code_of()));
     ABSL_ASSIGN_OR_RETURN(snapshot, FindSnapshot(db, other));
   }
-  store::RunRow run =
-      store::InsertRun(db, UniqueId(kRunIdBytes), spec, request.request_id(), coordinator.Now());
-  store::SaveSubmission(db, run.key, request.submission(), snapshot);
-  return run;
+  return InsertQueued(coordinator, db, spec, request.request_id(), request.submission(), snapshot);
 }
 
 // FailedPrecondition if attaching to `run` would lose what the request does not give up.
@@ -134,7 +112,7 @@ absl::StatusOr<store::RunRow> FindOrInsertAttached(store::Db& db,
     if (!request.restart()) return *run;
     replaced = run->id;
     store::DeleteRun(db, run->key);
-    store::ScheduleSweep(db, run->id);
+    store::ScheduleCleanup(db, run->id);
   }
   store::RunRow run = store::InsertRun(db, UniqueId(kRunIdBytes), spec, "", now);
   store::SaveSubmission(
@@ -153,11 +131,40 @@ absl::Status Attach(RunChange& change, const v1::AttachRunRequest& request,
   if (run.state != v1::RUN_STATE_QUEUED) {
     ABSL_RETURN_IF_ERROR(Resume(change, spec));
   }
-  change.BeginAttempt(request.node(), request.request_id(), /*foreground=*/true);
+  change.BeginAttempt({request.node().name()}, request.request_id(), /*foreground=*/true);
   return absl::OkStatus();
 }
 
 }  // namespace
+
+absl::StatusOr<v1::RunSpec> CheckSubmitted(const v1::RunSpec& submitted,
+                                           const v1::Submission& submission, bool has_code) {
+  ABSL_ASSIGN_OR_RETURN(v1::RunSpec spec, CompleteSpec(submitted));
+  if (has_code != spec.code().snapshot()) {
+    return absl::InvalidArgumentError(
+        "the request must bring code exactly if the spec has code.snapshot");
+  }
+  if (submission.ByteSizeLong() > kMaxSubmissionBytes) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the command line and the recorded variables pass the limit of ",
+                     ShortBytes(kMaxSubmissionBytes)));
+  }
+  return spec;
+}
+
+absl::StatusOr<store::RunRow> InsertQueued(const Coordinator& coordinator, store::Db& db,
+                                           v1::RunSpec spec, std::string_view request_id,
+                                           const v1::Submission& submission,
+                                           std::optional<int64_t> snapshot) {
+  if (spec.init().has_run()) {
+    ABSL_RETURN_IF_ERROR(ResolveInit(coordinator.artifacts(), db, *spec.mutable_init()));
+  }
+  store::RunRow run =
+      store::InsertRun(db, UniqueId(kRunIdBytes), spec, request_id, coordinator.Now());
+  store::SaveSubmission(db, run.key, submission, snapshot);
+  store::InsertEvent(db, run.key, coordinator.Now(), Word(run.state), 0, "submitted");
+  return run;
+}
 
 absl::StatusOr<v1::ParseSpecResponse> ParseSpec(Coordinator& /*coordinator*/,
                                                 const v1::ParseSpecRequest& request) {
@@ -180,12 +187,17 @@ absl::StatusOr<v1::SubmitRunResponse> SubmitRun(Coordinator& coordinator,
                                                 const v1::SubmitRunRequest& request) {
   ABSL_RETURN_IF_ERROR(CheckRequestId(request.request_id()));
   ABSL_ASSIGN_OR_RETURN(const v1::RunSpec spec,
-                        CheckRequest(request, request.has_code() || request.has_code_of()));
+                        CheckSubmitted(request.spec(), request.submission(),
+                                       request.has_code() || request.has_code_of()));
+  ABSL_RETURN_IF_ERROR(CheckSnapshot(request.code()));
   if (spec.attached())
     return absl::InvalidArgumentError(
         "an attached run cannot be submitted; start its script yourself");
   if (request.has_local()) {
     ABSL_RETURN_IF_ERROR(CheckCaller(request.local(), request.request_id()));
+    if (spec.train().replicas() > 1)
+      return absl::InvalidArgumentError(
+          "only one replica can run here; add --set train.replicas=null");
     if (spec.has_watch())
       return absl::InvalidArgumentError("a watched folder has no trainer to run here");
   }
@@ -198,9 +210,8 @@ absl::StatusOr<v1::SubmitRunResponse> SubmitRun(Coordinator& coordinator,
         return InsertSubmitted(coordinator, db, request, spec);
       },
       [&](RunChange& change) {
-        if (is_new) change.Record(Word(v1::RUN_STATE_QUEUED), 0, "submitted");
         if (is_new && request.has_local())
-          change.BeginAttempt(request.local(), request.request_id(), /*foreground=*/true);
+          change.BeginAttempt({request.local().name()}, request.request_id(), /*foreground=*/true);
         if (request.has_local() && change.run().attempt == 1)
           *response.mutable_lease() = DescribeLease(coordinator, change.run());
         change.Wake(Changes::kQueue);
@@ -213,7 +224,9 @@ absl::StatusOr<v1::SubmitRunResponse> SubmitRun(Coordinator& coordinator,
 absl::StatusOr<v1::AttachRunResponse> AttachRun(Coordinator& coordinator,
                                                 const v1::AttachRunRequest& request) {
   ABSL_RETURN_IF_ERROR(CheckCaller(request.node(), request.request_id()));
-  ABSL_ASSIGN_OR_RETURN(const v1::RunSpec spec, CheckRequest(request, request.has_code()));
+  ABSL_ASSIGN_OR_RETURN(const v1::RunSpec spec,
+                        CheckSubmitted(request.spec(), request.submission(), request.has_code()));
+  ABSL_RETURN_IF_ERROR(CheckSnapshot(request.code()));
   if (!spec.attached()) return absl::InvalidArgumentError("the spec must have `attached` set");
   v1::AttachRunResponse response;
   std::string replaced;
@@ -225,7 +238,7 @@ absl::StatusOr<v1::AttachRunResponse> AttachRun(Coordinator& coordinator,
         ABSL_RETURN_IF_ERROR(Attach(change, request, spec));
         if (!replaced.empty()) {
           change.Wake(replaced);
-          change.Wake(Changes::kSweeps);
+          change.Wake(Changes::kCleanups);
         }
         *response.mutable_attempt() = DescribeLease(coordinator, change.run()).attempt();
         return absl::OkStatus();

@@ -3,12 +3,16 @@
 #ifndef RUNCTL_SERVER_COORDINATOR_SUBMISSIONS_H_
 #define RUNCTL_SERVER_COORDINATOR_SUBMISSIONS_H_
 
+#include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "absl/status/statusor.h"
 #include "runctl/v1/trainer_service.pb.h"
 #include "runctl/v1/user_service.pb.h"
 #include "server/coordinator/coordinator.h"
+#include "server/store/db.h"
+#include "server/store/runs.h"
 
 namespace runctl::server {
 
@@ -23,6 +27,15 @@ absl::StatusOr<v1::GetCodeResponse> GetCode(Coordinator& coordinator,
 
 // Whether `text` has the form of the ids that runs get.
 bool IsRunId(std::string_view text);
+
+// Completes the spec, and makes the checks that need neither the database nor the code.
+absl::StatusOr<v1::RunSpec> CheckSubmitted(const v1::RunSpec& submitted,
+                                           const v1::Submission& submission, bool has_code);
+
+absl::StatusOr<store::RunRow> InsertQueued(const Coordinator& coordinator, store::Db& db,
+                                           v1::RunSpec spec, std::string_view request_id,
+                                           const v1::Submission& submission,
+                                           std::optional<int64_t> snapshot);
 
 }  // namespace runctl::server
 

@@ -2,6 +2,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "common/address.h"
 #include "common/text.h"
 #include "common/time.h"
 #include "server/coordinator/exits.h"
@@ -10,18 +11,24 @@
 #include "server/coordinator/watches.h"
 #include "server/store/attempts.h"
 #include "server/store/checkpoints.h"
+#include "server/store/demands.h"
 #include "server/store/evaluations.h"
 #include "server/store/events.h"
+#include "server/store/ranks.h"
 
 namespace runctl::server {
 namespace {
+
+// Both the start of a group and its end wait for its workers to ask.
+constexpr absl::Duration kGroupRenewal = absl::Milliseconds(250);
 
 bool IsLive(const store::RunRow& run, const v1::AttemptId& attempt) {
   return run.state == v1::RUN_STATE_RUNNING && run.attempt == attempt.number();
 }
 
 v1::TrainResponse::Command CommandFor(const store::RunRow& run) {
-  if (run.request == store::UserRequest::kPause) return v1::TrainResponse::COMMAND_PAUSE;
+  if (run.request == store::UserRequest::kPause || run.request == store::UserRequest::kYield)
+    return v1::TrainResponse::COMMAND_PAUSE;
   const bool stop = run.request == store::UserRequest::kStop && run.step >= run.replay_until;
   return stop ? v1::TrainResponse::COMMAND_STOP : v1::TrainResponse::COMMAND_CONTINUE;
 }
@@ -48,6 +55,35 @@ void AddEvaluations(store::Db& db, const store::RunRow& run, v1::Assignment& ass
     assignment.add_known_steps(step);
 }
 
+absl::Status AnswerRenewal(Coordinator& coordinator, store::Db& db, const store::RunRow& run,
+                           const v1::RenewAttemptRequest& request,
+                           v1::RenewAttemptResponse& response) {
+  const bool is_exiting =
+      run.awaiting == store::Awaiting::kExit && run.attempt == request.attempt().number();
+  if (!is_exiting) {
+    ABSL_RETURN_IF_ERROR(RunOfLiveAttempt(db, request.attempt()).status());
+  }
+  const LeaseId lease = {
+      .role = Role::kWorker, .subject = run.key, .number = run.attempt, .rank = request.rank()};
+  coordinator.liveness().Renew(lease);
+  *response.mutable_renew_every() =
+      ToProto(RenewalInterval(coordinator, store::LoadDemand(db, run.key).replicas));
+  response.set_rendezvous(
+      store::FindRank(db, run.key, run.attempt, 0).value_or(store::RankRow()).rendezvous);
+  const auto attempt = store::FindAttempt(db, run.key, run.attempt).value_or(store::AttemptRow());
+  response.set_led(run.kind != RunKind::kCommand || attempt.listens);
+  if (run.kind != RunKind::kCommand || is_exiting) return absl::OkStatus();
+  if (attempt.listens) {
+    if (request.rank() == 0) response.set_trainer_pid(attempt.pid);
+    return absl::OkStatus();
+  }
+  if (request.printed() && attempt.pid == 0) coordinator.liveness().NoteProgress(lease);
+  response.set_interrupt(
+      CommandFor(run) != v1::TrainResponse::COMMAND_CONTINUE ||
+      IsOutOfTime(run, attempt, LatestSpec(store::LoadRevisions(db, run.key)), coordinator.Now()));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<store::RunRow> RunOfLiveAttempt(store::Db& db, const v1::AttemptId& attempt) {
@@ -70,76 +106,47 @@ absl::StatusOr<LeaseId> RenewLease(Coordinator& coordinator, const v1::AttemptId
   return lease;
 }
 
-v1::AcquireRunResponse DescribeLease(const Coordinator& coordinator, const store::RunRow& run) {
+v1::AcquireRunResponse DescribeLease(const Coordinator& coordinator, const store::RunRow& run,
+                                     int rank) {
   v1::AcquireRunResponse lease;
+  lease.set_rank(rank);
   lease.mutable_attempt()->set_run_id(run.id);
   lease.mutable_attempt()->set_number(run.attempt);
-  lease.set_log_path(coordinator.artifacts().Log(run.id, run.attempt));
+  lease.set_log_path(coordinator.artifacts().Log(run.id, run.attempt, rank));
   lease.set_shared_dir(coordinator.artifacts().Runs());
   *lease.mutable_renew_every() = ToProto(coordinator.renew_every());
   lease.set_command(run.kind == RunKind::kCommand);
   return lease;
 }
 
-absl::StatusOr<v1::AcquireRunResponse> TakeQueuedRun(Coordinator& coordinator, const v1::Node& node,
-                                                     const std::string& request_id, Role role) {
-  ABSL_RETURN_IF_ERROR(CheckCaller(node, request_id));
-  coordinator.liveness().SeeNode(role, node);
-  v1::AcquireRunResponse response;
-  absl::Status status = coordinator.ChangeRun(
-      [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
-        const auto repeated = store::LiveAttemptByRequest(db, request_id);
-        const auto run = repeated ? store::RunByKey(db, repeated->run)
-                                  : store::NextQueuedRun(db, coordinator.Now(),
-                                                         /*watched=*/role == Role::kEvaluator);
-        if (!run) return absl::NotFoundError("no run is ready");
-        return *run;
-      },
-      [&](RunChange& change) {
-        if (change.run().state == v1::RUN_STATE_QUEUED)
-          change.BeginAttempt(node, request_id, /*foreground=*/false);
-        response = DescribeLease(coordinator, change.run());
-        return absl::OkStatus();
-      });
-  if (!status.ok() && !absl::IsNotFound(status)) return status;
-  return response;
-}
-
-absl::StatusOr<v1::AcquireRunResponse> AcquireRun(Coordinator& coordinator,
-                                                  const v1::AcquireRunRequest& request) {
-  return TakeQueuedRun(coordinator, request.node(), request.request_id(), Role::kWorker);
+absl::Duration RenewalInterval(const Coordinator& coordinator, int replicas) {
+  return replicas > 1 ? std::min(kGroupRenewal, coordinator.renew_every())
+                      : coordinator.renew_every();
 }
 
 absl::StatusOr<v1::RenewAttemptResponse> RenewAttempt(Coordinator& coordinator,
                                                       const v1::RenewAttemptRequest& request) {
   ABSL_RETURN_IF_ERROR(CheckCaller(request.node()));
   v1::RenewAttemptResponse response;
-  *response.mutable_renew_every() = ToProto(coordinator.renew_every());
-  bool foreground = false;
-  absl::Status status = coordinator.store().Read([&](store::Db& db) -> absl::Status {
-    const store::RunRow run =
-        store::RunById(db, request.attempt().run_id()).value_or(store::RunRow());
-    foreground = run.foreground && run.attempt == request.attempt().number();
-    if (run.awaiting == store::Awaiting::kExit && run.attempt == request.attempt().number())
-      return absl::OkStatus();
-    ABSL_RETURN_IF_ERROR(RunOfLiveAttempt(db, request.attempt()).status());
-    const LeaseId lease = {.role = Role::kWorker, .subject = run.key, .number = run.attempt};
-    coordinator.liveness().Renew(lease);
-    if (run.kind != RunKind::kCommand) return absl::OkStatus();
-
-    const auto attempt = store::FindAttempt(db, run.key, run.attempt).value_or(store::AttemptRow());
-    if (attempt.listens) {
-      response.set_trainer_pid(attempt.pid);
-      return absl::OkStatus();
-    }
-    if (request.printed() && attempt.pid == 0) coordinator.liveness().NoteProgress(lease);
-    response.set_interrupt(CommandFor(run) != v1::TrainResponse::COMMAND_CONTINUE ||
-                           IsOutOfTime(run, attempt, LatestSpec(store::LoadRevisions(db, run.key)),
-                                       coordinator.Now()));
-    return absl::OkStatus();
+  store::RunRow run;
+  absl::Status status = coordinator.store().Read([&](store::Db& db) {
+    run = store::RunById(db, request.attempt().run_id()).value_or(store::RunRow());
+    return AnswerRenewal(coordinator, db, run, request, response);
   });
-  if (!foreground) coordinator.liveness().SeeNode(Role::kWorker, request.node());
+  if (!run.foreground || run.attempt != request.attempt().number())
+    coordinator.liveness().SeeNode(Role::kWorker, request.node());
   if (!status.ok()) return status;
+  if (request.rank() != 0 || request.rendezvous().empty() || !response.rendezvous().empty())
+    return response;
+  ABSL_RETURN_IF_ERROR(Address::Parse(request.rendezvous()).status());
+  ABSL_RETURN_IF_ERROR(coordinator.store().Write([&](store::Db& db) {
+    if (auto first = store::FindRank(db, run.key, run.attempt, 0)) {
+      first->rendezvous = request.rendezvous();
+      store::SaveRank(db, *first);
+    }
+    return absl::OkStatus();
+  }));
+  response.set_rendezvous(request.rendezvous());
   return response;
 }
 

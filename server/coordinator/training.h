@@ -1,17 +1,14 @@
-// Attempts: how they begin and stay alive. See TrainerService for the contracts.
+// Attempts: what they are told, and how they stay alive. See TrainerService for the contracts.
 
 #ifndef RUNCTL_SERVER_COORDINATOR_TRAINING_H_
 #define RUNCTL_SERVER_COORDINATOR_TRAINING_H_
 
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "runctl/v1/trainer_service.pb.h"
 #include "server/coordinator/coordinator.h"
 
 namespace runctl::server {
-
-// Does not wait: the response has no attempt if no run is ready.
-absl::StatusOr<v1::AcquireRunResponse> AcquireRun(Coordinator& coordinator,
-                                                  const v1::AcquireRunRequest& request);
 
 absl::StatusOr<v1::RenewAttemptResponse> RenewAttempt(Coordinator& coordinator,
                                                       const v1::RenewAttemptRequest& request);
@@ -19,12 +16,11 @@ absl::StatusOr<v1::RenewAttemptResponse> RenewAttempt(Coordinator& coordinator,
 absl::StatusOr<v1::GetAssignmentResponse> GetAssignment(Coordinator& coordinator,
                                                         const v1::GetAssignmentRequest& request);
 
-// AcquireRun for either kind of daemon: evaluators take the runs of watched folders.
-absl::StatusOr<v1::AcquireRunResponse> TakeQueuedRun(Coordinator& coordinator, const v1::Node& node,
-                                                     const std::string& request_id, Role role);
-
 // For the run's latest attempt.
-v1::AcquireRunResponse DescribeLease(const Coordinator& coordinator, const store::RunRow& run);
+v1::AcquireRunResponse DescribeLease(const Coordinator& coordinator, const store::RunRow& run,
+                                     int rank = 0);
+
+absl::Duration RenewalInterval(const Coordinator& coordinator, int replicas);
 
 // What the attempt's trainer should know now. For an attempt that has ended, COMMAND_EXIT.
 absl::StatusOr<v1::TrainResponse> Directive(Coordinator& coordinator, const v1::AttemptId& attempt);

@@ -70,7 +70,7 @@ absl::StatusOr<v1::PauseRunResponse> PauseRun(Coordinator& coordinator,
     if (run.request == store::UserRequest::kStop) return WrongState(run, "it is about to stop");
     if (run.state == v1::RUN_STATE_QUEUED) {
       change.MoveTo(v1::RUN_STATE_PAUSED, "paused on request");
-    } else if (run.state == v1::RUN_STATE_RUNNING && run.request == store::UserRequest::kNone) {
+    } else if (run.state == v1::RUN_STATE_RUNNING && run.request != store::UserRequest::kPause) {
       run.request = store::UserRequest::kPause;
       change.Record("pause_requested", run.step, "a user asked the run to pause");
     }
@@ -108,7 +108,7 @@ absl::StatusOr<v1::DeleteRunResponse> DeleteRun(Coordinator& coordinator,
       return WrongState(change.run(), "stop or cancel it before deleting it");
     }
     store::DeleteRun(change.db(), change.run().key);
-    change.ScheduleSweep();
+    change.ScheduleCleanup();
     return absl::OkStatus();
   };
   ABSL_RETURN_IF_ERROR(

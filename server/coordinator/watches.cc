@@ -1,23 +1,53 @@
 #include "server/coordinator/watches.h"
 
+#include <optional>
+
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
+#include "server/coordinator/fleet.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/training.h"
+#include "server/policy/placement.h"
+#include "server/store/attempts.h"
+#include "server/store/demands.h"
 
 namespace runctl::server {
+namespace {
+
+constexpr int kWatchesLookedAt = 1000;
+
+absl::StatusOr<store::RunRow> FindWatch(store::Db& db, const v1::AcquireWatchRequest& request,
+                                        absl::Time now) {
+  std::optional<store::RunRow> run;
+  if (const auto repeated = store::LiveAttemptByRequest(db, request.request_id()))
+    run = store::RunByKey(db, repeated->run);
+  for (const policy::Demand& demand :
+       store::QueuedDemands(db, now, /*watched=*/true, {}, kWatchesLookedAt)) {
+    if (!run && MayEvaluate(db, request.node(), demand.run)) run = store::RunByKey(db, demand.run);
+  }
+  if (!run) return absl::NotFoundError("no run is ready");
+  return *run;
+}
+
+}  // namespace
 
 absl::StatusOr<v1::AcquireWatchResponse> AcquireWatch(Coordinator& coordinator,
                                                       const v1::AcquireWatchRequest& request) {
   v1::AcquireWatchResponse response;
-  ABSL_ASSIGN_OR_RETURN(
-      const v1::AcquireRunResponse lease,
-      TakeQueuedRun(coordinator, request.node(), request.request_id(), Role::kEvaluator));
-  if (lease.has_attempt()) {
-    *response.mutable_attempt() = lease.attempt();
-    response.set_shared_dir(lease.shared_dir());
-    return response;
-  }
+  ABSL_RETURN_IF_ERROR(CheckCaller(request.node(), request.request_id()));
+  coordinator.liveness().SeeNode(Role::kEvaluator, request.node());
+  absl::Status status = coordinator.ChangeRun(
+      [&](store::Db& db) { return FindWatch(db, request, coordinator.Now()); },
+      [&](RunChange& change) {
+        if (change.run().state == v1::RUN_STATE_QUEUED)
+          change.BeginAttempt({request.node().name()}, request.request_id(), /*foreground=*/false);
+        *response.mutable_attempt() = DescribeLease(coordinator, change.run()).attempt();
+        response.set_shared_dir(coordinator.artifacts().Runs());
+        return absl::OkStatus();
+      });
+  if (status.ok()) return response;
+  if (!absl::IsNotFound(status)) return status;
   ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
     const std::vector<store::RunRow> stopped = store::RunsAwaiting(db, store::Awaiting::kStopFile);
     if (stopped.empty()) return absl::OkStatus();

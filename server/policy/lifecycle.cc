@@ -40,6 +40,9 @@ std::string Describe(const Ending& ending) {
   switch (ending.reason) {
     case v1::STOP_REASON_EARLY_STOP:
       return absl::StrCat("stopped early at step ", ending.step);
+    case v1::STOP_REASON_PRUNED:
+      return absl::StrCat("pruned at step ", ending.step,
+                          ", because other runs of its sweep were better by then");
     case v1::STOP_REASON_USER:
       return absl::StrCat("stopped on request at step ", ending.step);
     case v1::STOP_REASON_UNSPECIFIED:

@@ -9,7 +9,7 @@ namespace runctl::policy {
 std::optional<int64_t> PickJob(std::span<const JobOffer> offers) {
   if (offers.empty()) return std::nullopt;
   const auto turn = [](const JobOffer& offer) {
-    return std::tuple(offer.held, offer.served_at, offer.job);
+    return std::tuple(-offer.priority, offer.held, offer.served_at, offer.job);
   };
   return std::ranges::min(offers, {}, turn).job;
 }

@@ -16,9 +16,12 @@ struct JobOffer {
   int held = 0;
   // When one of the run's jobs was last handed out.
   absl::Time served_at;
+  int64_t run = 0;
+  int priority = 0;
 };
 
-// Takes turns between runs, so that one with a long backlog cannot starve the others.
+// Takes turns between the runs of the highest priority, so that one with a long backlog cannot
+// starve the others.
 std::optional<int64_t> PickJob(std::span<const JobOffer> offers);
 
 // How long to wait after the given number of consecutive failures, from 1.

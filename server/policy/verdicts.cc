@@ -8,11 +8,6 @@
 namespace runctl::policy {
 namespace {
 
-// Turns the metric into one where lower is better.
-double Cost(double value, const v1::EvaluationSpec& spec) {
-  return spec.mode() == v1::EvaluationSpec::MODE_MAX ? -value : value;
-}
-
 // Counts consecutive results that do not improve.
 class Patience {
  public:
@@ -32,7 +27,19 @@ class Patience {
   int misses_ = 0;
 };
 
+std::optional<v1::StopReason> ReasonToStop(const Result& result, const v1::RunSpec& spec,
+                                           int misses) {
+  if (ReachesTarget(result.value, spec)) return v1::STOP_REASON_TARGET;
+  if (spec.early_stopping().has_patience() && misses >= spec.early_stopping().patience())
+    return v1::STOP_REASON_EARLY_STOP;
+  return result.pruned ? std::optional(v1::STOP_REASON_PRUNED) : std::nullopt;
+}
+
 }  // namespace
+
+double Cost(double value, const v1::EvaluationSpec& spec) {
+  return spec.mode() == v1::EvaluationSpec::MODE_MAX ? -value : value;
+}
 
 bool ReachesTarget(double value, const v1::RunSpec& spec) {
   return spec.early_stopping().has_target() && std::isfinite(value) &&
@@ -74,12 +81,8 @@ Standing Fold(std::span<const Result> results, const Revisions& revisions) {
       standing.verdicts.back().cut_after = std::ssize(standing.verdicts) + spec.plateau().delay();
       plateau.Restart();
     }
-    if (ReachesTarget(result.value, spec)) {
-      standing.ending = Ending{.step = result.step, .reason = v1::STOP_REASON_TARGET};
-      break;
-    }
-    if (rule.has_patience() && stopping.misses() >= rule.patience()) {
-      standing.ending = Ending{.step = result.step, .reason = v1::STOP_REASON_EARLY_STOP};
+    if (const auto reason = ReasonToStop(result, spec, stopping.misses())) {
+      standing.ending = Ending{.step = result.step, .reason = *reason};
       break;
     }
   }

@@ -25,6 +25,8 @@ struct Result {
   double value = 0;
   // With kFailed.
   std::string error;
+  // The run's sweep ends it here.
+  bool pruned = false;
 };
 
 struct Verdict {
@@ -43,11 +45,14 @@ struct Verdict {
 struct Standing {
   // For the results before the first that is pending, up to a stop.
   std::vector<Verdict> verdicts;
-  // The target, an early stop, or an evaluation that failed for good.
+  // The target, an early stop, pruning, or an evaluation that failed for good.
   std::optional<Ending> ending;
   // The step of the result that the fold is waiting for.
   std::optional<int64_t> waiting_for;
 };
+
+// Turns the metric into one where lower is better.
+double Cost(double value, const v1::EvaluationSpec& spec);
 
 bool ReachesTarget(double value, const v1::RunSpec& spec);
 

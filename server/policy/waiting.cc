@@ -1,5 +1,7 @@
 #include "server/policy/waiting.h"
 
+#include <string_view>
+
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
 #include "server/policy/lifecycle.h"
@@ -10,24 +12,32 @@ namespace {
 constexpr absl::Duration kNoticeablePause = absl::Seconds(10);
 constexpr char kNoEvaluator[] = ": no evaluator is connected; start runctl-evaluator";
 
+std::string_view EvaluatorTrouble(const Situation& situation) {
+  if (situation.evaluators == 0) return kNoEvaluator;
+  return situation.has_fitting_evaluator ? ""
+                                         : ": every evaluator is drained, or lacks what "
+                                           "evaluation.requires and evaluation.device ask for";
+}
+
 std::string ForEvaluator(const Situation& situation) {
   std::string what =
       situation.awaits_predictions ? "the files of predictions" : "the test of the best checkpoint";
   if (situation.first_pending)
     what = absl::StrCat("the verdict on step ", *situation.first_pending);
   const char* bound = situation.at_lag_bound ? ", at the lag bound" : "";
-  if (situation.evaluators == 0) {
-    return absl::StrCat(what, bound, kNoEvaluator);
-  }
+  if (!EvaluatorTrouble(situation).empty())
+    return absl::StrCat(what, bound, EvaluatorTrouble(situation));
   return absl::StrCat(what, bound,
                       situation.at_lag_bound ? "; if this is common, add evaluators" : "");
 }
 
 std::string WhileQueued(const Situation& situation) {
   if (situation.kind == RunKind::kWatched && situation.retry_in <= absl::ZeroDuration()) {
-    return absl::StrCat("an evaluator to watch the folder",
-                        situation.evaluators == 0 ? kNoEvaluator : "");
+    return absl::StrCat("an evaluator to watch the folder", EvaluatorTrouble(situation));
   }
+  if (situation.sweep_halted)
+    return "its sweep, which halted because three runs failed alike; mend the cause, and `runctl "
+           "resume` its experiment";
   if (situation.workers == 0 && situation.kind != RunKind::kWatched)
     return "a worker: no worker is connected; start runctl-worker";
   if (situation.retry_in > absl::ZeroDuration()) {
@@ -35,6 +45,10 @@ std::string WhileQueued(const Situation& situation) {
                         ShortDuration(absl::Ceil(situation.retry_in, absl::Seconds(1))),
                         ", after a crash; `runctl events` has the cause");
   }
+  if (!situation.unmet_demand.empty())
+    return absl::StrCat("workers that it fits: it needs ", situation.unmet_demand,
+                        "; see `runctl nodes`");
+  if (situation.sweep_is_full) return "its turn in the sweep (sweep.max_concurrent)";
   return "a free worker slot";
 }
 
@@ -48,7 +62,7 @@ std::optional<std::string> WhileRunning(const Situation& situation) {
                         "; the run moves on when the lease expires");
   }
   if (!situation.trainer_note.empty()) return situation.trainer_note;
-  if (situation.at_lag_bound || (situation.first_pending && situation.evaluators == 0))
+  if (situation.at_lag_bound || (situation.first_pending && !EvaluatorTrouble(situation).empty()))
     return ForEvaluator(situation);
   if (IsScript(situation.kind) && situation.asked_to_leave) {
     return situation.listens || situation.kind == RunKind::kAttached
@@ -80,8 +94,7 @@ std::optional<std::string> WaitingFor(const Situation& situation) {
   if (situation.state == v1::RUN_STATE_RUNNING) return WhileRunning(situation);
   if (situation.awaits_exit) return "the stopped command to exit, for at most train.exit_timeout";
   if (situation.awaits_stop_file) {
-    return absl::StrCat("an evaluator to create the stop file",
-                        situation.evaluators == 0 ? kNoEvaluator : "");
+    return absl::StrCat("an evaluator to create the stop file", EvaluatorTrouble(situation));
   }
   return ForEvaluator(situation);
 }

@@ -17,6 +17,8 @@ struct Situation {
   RunKind kind = RunKind::kBuiltin;
   int workers = 0;
   int evaluators = 0;
+  // Whether any of those may score the run.
+  bool has_fitting_evaluator = true;
   // Why the server's last write failed, if it did.
   std::string storage_error;
 
@@ -26,6 +28,10 @@ struct Situation {
 
   // For a queued run: what is left of its backoff.
   absl::Duration retry_in;
+  // What it needs and the workers lack.
+  std::string unmet_demand;
+  bool sweep_halted = false;
+  bool sweep_is_full = false;
 
   // For a running run.
   bool has_stepped = false;

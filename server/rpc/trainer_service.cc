@@ -8,6 +8,7 @@
 #include "runctl/v1/trainer_service.grpc.pb.h"
 #include "server/coordinator/exits.h"
 #include "server/coordinator/reports.h"
+#include "server/coordinator/scheduler.h"
 #include "server/coordinator/submissions.h"
 #include "server/coordinator/training.h"
 #include "server/rpc/handler.h"

@@ -2,8 +2,10 @@
 #include "server/coordinator/confusions.h"
 #include "server/coordinator/disk.h"
 #include "server/coordinator/explain.h"
+#include "server/coordinator/fleet.h"
 #include "server/coordinator/queries.h"
 #include "server/coordinator/submissions.h"
+#include "server/coordinator/sweeps.h"
 #include "server/coordinator/tasks.h"
 #include "server/coordinator/transfers.h"
 #include "server/coordinator/user_actions.h"
@@ -146,6 +148,16 @@ class UserService final : public v1::UserService::Service {
   grpc::Status ListNodes(grpc::ServerContext* context, const v1::ListNodesRequest* request,
                          v1::ListNodesResponse* response) override {
     return handler_.Unary(context, Permission::kRead, server::ListNodes, request, response);
+  }
+
+  grpc::Status DrainNodes(grpc::ServerContext* context, const v1::DrainNodesRequest* request,
+                          v1::DrainNodesResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::DrainNodes, request, response);
+  }
+
+  grpc::Status SubmitSweep(grpc::ServerContext* context, const v1::SubmitSweepRequest* request,
+                           v1::SubmitSweepResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::SubmitSweep, request, response);
   }
 
  private:

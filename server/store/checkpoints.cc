@@ -42,14 +42,14 @@ int64_t SavedStep(Db& db, int64_t run) {
   return NewestCheckpoint(db, run).value_or(CheckpointRow{.step = -1}).step;
 }
 
-void ScheduleSweep(Db& db, std::string_view run_id) {
-  db.Run("INSERT OR REPLACE INTO sweeps (run_id) VALUES (?)", run_id);
+void ScheduleCleanup(Db& db, std::string_view run_id) {
+  db.Run("INSERT OR REPLACE INTO cleanups (run_id) VALUES (?)", run_id);
 }
 
-std::vector<SweepRow> ListSweeps(Db& db) {
-  return db.All<SweepRow>("SELECT id, run_id FROM sweeps ORDER BY id");
+std::vector<CleanupRow> ListCleanups(Db& db) {
+  return db.All<CleanupRow>("SELECT id, run_id FROM cleanups ORDER BY id");
 }
 
-void FinishSweep(Db& db, int64_t id) { db.Run("DELETE FROM sweeps WHERE id = ?", id); }
+void FinishCleanup(Db& db, int64_t id) { db.Run("DELETE FROM cleanups WHERE id = ?", id); }
 
 }  // namespace runctl::store

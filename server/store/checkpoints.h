@@ -1,4 +1,4 @@
-// A checkpoint exists exactly while it has a row. Its folder is removed later, by a sweep.
+// A checkpoint exists exactly while it has a row. Its folder is removed later, by a cleanup.
 
 #ifndef RUNCTL_SERVER_STORE_CHECKPOINTS_H_
 #define RUNCTL_SERVER_STORE_CHECKPOINTS_H_
@@ -43,16 +43,16 @@ int64_t ResumeStep(Db& db, int64_t run);
 int64_t SavedStep(Db& db, int64_t run);
 
 // A note that a run's folder needs cleaning. A newer note for the run replaces it.
-struct SweepRow {
+struct CleanupRow {
   int64_t id = 0;
   std::string run_id;
 
   static auto Columns(auto& row) { return std::tie(row.id, row.run_id); }
 };
 
-void ScheduleSweep(Db& db, std::string_view run_id);
-std::vector<SweepRow> ListSweeps(Db& db);
-void FinishSweep(Db& db, int64_t id);
+void ScheduleCleanup(Db& db, std::string_view run_id);
+std::vector<CleanupRow> ListCleanups(Db& db);
+void FinishCleanup(Db& db, int64_t id);
 
 }  // namespace runctl::store
 

@@ -5,7 +5,7 @@
 // In the order of EvaluationRow::Columns.
 #define SELECT_EVALUATIONS                                                               \
   "SELECT id, run, split, step, on_grid, owner, task, state, lease, request, failures, " \
-  "not_before, value, scores, error FROM evaluations "
+  "not_before, value, scores, error, node_id FROM evaluations "
 
 namespace runctl::store {
 namespace {
@@ -33,8 +33,8 @@ void AddJob(Db& db, int64_t run, v1::Split split, int64_t step, bool on_grid) {
 void UpdateEvaluation(Db& db, const EvaluationRow& evaluation) {
   // The first seven columns never change.
   db.Run(
-      "UPDATE evaluations SET (state, lease, request, failures, not_before, value, scores, error) "
-      "= (?8, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?1",
+      "UPDATE evaluations SET (state, lease, request, failures, not_before, value, scores, error, "
+      "node_id) = (?8, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?1",
       evaluation);
 }
 
@@ -64,13 +64,16 @@ std::optional<EvaluationRow> FindTest(Db& db, int64_t run) {
 
 std::vector<policy::Result> ListResults(Db& db, int64_t run) {
   std::vector<policy::Result> results;
-  for (auto& [step, state, value, error] :
-       db.All<std::tuple<int64_t, JobState, double, std::string>>(
-           "SELECT step, state, value, error FROM evaluations WHERE run = ? AND split = ? "
+  for (auto& [step, state, value, error, pruned] :
+       db.All<std::tuple<int64_t, JobState, double, std::string, bool>>(
+           "SELECT step, state, value, error, pruned FROM evaluations WHERE run = ? AND split = ? "
            "ORDER BY step",
            run, v1::SPLIT_VALID)) {
-    results.push_back(
-        {.step = step, .kind = ResultKind(state), .value = value, .error = std::move(error)});
+    results.push_back({.step = step,
+                       .kind = ResultKind(state),
+                       .value = value,
+                       .error = std::move(error),
+                       .pruned = pruned});
   }
   return results;
 }
@@ -165,13 +168,16 @@ std::optional<EvaluationRow> HeldJobByRequest(Db& db, std::string_view request) 
 std::vector<policy::JobOffer> JobOffers(Db& db, absl::Time now) {
   std::vector<policy::JobOffer> offers;
   // Ids rise with the steps, and put tasks in turn with the other jobs.
-  for (const auto& [job, held, served_at] : db.All<std::tuple<int64_t, int, absl::Time>>(
+  for (const auto& [job, held, served_at, run, priority] :
+       db.All<std::tuple<int64_t, int, absl::Time, int64_t, int>>(
            "SELECT min(job.id), "
            "  (SELECT count(*) FROM evaluations WHERE state = ? AND run = job.run), "
-           "  (SELECT served_at FROM runs WHERE key = job.run) "
+           "  (SELECT served_at FROM runs WHERE key = job.run), job.run, "
+           "  (SELECT priority FROM runs WHERE key = job.run) "
            "FROM evaluations AS job WHERE job.state = ? AND job.not_before <= ? GROUP BY job.run",
            JobState::kHeld, JobState::kFree, now)) {
-    offers.push_back({.job = job, .held = held, .served_at = served_at});
+    offers.push_back(
+        {.job = job, .held = held, .served_at = served_at, .run = run, .priority = priority});
   }
   return offers;
 }

@@ -47,6 +47,8 @@ struct EvaluationRow {
   Blob scores;
   // The last failure.
   std::string error;
+  // The evaluator that it was last handed to.
+  std::string node_id;
 
   bool is_task() const { return !owner.empty(); }
   bool is_open() const { return state == JobState::kFree || state == JobState::kHeld; }
@@ -54,7 +56,7 @@ struct EvaluationRow {
   static auto Columns(auto& row) {
     return std::tie(row.id, row.run, row.split, row.step, row.on_grid, row.owner, row.task,
                     row.state, row.lease, row.request, row.failures, row.not_before, row.value,
-                    row.scores, row.error);
+                    row.scores, row.error, row.node_id);
   }
 };
 

@@ -27,6 +27,7 @@ CREATE TABLE runs (
   submit_request TEXT UNIQUE,
   submitted_at INTEGER NOT NULL,
   kind INTEGER NOT NULL,
+  metric TEXT NOT NULL,
   maximizes INTEGER NOT NULL,  -- Whether a higher best_value is better.
   state INTEGER NOT NULL,
   request INTEGER NOT NULL DEFAULT 0,
@@ -58,9 +59,11 @@ CREATE TABLE runs (
   kept_seconds REAL NOT NULL DEFAULT 0,
   wall_seconds REAL NOT NULL DEFAULT 0,
   moved_at INTEGER NOT NULL DEFAULT 0,
-  truncations INTEGER NOT NULL DEFAULT 0
+  truncations INTEGER NOT NULL DEFAULT 0,
+  priority INTEGER NOT NULL DEFAULT 0
 );
-CREATE INDEX runs_by_state ON runs (state);
+CREATE INDEX runs_by_state ON runs (state, priority DESC);
+CREATE INDEX runs_by_experiment ON runs (experiment);
 CREATE INDEX runs_by_end ON runs (ended_at) WHERE attempt > 0;
 
 CREATE TABLE tags (
@@ -118,6 +121,50 @@ CREATE TABLE attempts (
 ) WITHOUT ROWID;
 CREATE INDEX live_attempts ON attempts (request) WHERE ended_at IS NULL;
 
+CREATE TABLE demands (
+  run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  replicas INTEGER NOT NULL,
+  gpus INTEGER NOT NULL,
+  device INTEGER NOT NULL,
+  labels TEXT NOT NULL,
+  evaluation_labels TEXT NOT NULL,
+  evaluation_gpu INTEGER NOT NULL,
+  evaluation_cuda INTEGER NOT NULL
+);
+
+CREATE TABLE ranks (
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  attempt INTEGER NOT NULL,
+  rank INTEGER NOT NULL,
+  node_id TEXT NOT NULL,
+  node_name TEXT NOT NULL,
+  gpus TEXT NOT NULL,
+  request TEXT NOT NULL,
+  lease BLOB NOT NULL,  -- AcquireRunResponse
+  rendezvous TEXT NOT NULL,
+  PRIMARY KEY (run, attempt, rank)
+) WITHOUT ROWID;
+CREATE INDEX ranks_by_node ON ranks (node_id);
+
+CREATE TABLE drained (node_id TEXT PRIMARY KEY) WITHOUT ROWID;
+
+CREATE TABLE sweeps (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  experiment TEXT NOT NULL,
+  request TEXT UNIQUE,
+  max_concurrent INTEGER,
+  spec BLOB NOT NULL  -- SweepSpec, with only what the server acts on
+);
+
+CREATE TABLE members (
+  run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  sweep INTEGER NOT NULL REFERENCES sweeps,
+  view BLOB NOT NULL,  -- Run.Sweep
+  failure TEXT  -- While the run has failed: how.
+);
+CREATE INDEX members_by_sweep ON members (sweep);
+CREATE INDEX failures ON members (sweep, failure) WHERE failure IS NOT NULL;
+
 CREATE TABLE checkpoints (
   run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
   step INTEGER NOT NULL,
@@ -130,7 +177,7 @@ CREATE TABLE checkpoints (
 ) WITHOUT ROWID;
 
 -- Runs whose folders may hold files without a row. It outlives a deleted run.
-CREATE TABLE sweeps (
+CREATE TABLE cleanups (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   run_id TEXT NOT NULL UNIQUE
 );
@@ -152,6 +199,10 @@ CREATE TABLE evaluations (
   value REAL NOT NULL DEFAULT 0,
   scores BLOB NOT NULL DEFAULT x'',  -- Scores
   error TEXT NOT NULL DEFAULT '',
+  node_id TEXT NOT NULL DEFAULT '',
+  rung INTEGER,  -- If ASHA judged it: its number, and the cost of the run's best value so far.
+  rung_cost REAL,
+  pruned INTEGER NOT NULL DEFAULT 0,
   cut_after INTEGER  -- If the verdict cuts the rate: after how many evaluation points.
 );
 CREATE INDEX evaluations_by_run ON evaluations (run, split, step);
@@ -159,6 +210,7 @@ CREATE UNIQUE INDEX evaluation_points ON evaluations (run, split, step) WHERE sp
 CREATE INDEX tasks_by_owner ON evaluations (owner);
 CREATE INDEX evaluations_by_state ON evaluations (state, run, step);
 CREATE INDEX cuts ON evaluations (run, cut_after) WHERE cut_after IS NOT NULL;
+CREATE INDEX rungs ON evaluations (run, rung) WHERE rung IS NOT NULL;
 
 CREATE TABLE series (
   id INTEGER PRIMARY KEY,

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
+#include "server/store/demands.h"
 
 // In the order of RunRow::Columns.
 #define SELECT_RUNS                                                                             \
@@ -37,11 +38,13 @@ std::string FreeName(Db& db, const std::string& wanted) {
 RunRow InsertRun(Db& db, const std::string& id, const v1::RunSpec& spec,
                  std::string_view request_id, absl::Time now) {
   db.Run(
-      "INSERT INTO runs (id, name, experiment, submit_request, submitted_at, kind, maximizes, "
+      "INSERT INTO runs (id, name, experiment, submit_request, submitted_at, kind, metric, "
+      "maximizes, "
       "state) "
-      "VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?, ?)",
+      "VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?)",
       id, FreeName(db, spec.name()), spec.experiment(), request_id, now, KindOf(spec),
-      spec.evaluation().mode() == v1::EvaluationSpec::MODE_MAX, v1::RUN_STATE_QUEUED);
+      spec.evaluation().metric(), spec.evaluation().mode() == v1::EvaluationSpec::MODE_MAX,
+      v1::RUN_STATE_QUEUED);
   RunRow run = RunById(db, id).value_or(RunRow());
   for (const std::string& tag : spec.tags())
     db.Run("INSERT OR IGNORE INTO tags VALUES (?, ?)", run.key, tag);
@@ -108,7 +111,9 @@ std::vector<RunRow> FindRuns(Db& db, const RunQuery& query) {
   if (query.order == RunQuery::Order::kName) sql = MATCHING_RUNS "name, " PAGE_OF_RUNS;
   if (query.order == RunQuery::Order::kStep) sql = MATCHING_RUNS "step DESC, " PAGE_OF_RUNS;
   if (query.order == RunQuery::Order::kBest)
-    sql = MATCHING_RUNS "iif(maximizes, -best_value, best_value) NULLS LAST, " PAGE_OF_RUNS;
+    sql = MATCHING_RUNS
+        "best_value IS NULL, metric, maximizes, iif(maximizes, -best_value, "
+        "best_value), " PAGE_OF_RUNS;
   int64_t states = 0;
   for (const v1::RunState state : query.states) states |= int64_t{1} << state;
   return db.All<RunRow>(sql, query.before, states, query.experiment, query.tag, query.limit,
@@ -128,12 +133,6 @@ std::vector<RunRow> StartedRuns(Db& db, absl::Time since, int limit) {
 
 int64_t CountRuns(Db& db, v1::RunState state) {
   return db.Integer("SELECT count(*) FROM runs WHERE state = ?", state);
-}
-
-std::optional<RunRow> NextQueuedRun(Db& db, absl::Time now, bool watched) {
-  return db.One<RunRow>(
-      SELECT_RUNS "WHERE state = ? AND not_before <= ? AND (kind = ?) = ? ORDER BY key LIMIT 1",
-      v1::RUN_STATE_QUEUED, now, RunKind::kWatched, watched);
 }
 
 std::vector<RunRow> RunsAwaiting(Db& db, Awaiting awaiting) {
@@ -156,6 +155,7 @@ void Revise(Db& db, int64_t run, int64_t from_step, const v1::RunSpec& spec) {
   db.Run("DELETE FROM spec_revisions WHERE run = ? AND from_step >= ?", run, from_step);
   db.Run("INSERT INTO spec_revisions (run, from_step, spec) VALUES (?, ?, ?)", run, from_step,
          Blob{spec.SerializeAsString()});
+  SaveDemand(db, run, spec);
 }
 
 v1::DataFingerprint LoadFingerprint(Db& db, int64_t run) {

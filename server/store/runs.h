@@ -21,8 +21,8 @@
 
 namespace runctl::store {
 
-// What a user has asked of a run and has not yet got.
-enum class UserRequest : uint8_t { kNone = 0, kPause = 1, kStop = 2 };
+// What a user, or with kYield the scheduler, has asked of a run and has not yet got.
+enum class UserRequest : uint8_t { kNone = 0, kPause = 1, kStop = 2, kYield = 3 };
 
 // What has to happen before a run that is ending well has ended.
 enum class Awaiting : uint8_t { kNothing = 0, kExit = 1, kStopFile = 2 };
@@ -134,8 +134,6 @@ std::vector<RunRow> RunsInState(Db& db, v1::RunState state);
 // Those that have had an attempt: all that live, and the last `limit` that ended after `since`.
 std::vector<RunRow> StartedRuns(Db& db, absl::Time since, int limit);
 int64_t CountRuns(Db& db, v1::RunState state);
-// The oldest queued run whose backoff is over, among those of watched folders or among the others.
-std::optional<RunRow> NextQueuedRun(Db& db, absl::Time now, bool watched);
 std::vector<RunRow> RunsAwaiting(Db& db, Awaiting awaiting);
 
 Revisions LoadRevisions(Db& db, int64_t run);

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import textwrap
@@ -68,8 +69,8 @@ def alive(pid):
         return False
 
 
-def listening_ports(pid):
-    """The TCP ports on which a process listens."""
+def listening(pid):
+    """The hosts and TCP ports on which a process listens."""
     sockets = set()
     for descriptor in Path(f"/proc/{pid}/fd").iterdir():
         with contextlib.suppress(OSError):
@@ -81,11 +82,17 @@ def listening_ports(pid):
         if table.exists()
         for line in table.read_text().splitlines()[1:]
     ]
-    return [
-        int(row[1].split(":")[1], 16)
-        for row in rows
-        if row[3] == "0A" and f"socket:[{row[9]}]" in sockets
-    ]
+    found = []
+    for row in rows:
+        if row[3] == "0A" and f"socket:[{row[9]}]" in sockets:
+            host, port = row[1].split(":")
+            found.append(
+                (
+                    socket.inet_ntoa(bytes.fromhex(host)[::-1]) if len(host) == 8 else host,
+                    int(port, 16),
+                )
+            )
+    return found
 
 
 def child_of(daemon):

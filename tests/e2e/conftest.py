@@ -1,6 +1,7 @@
 import gzip
 import importlib.util
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -81,3 +82,15 @@ def reference(tmp_path_factory):
 def endless():
     """Settings for a run that trains until it is told otherwise."""
     return {"early_stopping": None, "train.max_steps": 10**9, "evaluation.every": "1000 steps"}
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    def make(name, host="127.0.0.1"):
+        cert, key = tmp_path / f"{name}.pem", tmp_path / f"{name}.key"
+        command = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=runctl"
+        files = ["-addext", f"subjectAltName=IP:{host}", "-out", cert, "-keyout", key]
+        subprocess.run([*command.split(), *files], check=True, capture_output=True)
+        return cert, key
+
+    return make

@@ -226,3 +226,8 @@ def test_a_served_function_keeps_its_process_until_the_run_ends(cluster):
     assert status["test"]["bleu"] == len("test")
     assert [float(value) for _, value in cluster.history(run)["valid/pid"]] == [pid] * 3
     until(lambda: not alive(int(pid)))
+
+
+def test_the_recorded_command_line_hides_the_values_of_env(running):
+    run = running.submit_code({"train": {"command": ["true"]}}, {"env.TOKEN": "hunter2"})
+    assert running.wait(run)["submission"]["command_line"][-1] == "env.TOKEN=(hidden)"

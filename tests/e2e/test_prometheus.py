@@ -9,7 +9,7 @@ import urllib.parse
 
 import pytest
 
-from cluster import ROOT, finish, kill, listening_ports, until
+from cluster import ROOT, finish, kill, listening, until
 from scripted import ScriptedEvaluator
 
 DEPLOY = ROOT / "deploy"
@@ -74,6 +74,7 @@ def test_a_run_has_its_series_until_a_while_after_its_end(cluster):
         "best_value loss": 0.25,
         "patience_left": 4,
         "evaluation_lag": 5,
+        "at_lag_bound": 1,
         "restarts_total": 0,
         "diverged": 0,
     }
@@ -144,7 +145,7 @@ def test_every_dashboard_query_has_data_in_a_real_prometheus(cluster, endless):
     (folder / "prometheus.yml").write_text(re.sub(r"interval: \d+s", "interval: 1s", config))
     flags = f"--config.file={folder}/prometheus.yml", "--web.listen-address=127.0.0.1:0"
     prometheus = cluster.spawn(shutil.which("prometheus"), *flags)
-    address = f"127.0.0.1:{until(lambda: listening_ports(prometheus.pid))[0]}"
+    address = f"127.0.0.1:{until(lambda: listening(prometheus.pid))[0][1]}"
 
     def has_data(query):
         answer = get(address, "/api/v1/query?" + urllib.parse.urlencode({"query": query}))

@@ -10,7 +10,8 @@ from selenium.webdriver.common.by import By
 from cluster import finish
 
 HOSTILE = "</script><img src=x onerror=alert(1)> @DATA@ &lt;é"
-QUIET = "disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+QUIET = """disable-gpu disable-quic no-first-run disable-background-networking
+disable-component-update disable-sync"""
 
 
 @pytest.fixture

@@ -1,10 +1,8 @@
 """Who may call the server, and what it shows to probes and scrapers."""
 
-import subprocess
 from pathlib import Path
 
 import grpc
-import pytest
 from google.protobuf import descriptor_pool
 from runctl.v1 import (
     evaluator_service_pb2,
@@ -110,18 +108,6 @@ def test_a_home_a_port_and_an_artifacts_directory_have_one_server(cluster):
     assert "belongs to another database" in program(*other, *shared, code=1).stderr
     assert "--plaintext" in program(*other, "--listen", "0.0.0.0:0", code=2).stderr
     cluster.runctl("status")
-
-
-@pytest.fixture
-def certificate(tmp_path):
-    def make(name):
-        cert, key = tmp_path / f"{name}.pem", tmp_path / f"{name}.key"
-        command = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=runctl"
-        files = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
-        subprocess.run([*command.split(), *files], check=True, capture_output=True)
-        return cert, key
-
-    return make
 
 
 def test_a_run_over_tls(cluster, certificate):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cluster import PLUGIN, USER_ENVIRONMENT, finish, kill, listening_ports, until
+from cluster import PLUGIN, USER_ENVIRONMENT, finish, kill, listening, until
 from scripted import ScriptedEvaluator
 
 
@@ -27,7 +27,7 @@ class TensorBoard:
         arguments = (f"--{name}={value}" for name, value in flags.items())
         environment = USER_ENVIRONMENT | {"TMPDIR": str(cluster.folder)}
         self.process = cluster.spawn(shutil.which("tensorboard"), *arguments, env=environment)
-        self.port = until(lambda: listening_ports(self.process.pid))[0]
+        self.port = until(lambda: listening(self.process.pid))[0][1]
 
     def get(self, path, body=None, **query):
         connection = http.client.HTTPConnection("127.0.0.1", self.port)
@@ -157,3 +157,25 @@ def test_the_files_can_be_turned_off_are_made_up_later_and_go_with_the_run(clust
     until(lambda: {file.parent.name for file in files()} >= {"train", "valid", "test"})
     cluster.runctl("delete", "digits")
     until(lambda: not list(cluster.home.glob("artifacts/runs/*")))
+
+
+def test_a_pause_rewrites_nothing_and_a_broken_folder_holds_up_no_other_run(cluster, endless):
+    def files(name):
+        return list(cluster.home.glob(f"artifacts/runs/*/tensorboard/{name}/train/events.*"))
+
+    cluster.start_server()
+    broken = cluster.submit({"name": "broken", "train.max_steps": 10})
+    (cluster.home / "artifacts" / "runs" / broken).mkdir()
+    (cluster.home / "artifacts" / "runs" / broken / "tensorboard").touch()
+    cluster.start_worker()
+    cluster.start_evaluator()
+    run = cluster.submit(endless)
+    (file,) = until(lambda: files("digits"))
+    cluster.runctl("pause", run)
+    cluster.wait(cluster.submit({"name": "between", "train.max_steps": 10}))
+    until(lambda: files("between"))
+    size = file.stat().st_size
+    cluster.resume(run)
+    until(lambda: file.stat().st_size > size)
+    assert files("digits") == [file]
+    assert (cluster.folder / "runctl-server.log").read_text().count("event files: ") == 1

@@ -127,6 +127,19 @@ def test_watch_goes_on_through_an_outage_until_the_run_ends(cluster):
     assert watching.wait(PATIENCE) == 0
 
 
+def test_watch_cuts_what_it_draws_to_the_height(fleet):
+    screen, line = pty.openpty()
+    fcntl.ioctl(line, termios.TIOCSWINSZ, struct.pack("4H", 5, 200, 0, 0))
+    watching = fleet.start("runctl", "status", "--watch", stdout=line)
+    drawn = bytearray()
+    until(lambda: drawn.extend(os.read(screen, 4096)) or b"(2 more lines)" in drawn)
+    kill(watching)
+    assert b"NAME" in drawn
+    assert b"good" not in drawn
+    os.close(line)
+    os.close(screen)
+
+
 def test_compare_shows_only_the_settings_that_differ(fleet):
     good, bad = csv.DictReader(
         io.StringIO(fleet.runctl("compare", "good", "bad", "-o", "csv").stdout)
@@ -170,6 +183,9 @@ def test_bash_completes_commands_flags_and_names_and_runs_no_name(fleet):
     assert complete("submit", "--dr") == ["--dry-run"]
     assert complete("logs", "--follow", "b") == ["broken", "bad"]
     assert complete("status", "--tag", "b") == [""]
+    assert complete("status", "-o", "b") == complete("export", "good", "b") == [""]
+    assert complete("compare", "good", "ba") == ["bad"]
+    assert complete("completion", "z") == ["zsh"]
     assert len(complete("wait", "")) == 4
     assert not (fleet.folder / "made").exists()
 

@@ -62,7 +62,7 @@ def test_it_tells_of_the_best_and_the_end_in_order(cluster, receiver):
     assert bests == sorted(set(bests))
     assert bests[-1] == status["best"]["step"]
     assert (post[0], post[1]["X-Key"], post[2]["event"]) == ("/hook", "k", "succeeded")
-    assert post[2]["run"] == status
+    assert post[2]["run"] == status | {"submission": None}
 
 
 def test_slack_gets_names_as_text(cluster, receiver):

@@ -220,7 +220,7 @@ TEST(AugmentTest, FlipsAndCropsGiveEveryOutcomeAndPadWithBlack) {
   schema.add_scale(2);
   const auto outcomes = [&](const std::string& keys) {
     const v1::RunSpec spec = Spec({"data.augment=" + keys});
-    ml::Random random(0, ml::Purpose::kAugment);
+    Random random(0, Purpose::kAugment);
     std::set<std::vector<float>> images;
     for (int i = 0; i < 200; ++i) {
       std::vector<float> image = {1, 2, 3, 4};

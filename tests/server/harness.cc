@@ -7,6 +7,7 @@
 #include "server/coordinator/jobs.h"
 #include "server/coordinator/leases.h"
 #include "server/coordinator/queries.h"
+#include "server/coordinator/scheduler.h"
 #include "server/coordinator/submissions.h"
 #include "server/coordinator/training.h"
 #include "server/coordinator/user_actions.h"
@@ -48,7 +49,7 @@ void Harness::Pass(absl::Duration duration) {
     clock_.Sleep(absl::Seconds(1));
     Must(server::CheckLeases(*coordinator_));
   }
-  Must(server::SweepFolders(*coordinator_));
+  Must(server::CleanFolders(*coordinator_));
 }
 
 std::string Harness::Submit(const std::vector<std::string>& overrides) {
@@ -99,8 +100,9 @@ std::vector<v1::Event> Harness::Events(const std::string& run, const std::string
   return events;
 }
 
-v1::AcquireRunResponse Harness::AcquireRun(const std::string& request_id) {
-  auto request = From<v1::AcquireRunRequest>("worker");
+v1::AcquireRunResponse Harness::AcquireRun(const std::string& request_id,
+                                           const std::string& worker) {
+  auto request = From<v1::AcquireRunRequest>(worker);
   request.set_request_id(request_id);
   return Must(server::AcquireRun(*coordinator_, request));
 }
@@ -118,8 +120,10 @@ absl::StatusOr<v1::Assignment> Harness::Assignment(const v1::AttemptId& attempt)
   return response.assignment();
 }
 
-absl::Status Harness::RenewAttempt(const v1::AttemptId& attempt) {
-  auto request = From<v1::RenewAttemptRequest>("worker");
+absl::Status Harness::RenewAttempt(const v1::AttemptId& attempt, int rank,
+                                   const std::string& worker) {
+  auto request = From<v1::RenewAttemptRequest>(worker);
+  request.set_rank(rank);
   *request.mutable_attempt() = attempt;
   return server::RenewAttempt(*coordinator_, request).status();
 }
@@ -130,8 +134,9 @@ absl::Status Harness::RenewJob(const v1::JobId& job) {
   return server::RenewJob(*coordinator_, request).status();
 }
 
-void Harness::ReportExit(const v1::AttemptId& attempt, bool preempted) {
+void Harness::ReportExit(const v1::AttemptId& attempt, bool preempted, int rank) {
   v1::ReportExitRequest request;
+  request.set_rank(rank);
   *request.mutable_attempt() = attempt;
   request.set_description("the trainer was killed by SIGSEGV");
   request.set_preempted(preempted);

@@ -56,12 +56,14 @@ class Harness {
   std::vector<v1::Event> Events(const std::string& run, const std::string& kind);
 
   // Empty responses if there is nothing to do.
-  v1::AcquireRunResponse AcquireRun(const std::string& request_id = UniqueId());
+  v1::AcquireRunResponse AcquireRun(const std::string& request_id = UniqueId(),
+                                    const std::string& worker = "worker");
   v1::AcquireJobResponse AcquireJob(const std::string& request_id = UniqueId());
   absl::StatusOr<v1::Assignment> Assignment(const v1::AttemptId& attempt);
-  absl::Status RenewAttempt(const v1::AttemptId& attempt);
+  absl::Status RenewAttempt(const v1::AttemptId& attempt, int rank = 0,
+                            const std::string& worker = "worker");
   absl::Status RenewJob(const v1::JobId& job);
-  void ReportExit(const v1::AttemptId& attempt, bool preempted = false);
+  void ReportExit(const v1::AttemptId& attempt, bool preempted = false, int rank = 0);
   absl::Status ReportJob(const v1::JobId& job, const v1::JobOutcome& outcome);
 
   // Creates the checkpoint's folder, and returns its path.

@@ -16,6 +16,7 @@
 #include "common/log.h"
 #include "common/node.h"
 #include "common/proto_enum.h"
+#include "common/spec/revisions.h"
 #include "nlohmann/json.hpp"
 #include "prometheus/labels.h"
 #include "prometheus/metric_family.h"
@@ -115,6 +116,9 @@ void SampleRun(Coordinator& coordinator, store::Db& db, const store::RunRow& row
   if (run.has_ended_at()) return;
   add("runctl_run_evaluation_lag", "Evaluation points that have no verdict yet.",
       run.evaluation_lag());
+  add("runctl_run_at_lag_bound", "1 while training waits for a verdict.",
+      row.state == v1::RUN_STATE_RUNNING &&
+          AtLagBound(db, row, LatestSpec(store::LoadRevisions(db, row.key))));
   if (run.has_patience_left())
     add("runctl_run_patience_left", "Misses until the run stops early.", run.patience_left());
   if (run.has_steps_per_second())

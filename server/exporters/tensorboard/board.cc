@@ -139,7 +139,7 @@ std::map<std::string_view, std::vector<tb::Event>> Board::TakeEvents(const News&
     }
   }
   for (const Pictured& pictured : news.pictured) {
-    tb::Event event = PicturesEvent(pictured.step, coordinator_.Now(), pictured.scores);
+    const tb::Event event = PicturesEvent(pictured.step, coordinator_.Now(), pictured.scores);
     if (event.has_summary())
       merged[{pictured.split, pictured.step, std::numeric_limits<int64_t>::max()}].MergeFrom(event);
   }

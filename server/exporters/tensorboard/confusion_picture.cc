@@ -25,7 +25,7 @@ int TextWidth(std::string_view text) {
 }
 
 std::string ClassLabel(std::string_view name) {
-  const std::string line = PrintableLine(Utf8Prefix(name, 8 * kLabelCharacters));
+  std::string line = PrintableLine(Utf8Prefix(name, 8 * kLabelCharacters));
   if (CharacterCount(line) <= kLabelCharacters) return line;
   std::string_view start = line;
   while (CharacterCount(start) >= kLabelCharacters) start = Utf8Prefix(start, start.size() - 1);

@@ -1,55 +1,79 @@
 #include "server/exporters/tensorboard/exporter.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "absl/status/status_macros.h"
+#include "common/log.h"
 #include "server/store/checkpoints.h"
 #include "server/store/db.h"
 #include "server/store/exports.h"
 #include "server/store/runs.h"
 
 namespace runctl::server {
+namespace {
+
+constexpr absl::Duration kFirstExportPause = absl::Seconds(5);
+constexpr absl::Duration kLongestExportPause = absl::Hours(1);
+
+}  // namespace
 
 absl::StatusOr<bool> TensorBoardExporter::Pass() {
   std::vector<store::ExportRow> notes;
+  std::vector<std::string> deleted;
   ABSL_RETURN_IF_ERROR(coordinator_.store().Read([&](store::Db& db) {
     notes = store::ListExports(db);
+    std::erase_if(boards_, [&](const auto& entry) {
+      const std::optional<store::RunRow> run = store::RunByKey(db, entry.first);
+      if (!run) deleted.push_back(entry.second.run().id);
+      // One that is paused or queued keeps its place in its files.
+      return !run ||
+             (run->ended_at && std::ranges::count(notes, entry.first, &store::ExportRow::run) == 0);
+    });
     return absl::OkStatus();
   }));
-  std::map<int64_t, Board> going_on;
   std::vector<int64_t> finished;
-  absl::Status result;
   bool caught_up = true;
   for (const store::ExportRow& note : notes) {
-    Board& board = boards_.try_emplace(note.run, coordinator_, note.run).first->second;
-    absl::StatusOr<bool> complete = board.Advance();
-    const bool at_rest =
-        board.run().state != v1::RUN_STATE_RUNNING && board.run().state != v1::RUN_STATE_FINISHING;
-    if (complete.value_or(false) && at_rest) {
-      if (const absl::Status synced = board.Sync(); synced.ok())
-        finished.push_back(note.id);
-      else
-        result.Update(synced);
-    } else if (complete.ok()) {
-      going_on.insert(boards_.extract(note.run));
+    if (troubles_.contains(note.run) && coordinator_.Now() < troubles_[note.run].retry_at) continue;
+    const absl::StatusOr<bool> complete = Serve(note, finished);
+    if (complete.ok()) {
+      troubles_.erase(note.run);
+    } else {
+      NoteTrouble(note.run, complete.status());
     }
-    // The run or its folder was deleted.
-    if (!absl::IsNotFound(complete.status())) result.Update(complete.status());
     caught_up = caught_up && complete.value_or(true);
   }
-  result.Update(coordinator_.store().Write([&](store::Db& db) {
+  if (finished.empty() && deleted.empty()) return caught_up;
+  ABSL_RETURN_IF_ERROR(coordinator_.store().Write([&](store::Db& db) {
     for (const int64_t id : finished) store::FinishExport(db, id);
     // Writing may have made a deleted run's folder again.
-    for (const auto& [key, board] : boards_) {
-      if (!board.run().id.empty() && !store::RunByKey(db, key))
-        store::ScheduleSweep(db, board.run().id);
-    }
+    for (const std::string& id : deleted) store::ScheduleCleanup(db, id);
     return absl::OkStatus();
   }));
-  boards_ = std::move(going_on);
-  if (!result.ok()) return result;
   return caught_up;
+}
+
+absl::StatusOr<bool> TensorBoardExporter::Serve(const store::ExportRow& note,
+                                                std::vector<int64_t>& finished) {
+  Board& board = boards_.try_emplace(note.run, coordinator_, note.run).first->second;
+  ABSL_ASSIGN_OR_RETURN(const bool complete, board.Advance());
+  if (!complete || board.run().state == v1::RUN_STATE_RUNNING ||
+      board.run().state == v1::RUN_STATE_FINISHING)
+    return complete;
+  ABSL_RETURN_IF_ERROR(board.Sync());
+  finished.push_back(note.id);
+  return true;
+}
+
+void TensorBoardExporter::NoteTrouble(int64_t run, const absl::Status& status) {
+  // NotFound means that the run or its folder was deleted.
+  if (!troubles_.contains(run) && !absl::IsNotFound(status)) Log("event files: ", status.message());
+  Trouble& trouble = troubles_[run];
+  trouble.pause = std::clamp(2 * trouble.pause, kFirstExportPause, kLongestExportPause);
+  trouble.retry_at = coordinator_.Now() + trouble.pause;
+  boards_.erase(run);
 }
 
 }  // namespace runctl::server

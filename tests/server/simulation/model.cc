@@ -1,5 +1,6 @@
 #include "tests/server/simulation/model.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace runctl::test {
@@ -14,6 +15,8 @@ Script::Script(Dice& dice)
       keep(dice.Below(3)),
       has_test(dice.Percent(70)),
       diverges_at(dice.Percent(20) ? 1 + dice.Below(max_steps) : 0) {
+  if (dice.Percent(30)) replicas = 2 + dice.Below(2);
+  priority = dice.Below(2);
   for (int step = 0; step <= max_steps; ++step) {
     const int trend = 20 - (step / 3);
     valid_loss.push_back(dice.Percent(8) ? NAN : static_cast<double>(trend + dice.Below(5)));
@@ -23,6 +26,7 @@ Script::Script(Dice& dice)
 std::vector<std::string> Script::Overrides() const {
   std::vector<std::string> overrides = {
       absl::StrCat("evaluation.max_lag=", max_lag), "max_restarts=1000",
+      absl::StrCat("train.replicas=", replicas), absl::StrCat("priority=", priority),
       absl::StrCat("checkpoints={keep_last: ", keep, ", keep_best: ", keep, "}")};
   if (has_test) overrides.emplace_back("data.test_fraction=0.1");
   if (patience > 0) {
@@ -36,7 +40,15 @@ double Script::TrainLoss(int64_t step) const {
   return step == diverges_at ? INFINITY : 1 / static_cast<double>(step + max_steps);
 }
 
-Expectation RunSynchronously(const Script& script) {
+double BestLoss(const Script& script, int64_t evaluations) {
+  double best = INFINITY;
+  for (int64_t i = 1; i <= evaluations; ++i)
+    best = std::fmin(
+        best, script.valid_loss[std::min<int64_t>(i * script.evaluate_every, script.max_steps)]);
+  return best;
+}
+
+Expectation RunSynchronously(const Script& script, int64_t pruned_at) {
   Expectation result;
   double best = INFINITY;
   double reference = INFINITY;
@@ -59,6 +71,10 @@ Expectation RunSynchronously(const Script& script) {
       misses = 0;
     } else if (++misses == script.patience) {
       result.reason = v1::STOP_REASON_EARLY_STOP;
+      break;
+    }
+    if (step == pruned_at) {
+      result.reason = v1::STOP_REASON_PRUNED;
       break;
     }
   }

@@ -45,6 +45,8 @@ struct Script {
   int diverges_at;
   // By step. Few distinct values, so that ties are common, and some NaN.
   std::vector<double> valid_loss;
+  int replicas = 1;
+  int priority = 0;
 };
 
 struct Expectation {
@@ -57,7 +59,10 @@ struct Expectation {
 };
 
 // The result of one process that validates in line and never fails.
-Expectation RunSynchronously(const Script& script);
+Expectation RunSynchronously(const Script& script, int64_t pruned_at = 0);
+
+// The lowest validation loss in that many evaluations.
+double BestLoss(const Script& script, int64_t evaluations);
 
 }  // namespace runctl::test
 

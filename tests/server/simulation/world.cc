@@ -27,15 +27,17 @@ void SimulatedWorker::Act() {
   if (attempt_ && attempt_->directive.command() == v1::TrainResponse::COMMAND_EXIT) {
     PostExit();
     attempt_.reset();
+  } else if (attempt_ && attempt_->rank > 0) {
+    Follow(attempt_);
   } else if (attempt_) {
     for (int i = world_.dice.Below(4); i > 0 && !attempt_->over; --i) Train(*attempt_);
     Transmit(attempt_);
   } else {
-    world_.Post([this, request_id = request_id_](bool answered) {
-      const v1::AcquireRunResponse response = world_.server.AcquireRun(request_id);
+    world_.Post([this, request_id = request_id_, node = node_](bool answered) {
+      const v1::AcquireRunResponse response = world_.server.AcquireRun(request_id, node);
       if (response.has_attempt()) world_.touched.insert(response.attempt().run_id());
       if (answered && request_id == request_id_ && response.has_attempt())
-        Begin(response.attempt());
+        Begin(response.attempt(), response.rank());
     });
   }
 }
@@ -43,24 +45,38 @@ void SimulatedWorker::Act() {
 void SimulatedWorker::Die() {
   if (attempt_ && world_.dice.Percent(60)) {
     PostExit();
+  } else {
+    node_ = absl::StrCat(world_.dice.Below(1 << 30));
   }
   attempt_.reset();
   request_id_ = UniqueId();
 }
 
 void SimulatedWorker::PostExit() {
-  world_.Post([this, id = attempt_->id](bool) {
+  world_.Post([this, id = attempt_->id, rank = attempt_->rank](bool) {
     world_.touched.insert(id.run_id());
-    world_.server.ReportExit(id);
+    world_.server.ReportExit(id, /*preempted=*/false, rank);
   });
 }
 
-void SimulatedWorker::Begin(const v1::AttemptId& id) {
-  const v1::Assignment assignment = Must(world_.server.Assignment(id));
+void SimulatedWorker::Follow(const std::shared_ptr<Attempt>& attempt) {
+  world_.Post([this, attempt](bool answered) {
+    const absl::Status status =
+        world_.server.RenewAttempt(attempt->id, attempt->rank, attempt->node);
+    if (answered && absl::IsAborted(status))
+      attempt->directive.set_command(v1::TrainResponse::COMMAND_EXIT);
+  });
+}
+
+void SimulatedWorker::Begin(const v1::AttemptId& id, int rank) {
+  // A repeated call gets its lease even if the attempt is over, which the next call then says.
+  const v1::Assignment assignment = world_.server.Assignment(id).value_or(v1::Assignment());
   const v1::CheckpointRef& checkpoint = assignment.resume_from();
   request_id_ = UniqueId();
   attempt_ = std::make_shared<Attempt>(Attempt{
       .id = id,
+      .rank = rank,
+      .node = node_,
       .step = checkpoint.step(),
       .saved_step = checkpoint.step(),
       .evaluation_points = {assignment.pending_steps().begin(), assignment.pending_steps().end()}});
@@ -104,9 +120,8 @@ void SimulatedWorker::Save(Attempt& attempt, bool evaluate) {
 void SimulatedWorker::Transmit(const std::shared_ptr<Attempt>& attempt) {
   const auto deliver = [this, attempt](int64_t sequence, bool answered) {
     server::Coordinator& coordinator = world_.server.coordinator();
-    if (sequence > std::ssize(attempt->reports)) {
-      world_.server.RenewAttempt(attempt->id).IgnoreError();
-    } else {
+    world_.server.RenewAttempt(attempt->id, 0, attempt->node).IgnoreError();
+    if (sequence <= std::ssize(attempt->reports)) {
       v1::Report report = attempt->reports[sequence - 1];
       report.set_sequence(sequence);
       world_.touched.insert(attempt->id.run_id());

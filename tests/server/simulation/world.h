@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "tests/server/harness.h"
 #include "tests/server/simulation/model.h"
 
@@ -43,7 +44,8 @@ class World {
   std::vector<Call> in_flight_;
 };
 
-// A worker and its trainer. Replies can arrive after it has moved on, or died.
+// A worker of one slot and its trainer, which as a later rank of a group only keeps its lease.
+// Replies can arrive after it has moved on, or died.
 class SimulatedWorker {
  public:
   explicit SimulatedWorker(World& world) : world_(world) {}
@@ -56,6 +58,8 @@ class SimulatedWorker {
  private:
   struct Attempt {
     v1::AttemptId id;
+    int rank = 0;
+    std::string node;
     int64_t step = 0;
     int64_t saved_step = 0;
     std::vector<int64_t> evaluation_points;
@@ -65,13 +69,15 @@ class SimulatedWorker {
   };
 
   void PostExit();
-  void Begin(const v1::AttemptId& id);
+  void Begin(const v1::AttemptId& id, int rank);
+  void Follow(const std::shared_ptr<Attempt>& attempt);
   void Train(Attempt& attempt);
   void Save(Attempt& attempt, bool evaluate);
   void Transmit(const std::shared_ptr<Attempt>& attempt);
 
   World& world_;
   std::string request_id_ = UniqueId();
+  std::string node_ = absl::StrCat(world_.dice.Below(1 << 30));
   std::shared_ptr<Attempt> attempt_;
 };
 

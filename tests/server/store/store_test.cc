@@ -183,11 +183,11 @@ TEST_F(StoreTest, ANameOutranksAnIdAndAPrefixMustBeUnique) {
 TEST_F(StoreTest, AMigrationRunsOnceAndItsResultIsTooNewForThisRelease) {
   AddRun("a");
   std::vector<const char*> future(Migrations().begin(), Migrations().end());
-  future.push_back("ALTER TABLE runs ADD COLUMN priority INTEGER NOT NULL DEFAULT 7");
+  future.push_back("ALTER TABLE runs ADD COLUMN colour INTEGER NOT NULL DEFAULT 7");
   Change([&](Db& db) {
     Migrate(db, future);
     Migrate(db, future);
-    EXPECT_EQ(db.Integer("SELECT priority FROM runs WHERE id = 'a'"), 7);
+    EXPECT_EQ(db.Integer("SELECT colour FROM runs WHERE id = 'a'"), 7);
   });
   store_.reset();
   EXPECT_THAT(Store::Open(dir_ / "db"),

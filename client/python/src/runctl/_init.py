@@ -15,6 +15,7 @@ from runctl._client import Spec, parse_spec
 from runctl._connection import Connection, StrPath, persist
 from runctl._errors import BadRequest, Error
 from runctl._exit import close_at_exit
+from runctl._group import Follower, Leader, rank_in_group
 from runctl._run import OWNER, Run
 from runctl._stream import ServerStream, Stream
 from runctl._values import to_value
@@ -67,8 +68,11 @@ def init(
         number = int(os.environ["RUNCTL_ATTEMPT"])
         attempt = messages.AttemptId(run_id=os.environ["RUNCTL_RUN_ID"], number=number)
         assignment = _assignment(connection, attempt)
-        stream = ServerStream(connection, attempt, assignment)
-        _worker_run = _begin(attempt, assignment, stream, defaults)
+        if rank_in_group():
+            _worker_run = Follower(attempt, assignment, Stream(assignment), defaults)
+        else:
+            stream = ServerStream(connection, attempt, assignment)
+            _worker_run = _begin(attempt, assignment, stream, defaults)
         return _worker_run
     if not name:
         raise BadRequest(
@@ -82,10 +86,11 @@ def init(
 
 
 def _is_helper(name: str | None) -> bool:
-    """Whether this is a spawned data loader, or a rank other than the first."""
+    """Whether this is a spawned data loader, or a later rank that no worker started."""
     pid, _, run_name = os.environ.get(OWNER, "").partition(" ")
     same_run = "RUNCTL_ATTEMPT" in os.environ or name == run_name
-    return os.environ.get("RANK", "0") != "0" or (same_run and pid not in ("", str(os.getpid())))
+    later_rank = os.environ.get("RANK", "0") != "0" and not rank_in_group()
+    return later_rank or (same_run and pid not in ("", str(os.getpid())))
 
 
 def _offline(name: str, defaults: Mapping[str, Any]) -> Run:
@@ -154,7 +159,7 @@ def _begin(
 ) -> Run:
     spec = assignment.revisions[-1].spec
     stream.waiting_for = "the script's first step"
-    run = Run(attempt, assignment, stream, defaults)
+    run = (Run if rank_in_group() is None else Leader)(attempt, assignment, stream, defaults)
     run._announce(_versions())
     os.environ[OWNER] = f"{os.getpid()} {run.name}"
     os.register_at_fork(after_in_child=run._disown)

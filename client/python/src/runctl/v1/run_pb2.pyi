@@ -20,6 +20,7 @@ STOP_REASON_EARLY_STOP: StopReason
 STOP_REASON_MAX_EPOCHS: StopReason
 STOP_REASON_MAX_STEPS: StopReason
 STOP_REASON_MAX_TIME: StopReason
+STOP_REASON_PRUNED: StopReason
 STOP_REASON_TARGET: StopReason
 STOP_REASON_UNSPECIFIED: StopReason
 STOP_REASON_USER: StopReason
@@ -59,18 +60,30 @@ class Event(_message.Message):
     def __init__(self, id: _Optional[int] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., kind: _Optional[str] = ..., step: _Optional[int] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Node(_message.Message):
-    __slots__ = ["id", "metrics_address", "name", "runs", "slots"]
+    __slots__ = ["address", "cuda", "drained", "gpus", "id", "labels", "leaving", "metrics_address", "name", "runs", "slots"]
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    CUDA_FIELD_NUMBER: _ClassVar[int]
+    DRAINED_FIELD_NUMBER: _ClassVar[int]
+    GPUS_FIELD_NUMBER: _ClassVar[int]
     ID_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    LEAVING_FIELD_NUMBER: _ClassVar[int]
     METRICS_ADDRESS_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     RUNS_FIELD_NUMBER: _ClassVar[int]
     SLOTS_FIELD_NUMBER: _ClassVar[int]
+    address: str
+    cuda: bool
+    drained: bool
+    gpus: _containers.RepeatedScalarFieldContainer[str]
     id: str
+    labels: _containers.RepeatedScalarFieldContainer[str]
+    leaving: bool
     metrics_address: str
     name: str
     runs: _containers.RepeatedScalarFieldContainer[str]
     slots: int
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., slots: _Optional[int] = ..., metrics_address: _Optional[str] = ..., runs: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., slots: _Optional[int] = ..., metrics_address: _Optional[str] = ..., runs: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., gpus: _Optional[_Iterable[str]] = ..., cuda: bool = ..., address: _Optional[str] = ..., leaving: bool = ..., drained: bool = ...) -> None: ...
 
 class Points(_message.Message):
     __slots__ = ["name", "steps", "times_ms", "values"]
@@ -85,7 +98,7 @@ class Points(_message.Message):
     def __init__(self, name: _Optional[str] = ..., steps: _Optional[_Iterable[int]] = ..., times_ms: _Optional[_Iterable[int]] = ..., values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ["attempt", "best", "ended_at", "error", "evaluation_lag", "experiment", "goodput", "id", "loss", "metric", "name", "patience_left", "predictions", "restarts", "state", "step", "steps_per_second", "stop_reason", "stop_step", "submission", "submitted_at", "tags", "test", "total_steps", "trained_seconds", "waiting_for", "workspace"]
+    __slots__ = ["attempt", "best", "ended_at", "error", "evaluation_lag", "experiment", "goodput", "id", "loss", "metric", "name", "patience_left", "predictions", "restarts", "state", "step", "steps_per_second", "stop_reason", "stop_step", "submission", "submitted_at", "sweep", "tags", "test", "total_steps", "trained_seconds", "waiting_for", "workspace"]
     class Best(_message.Message):
         __slots__ = ["path", "step", "value"]
         PATH_FIELD_NUMBER: _ClassVar[int]
@@ -95,6 +108,20 @@ class Run(_message.Message):
         step: int
         value: float
         def __init__(self, step: _Optional[int] = ..., value: _Optional[float] = ..., path: _Optional[str] = ...) -> None: ...
+    class Sweep(_message.Message):
+        __slots__ = ["halted", "settings"]
+        class SettingsEntry(_message.Message):
+            __slots__ = ["key", "value"]
+            KEY_FIELD_NUMBER: _ClassVar[int]
+            VALUE_FIELD_NUMBER: _ClassVar[int]
+            key: str
+            value: str
+            def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+        HALTED_FIELD_NUMBER: _ClassVar[int]
+        SETTINGS_FIELD_NUMBER: _ClassVar[int]
+        halted: bool
+        settings: _containers.ScalarMap[str, str]
+        def __init__(self, settings: _Optional[_Mapping[str, str]] = ..., halted: bool = ...) -> None: ...
     class TestEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -123,6 +150,7 @@ class Run(_message.Message):
     STOP_STEP_FIELD_NUMBER: _ClassVar[int]
     SUBMISSION_FIELD_NUMBER: _ClassVar[int]
     SUBMITTED_AT_FIELD_NUMBER: _ClassVar[int]
+    SWEEP_FIELD_NUMBER: _ClassVar[int]
     TAGS_FIELD_NUMBER: _ClassVar[int]
     TEST_FIELD_NUMBER: _ClassVar[int]
     TOTAL_STEPS_FIELD_NUMBER: _ClassVar[int]
@@ -150,13 +178,14 @@ class Run(_message.Message):
     stop_step: int
     submission: _code_pb2.Submission
     submitted_at: _timestamp_pb2.Timestamp
+    sweep: Run.Sweep
     tags: _containers.RepeatedScalarFieldContainer[str]
     test: _containers.ScalarMap[str, float]
     total_steps: int
     trained_seconds: float
     waiting_for: str
     workspace: str
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., experiment: _Optional[str] = ..., state: _Optional[_Union[RunState, str]] = ..., step: _Optional[int] = ..., total_steps: _Optional[int] = ..., restarts: _Optional[int] = ..., waiting_for: _Optional[str] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., stop_step: _Optional[int] = ..., error: _Optional[str] = ..., metric: _Optional[str] = ..., best: _Optional[_Union[Run.Best, _Mapping]] = ..., test: _Optional[_Mapping[str, float]] = ..., loss: _Optional[float] = ..., steps_per_second: _Optional[float] = ..., evaluation_lag: _Optional[int] = ..., patience_left: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., attempt: _Optional[int] = ..., submitted_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., ended_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., workspace: _Optional[str] = ..., predictions: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., goodput: _Optional[float] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., experiment: _Optional[str] = ..., state: _Optional[_Union[RunState, str]] = ..., step: _Optional[int] = ..., total_steps: _Optional[int] = ..., restarts: _Optional[int] = ..., waiting_for: _Optional[str] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., stop_step: _Optional[int] = ..., error: _Optional[str] = ..., metric: _Optional[str] = ..., best: _Optional[_Union[Run.Best, _Mapping]] = ..., test: _Optional[_Mapping[str, float]] = ..., loss: _Optional[float] = ..., steps_per_second: _Optional[float] = ..., evaluation_lag: _Optional[int] = ..., patience_left: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., attempt: _Optional[int] = ..., submitted_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., ended_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., workspace: _Optional[str] = ..., predictions: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., goodput: _Optional[float] = ..., sweep: _Optional[_Union[Run.Sweep, _Mapping]] = ...) -> None: ...
 
 class RunState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

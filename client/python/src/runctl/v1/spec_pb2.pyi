@@ -5,6 +5,10 @@ from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+DEVICE_AUTO: Device
+DEVICE_CPU: Device
+DEVICE_CUDA: Device
+DEVICE_UNSPECIFIED: Device
 
 class CheckpointsSpec(_message.Message):
     __slots__ = ["every", "keep_best", "keep_every", "keep_last"]
@@ -206,7 +210,7 @@ class EarlyStoppingSpec(_message.Message):
     def __init__(self, patience: _Optional[int] = ..., min_delta: _Optional[float] = ..., min_steps: _Optional[int] = ..., target: _Optional[float] = ...) -> None: ...
 
 class EvaluationSpec(_message.Message):
-    __slots__ = ["at_start", "batch_size", "command", "costly_every", "costly_metrics", "every", "max_batches", "max_lag", "megabatch", "metric", "metrics", "mode", "on_error", "prefer", "subsample", "test", "timeout", "train_sample", "when_behind"]
+    __slots__ = ["at_start", "batch_size", "command", "costly_every", "costly_metrics", "device", "every", "max_batches", "max_lag", "megabatch", "metric", "metrics", "mode", "on_error", "prefer", "requires", "subsample", "test", "timeout", "train_sample", "when_behind"]
     class Mode(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     class OnError(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
@@ -220,6 +224,7 @@ class EvaluationSpec(_message.Message):
     COMMAND_FIELD_NUMBER: _ClassVar[int]
     COSTLY_EVERY_FIELD_NUMBER: _ClassVar[int]
     COSTLY_METRICS_FIELD_NUMBER: _ClassVar[int]
+    DEVICE_FIELD_NUMBER: _ClassVar[int]
     EVERY_FIELD_NUMBER: _ClassVar[int]
     MAX_BATCHES_FIELD_NUMBER: _ClassVar[int]
     MAX_LAG_FIELD_NUMBER: _ClassVar[int]
@@ -238,6 +243,7 @@ class EvaluationSpec(_message.Message):
     PREFER_FIELD_NUMBER: _ClassVar[int]
     PREFER_LATER: EvaluationSpec.Prefer
     PREFER_UNSPECIFIED: EvaluationSpec.Prefer
+    REQUIRES_FIELD_NUMBER: _ClassVar[int]
     SUBSAMPLE_FIELD_NUMBER: _ClassVar[int]
     TEST_FIELD_NUMBER: _ClassVar[int]
     TIMEOUT_FIELD_NUMBER: _ClassVar[int]
@@ -251,6 +257,7 @@ class EvaluationSpec(_message.Message):
     command: _containers.RepeatedScalarFieldContainer[str]
     costly_every: int
     costly_metrics: _containers.RepeatedScalarFieldContainer[str]
+    device: Device
     every: str
     max_batches: int
     max_lag: int
@@ -260,12 +267,13 @@ class EvaluationSpec(_message.Message):
     mode: EvaluationSpec.Mode
     on_error: EvaluationSpec.OnError
     prefer: EvaluationSpec.Prefer
+    requires: _containers.RepeatedScalarFieldContainer[str]
     subsample: float
     test: bool
     timeout: str
     train_sample: int
     when_behind: EvaluationSpec.WhenBehind
-    def __init__(self, every: _Optional[str] = ..., metric: _Optional[str] = ..., metrics: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[EvaluationSpec.Mode, str]] = ..., prefer: _Optional[_Union[EvaluationSpec.Prefer, str]] = ..., max_lag: _Optional[int] = ..., on_error: _Optional[_Union[EvaluationSpec.OnError, str]] = ..., timeout: _Optional[str] = ..., command: _Optional[_Iterable[str]] = ..., test: bool = ..., at_start: bool = ..., when_behind: _Optional[_Union[EvaluationSpec.WhenBehind, str]] = ..., batch_size: _Optional[int] = ..., megabatch: _Optional[int] = ..., subsample: _Optional[float] = ..., max_batches: _Optional[int] = ..., train_sample: _Optional[int] = ..., costly_metrics: _Optional[_Iterable[str]] = ..., costly_every: _Optional[int] = ...) -> None: ...
+    def __init__(self, every: _Optional[str] = ..., metric: _Optional[str] = ..., metrics: _Optional[_Iterable[str]] = ..., mode: _Optional[_Union[EvaluationSpec.Mode, str]] = ..., prefer: _Optional[_Union[EvaluationSpec.Prefer, str]] = ..., max_lag: _Optional[int] = ..., on_error: _Optional[_Union[EvaluationSpec.OnError, str]] = ..., timeout: _Optional[str] = ..., command: _Optional[_Iterable[str]] = ..., test: bool = ..., at_start: bool = ..., when_behind: _Optional[_Union[EvaluationSpec.WhenBehind, str]] = ..., batch_size: _Optional[int] = ..., megabatch: _Optional[int] = ..., subsample: _Optional[float] = ..., max_batches: _Optional[int] = ..., train_sample: _Optional[int] = ..., costly_metrics: _Optional[_Iterable[str]] = ..., costly_every: _Optional[int] = ..., device: _Optional[_Union[Device, str]] = ..., requires: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class InitSpec(_message.Message):
     __slots__ = ["exclude", "include", "keep_optimizer", "keep_step", "path", "rename", "run"]
@@ -445,7 +453,7 @@ class ResnetSpec(_message.Message):
     def __init__(self, channels: _Optional[_Iterable[int]] = ..., blocks: _Optional[_Iterable[int]] = ..., stem: _Optional[_Union[ResnetSpec.Stem, str]] = ...) -> None: ...
 
 class RunSpec(_message.Message):
-    __slots__ = ["attached", "checkpoints", "code", "data", "early_stopping", "env", "evaluation", "experiment", "init", "max_restarts", "model", "name", "optimizer", "params", "plateau", "plugin", "predictions", "schedule", "seed", "stall_timeout", "stats", "tags", "train", "watch"]
+    __slots__ = ["attached", "checkpoints", "code", "data", "early_stopping", "env", "evaluation", "experiment", "init", "max_restarts", "model", "name", "optimizer", "params", "plateau", "plugin", "predictions", "priority", "schedule", "seed", "stall_timeout", "stats", "sweep", "tags", "train", "watch"]
     class EnvEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -477,10 +485,12 @@ class RunSpec(_message.Message):
     PLATEAU_FIELD_NUMBER: _ClassVar[int]
     PLUGIN_FIELD_NUMBER: _ClassVar[int]
     PREDICTIONS_FIELD_NUMBER: _ClassVar[int]
+    PRIORITY_FIELD_NUMBER: _ClassVar[int]
     SCHEDULE_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     STALL_TIMEOUT_FIELD_NUMBER: _ClassVar[int]
     STATS_FIELD_NUMBER: _ClassVar[int]
+    SWEEP_FIELD_NUMBER: _ClassVar[int]
     TAGS_FIELD_NUMBER: _ClassVar[int]
     TRAIN_FIELD_NUMBER: _ClassVar[int]
     WATCH_FIELD_NUMBER: _ClassVar[int]
@@ -501,14 +511,16 @@ class RunSpec(_message.Message):
     plateau: PlateauSpec
     plugin: PluginSpec
     predictions: PredictionsSpec
+    priority: int
     schedule: ScheduleSpec
     seed: int
     stall_timeout: str
     stats: StatsSpec
+    sweep: SweepSpec
     tags: _containers.RepeatedScalarFieldContainer[str]
     train: TrainSpec
     watch: WatchSpec
-    def __init__(self, name: _Optional[str] = ..., experiment: _Optional[str] = ..., seed: _Optional[int] = ..., data: _Optional[_Union[DataSpec, _Mapping]] = ..., model: _Optional[_Union[ModelSpec, _Mapping]] = ..., optimizer: _Optional[_Union[OptimizerSpec, _Mapping]] = ..., train: _Optional[_Union[TrainSpec, _Mapping]] = ..., evaluation: _Optional[_Union[EvaluationSpec, _Mapping]] = ..., early_stopping: _Optional[_Union[EarlyStoppingSpec, _Mapping]] = ..., checkpoints: _Optional[_Union[CheckpointsSpec, _Mapping]] = ..., max_restarts: _Optional[int] = ..., stall_timeout: _Optional[str] = ..., plateau: _Optional[_Union[PlateauSpec, _Mapping]] = ..., params: _Optional[_Mapping[str, Value]] = ..., env: _Optional[_Mapping[str, str]] = ..., code: _Optional[_Union[CodeSpec, _Mapping]] = ..., attached: bool = ..., watch: _Optional[_Union[WatchSpec, _Mapping]] = ..., schedule: _Optional[_Union[ScheduleSpec, _Mapping]] = ..., init: _Optional[_Union[InitSpec, _Mapping]] = ..., plugin: _Optional[_Union[PluginSpec, _Mapping]] = ..., stats: _Optional[_Union[StatsSpec, _Mapping]] = ..., predictions: _Optional[_Union[PredictionsSpec, _Mapping]] = ..., tags: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., experiment: _Optional[str] = ..., seed: _Optional[int] = ..., data: _Optional[_Union[DataSpec, _Mapping]] = ..., model: _Optional[_Union[ModelSpec, _Mapping]] = ..., optimizer: _Optional[_Union[OptimizerSpec, _Mapping]] = ..., train: _Optional[_Union[TrainSpec, _Mapping]] = ..., evaluation: _Optional[_Union[EvaluationSpec, _Mapping]] = ..., early_stopping: _Optional[_Union[EarlyStoppingSpec, _Mapping]] = ..., checkpoints: _Optional[_Union[CheckpointsSpec, _Mapping]] = ..., max_restarts: _Optional[int] = ..., stall_timeout: _Optional[str] = ..., plateau: _Optional[_Union[PlateauSpec, _Mapping]] = ..., params: _Optional[_Mapping[str, Value]] = ..., env: _Optional[_Mapping[str, str]] = ..., code: _Optional[_Union[CodeSpec, _Mapping]] = ..., attached: bool = ..., watch: _Optional[_Union[WatchSpec, _Mapping]] = ..., schedule: _Optional[_Union[ScheduleSpec, _Mapping]] = ..., init: _Optional[_Union[InitSpec, _Mapping]] = ..., plugin: _Optional[_Union[PluginSpec, _Mapping]] = ..., stats: _Optional[_Union[StatsSpec, _Mapping]] = ..., predictions: _Optional[_Union[PredictionsSpec, _Mapping]] = ..., tags: _Optional[_Iterable[str]] = ..., priority: _Optional[int] = ..., sweep: _Optional[_Union[SweepSpec, _Mapping]] = ...) -> None: ...
 
 class ScheduleSpec(_message.Message):
     __slots__ = ["every", "factor", "horizon", "kind", "milestones", "min_rate", "size", "start", "warmup"]
@@ -555,6 +567,45 @@ class StatsSpec(_message.Message):
     every: str
     def __init__(self, every: _Optional[str] = ...) -> None: ...
 
+class SweepSpec(_message.Message):
+    __slots__ = ["asha", "folds", "grid", "max_concurrent", "random", "runs", "seed"]
+    class Asha(_message.Message):
+        __slots__ = ["factor", "first"]
+        FACTOR_FIELD_NUMBER: _ClassVar[int]
+        FIRST_FIELD_NUMBER: _ClassVar[int]
+        factor: int
+        first: int
+        def __init__(self, first: _Optional[int] = ..., factor: _Optional[int] = ...) -> None: ...
+    class GridEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Value
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Value, _Mapping]] = ...) -> None: ...
+    class RandomEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Value
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Value, _Mapping]] = ...) -> None: ...
+    ASHA_FIELD_NUMBER: _ClassVar[int]
+    FOLDS_FIELD_NUMBER: _ClassVar[int]
+    GRID_FIELD_NUMBER: _ClassVar[int]
+    MAX_CONCURRENT_FIELD_NUMBER: _ClassVar[int]
+    RANDOM_FIELD_NUMBER: _ClassVar[int]
+    RUNS_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    asha: SweepSpec.Asha
+    folds: int
+    grid: _containers.MessageMap[str, Value]
+    max_concurrent: int
+    random: _containers.MessageMap[str, Value]
+    runs: int
+    seed: int
+    def __init__(self, grid: _Optional[_Mapping[str, Value]] = ..., random: _Optional[_Mapping[str, Value]] = ..., runs: _Optional[int] = ..., seed: _Optional[int] = ..., folds: _Optional[int] = ..., max_concurrent: _Optional[int] = ..., asha: _Optional[_Union[SweepSpec.Asha, _Mapping]] = ...) -> None: ...
+
 class TorchScriptSpec(_message.Message):
     __slots__ = ["path"]
     PATH_FIELD_NUMBER: _ClassVar[int]
@@ -562,15 +613,18 @@ class TorchScriptSpec(_message.Message):
     def __init__(self, path: _Optional[str] = ...) -> None: ...
 
 class TrainSpec(_message.Message):
-    __slots__ = ["accumulate", "batch_size", "command", "drop_last", "ema", "exit_timeout", "label_smoothing", "max_epochs", "max_steps", "max_time", "overfit_batches", "precision", "threads", "unlimited"]
+    __slots__ = ["accumulate", "batch_size", "command", "deterministic", "device", "drop_last", "ema", "exit_timeout", "gpus", "label_smoothing", "max_epochs", "max_steps", "max_time", "overfit_batches", "precision", "replicas", "requires", "threads", "unlimited"]
     class Precision(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     ACCUMULATE_FIELD_NUMBER: _ClassVar[int]
     BATCH_SIZE_FIELD_NUMBER: _ClassVar[int]
     COMMAND_FIELD_NUMBER: _ClassVar[int]
+    DETERMINISTIC_FIELD_NUMBER: _ClassVar[int]
+    DEVICE_FIELD_NUMBER: _ClassVar[int]
     DROP_LAST_FIELD_NUMBER: _ClassVar[int]
     EMA_FIELD_NUMBER: _ClassVar[int]
     EXIT_TIMEOUT_FIELD_NUMBER: _ClassVar[int]
+    GPUS_FIELD_NUMBER: _ClassVar[int]
     LABEL_SMOOTHING_FIELD_NUMBER: _ClassVar[int]
     MAX_EPOCHS_FIELD_NUMBER: _ClassVar[int]
     MAX_STEPS_FIELD_NUMBER: _ClassVar[int]
@@ -580,23 +634,30 @@ class TrainSpec(_message.Message):
     PRECISION_FIELD_NUMBER: _ClassVar[int]
     PRECISION_FP32: TrainSpec.Precision
     PRECISION_UNSPECIFIED: TrainSpec.Precision
+    REPLICAS_FIELD_NUMBER: _ClassVar[int]
+    REQUIRES_FIELD_NUMBER: _ClassVar[int]
     THREADS_FIELD_NUMBER: _ClassVar[int]
     UNLIMITED_FIELD_NUMBER: _ClassVar[int]
     accumulate: int
     batch_size: int
     command: _containers.RepeatedScalarFieldContainer[str]
+    deterministic: bool
+    device: Device
     drop_last: bool
     ema: float
     exit_timeout: str
+    gpus: int
     label_smoothing: float
     max_epochs: int
     max_steps: int
     max_time: str
     overfit_batches: int
     precision: TrainSpec.Precision
+    replicas: int
+    requires: _containers.RepeatedScalarFieldContainer[str]
     threads: int
     unlimited: bool
-    def __init__(self, batch_size: _Optional[int] = ..., max_steps: _Optional[int] = ..., max_epochs: _Optional[int] = ..., max_time: _Optional[str] = ..., threads: _Optional[int] = ..., command: _Optional[_Iterable[str]] = ..., exit_timeout: _Optional[str] = ..., unlimited: bool = ..., accumulate: _Optional[int] = ..., ema: _Optional[float] = ..., precision: _Optional[_Union[TrainSpec.Precision, str]] = ..., label_smoothing: _Optional[float] = ..., drop_last: bool = ..., overfit_batches: _Optional[int] = ...) -> None: ...
+    def __init__(self, batch_size: _Optional[int] = ..., max_steps: _Optional[int] = ..., max_epochs: _Optional[int] = ..., max_time: _Optional[str] = ..., threads: _Optional[int] = ..., command: _Optional[_Iterable[str]] = ..., exit_timeout: _Optional[str] = ..., unlimited: bool = ..., accumulate: _Optional[int] = ..., ema: _Optional[float] = ..., precision: _Optional[_Union[TrainSpec.Precision, str]] = ..., label_smoothing: _Optional[float] = ..., drop_last: bool = ..., overfit_batches: _Optional[int] = ..., replicas: _Optional[int] = ..., device: _Optional[_Union[Device, str]] = ..., gpus: _Optional[int] = ..., deterministic: bool = ..., requires: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class TransformerSpec(_message.Message):
     __slots__ = ["dropout", "feedforward", "heads", "layers", "width"]
@@ -662,3 +723,6 @@ class WatchSpec(_message.Message):
     settle: str
     stop_file: str
     def __init__(self, folder: _Optional[str] = ..., pattern: _Optional[str] = ..., marker: _Optional[str] = ..., settle: _Optional[str] = ..., stop_file: _Optional[str] = ..., last_step: _Optional[int] = ..., idle_timeout: _Optional[str] = ...) -> None: ...
+
+class Device(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []

@@ -18,7 +18,7 @@ from runctl.v1 import run_pb2 as runctl_dot_v1_dot_run__pb2
 from runctl.v1 import spec_pb2 as runctl_dot_v1_dot_spec__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1frunctl/v1/trainer_service.proto\x12\trunctl.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1arunctl/v1/checkpoint.proto\x1a\x14runctl/v1/code.proto\x1a\x13runctl/v1/run.proto\x1a\x14runctl/v1/spec.proto\"+\n\tAttemptId\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x05\"F\n\x11\x41\x63quireRunRequest\x12\x1d\n\x04node\x18\x01 \x01(\x0b\x32\x0f.runctl.v1.Node\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\xa2\x01\n\x12\x41\x63quireRunResponse\x12%\n\x07\x61ttempt\x18\x01 \x01(\x0b\x32\x14.runctl.v1.AttemptId\x12\x10\n\x08log_path\x18\x02 \x01(\t\x12.\n\x0brenew_every\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nshared_dir\x18\x04 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x05 \x01(\x08\"\xe9\x01\n\x10\x41ttachRunRequest\x12 \n\x04spec\x18\x01 \x01(\x0b\x32\x12.runctl.v1.RunSpec\x12\x1d\n\x04node\x18\x02 \x01(\x0b\x32\x0f.runctl.v1.Node\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12)\n\nsubmission\x18\x04 \x01(\x0b\x32\x15.runctl.v1.Submission\x12!\n\x04\x63ode\x18\x05 \x01(\x0b\x32\x13.runctl.v1.Snapshot\x12\x11\n\ttake_over\x18\x06 \x01(\x08\x12\x0e\n\x06\x65xtend\x18\x07 \x01(\x08\x12\x0f\n\x07restart\x18\x08 \x01(\x08\":\n\x11\x41ttachRunResponse\x12%\n\x07\x61ttempt\x18\x01 \x01(\x0b\x32\x14.runctl.v1.AttemptId\"l\n\x13RenewAttemptRequest\x12\x1d\n\x04node\x18\x01 \x01(\x0b\x32\x0f.runctl.v1.Node\x12%\n\x07\x61ttempt\x18\x02 \x01(\x0b\x32\x14.runctl.v1.AttemptId\x12\x0f\n\x07printed\x18\x03 \x01(\x08\"n\n\x14RenewAttemptResponse\x12.\n\x0brenew_every\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x11\n\tinterrupt\x18\x02 \x01(\x08\x12\x13\n\x0btrainer_pid\x18\x03 \x01(\x05\"\xc3\x01\n\x11ReportExitRequest\x12%\n\x07\x61ttempt\x18\x01 \x01(\x0b\x32\x14.runctl.v1.AttemptId\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x11\n\tpreempted\x18\x03 \x01(\x08\x12\x16\n\texit_code\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x11\n\tlast_line\x18\x05 \x01(\t\x12&\n\x07refusal\x18\x06 \x01(\x0b\x32\x15.runctl.v1.Report.EndB\x0c\n\n_exit_code\"\x14\n\x12ReportExitResponse\"=\n\x14GetAssignmentRequest\x12%\n\x07\x61ttempt\x18\x01 \x01(\x0b\x32\x14.runctl.v1.AttemptId\"B\n\x15GetAssignmentResponse\x12)\n\nassignment\x18\x01 \x01(\x0b\x32\x15.runctl.v1.Assignment\"\xb1\x04\n\nAssignment\x12*\n\trevisions\x18\x01 \x03(\x0b\x32\x17.runctl.v1.SpecRevision\x12-\n\x0bresume_from\x18\x02 \x01(\x0b\x32\x18.runctl.v1.CheckpointRef\x12\x15\n\rpending_steps\x18\x03 \x03(\x03\x12\x17\n\x0f\x63heckpoints_dir\x18\x04 \x01(\t\x12/\n\x0b\x66ingerprint\x18\x05 \x01(\x0b\x32\x1a.runctl.v1.DataFingerprint\x12\x17\n\x0ftrained_seconds\x18\x06 \x01(\x01\x12\x32\n\x0fheartbeat_every\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x14\n\x0creplay_until\x18\x08 \x01(\x03\x12\x19\n\x11stop_after_replay\x18\t \x01(\x08\x12\x10\n\x08run_name\x18\n \x01(\t\x12\x13\n\x0b\x65valuations\x18\x0b \x01(\x03\x12\x1c\n\x14last_evaluation_step\x18\x0c \x01(\x03\x12+\n\tdirective\x18\r \x01(\x0b\x32\x18.runctl.v1.TrainResponse\x12\'\n\tworkspace\x18\x0e \x01(\x0b\x32\x14.runctl.v1.Workspace\x12\x13\n\x0bknown_steps\x18\x0f \x03(\x03\x12\x12\n\nshared_dir\x18\x10 \x01(\t\x12\x11\n\tcache_dir\x18\x11 \x01(\t\x12\x12\n\npinned_dir\x18\x12 \x01(\t\"\xbb\x01\n\x0cTrainRequest\x12$\n\x04open\x18\x01 \x01(\x0b\x32\x14.runctl.v1.AttemptIdH\x00\x12#\n\x06report\x18\x02 \x01(\x0b\x32\x11.runctl.v1.ReportH\x00\x12\x36\n\theartbeat\x18\x03 \x01(\x0b\x32!.runctl.v1.TrainRequest.HeartbeatH\x00\x1a \n\tHeartbeat\x12\x13\n\x0bwaiting_for\x18\x01 \x01(\tB\x06\n\x04kind\"\x95\t\n\x06Report\x12\x10\n\x08sequence\x18\x01 \x01(\x03\x12\x17\n\x0ftrained_seconds\x18\x02 \x01(\x01\x12(\n\x05start\x18\x03 \x01(\x0b\x32\x17.runctl.v1.Report.StartH\x00\x12(\n\x05stats\x18\x04 \x01(\x0b\x32\x17.runctl.v1.Report.StatsH\x00\x12(\n\x05saved\x18\x05 \x01(\x0b\x32\x17.runctl.v1.Report.SavedH\x00\x12$\n\x03\x65nd\x18\x06 \x01(\x0b\x32\x15.runctl.v1.Report.EndH\x00\x12\x30\n\tvalidated\x18\x07 \x01(\x0b\x32\x1b.runctl.v1.Report.ValidatedH\x00\x12,\n\x07skipped\x18\x08 \x01(\x0b\x32\x19.runctl.v1.Report.SkippedH\x00\x1a\xf8\x01\n\x05Start\x12/\n\x0b\x66ingerprint\x18\x01 \x01(\x0b\x32\x1a.runctl.v1.DataFingerprint\x12\x18\n\x0btotal_steps\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x0b\n\x03pid\x18\x03 \x01(\x05\x12\x37\n\x08versions\x18\x04 \x03(\x0b\x32%.runctl.v1.Report.Start.VersionsEntry\x12\x0f\n\x07listens\x18\x05 \x01(\x08\x12\x0c\n\x04step\x18\x06 \x01(\x03\x1a/\n\rVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0e\n\x0c_total_steps\x1a\xb0\x01\n\x05Stats\x12!\n\x06series\x18\x01 \x03(\x0b\x32\x11.runctl.v1.Points\x12;\n\nconfusions\x18\x02 \x03(\x0b\x32\'.runctl.v1.Report.Stats.ConfusionsEntry\x1aG\n\x0f\x43onfusionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x03\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.runctl.v1.Confusion:\x02\x38\x01\x1a\x9b\x01\n\x05Saved\x12\x0c\n\x04step\x18\x01 \x01(\x03\x12\r\n\x05\x62ytes\x18\x02 \x01(\x03\x12\x10\n\x08\x63hecksum\x18\x03 \x01(\r\x12\x10\n\x08\x65valuate\x18\x04 \x01(\x08\x12!\n\x06scores\x18\x05 \x01(\x0b\x32\x11.runctl.v1.Scores\x12\x0c\n\x04keep\x18\x06 \x01(\x08\x12\x0f\n\x07predict\x18\x07 \x01(\x08\x12\x0f\n\x07seconds\x18\x08 \x01(\x01\x1a<\n\tValidated\x12\x0c\n\x04step\x18\x01 \x01(\x03\x12!\n\x06scores\x18\x02 \x01(\x0b\x32\x11.runctl.v1.Scores\x1a$\n\x07Skipped\x12\x0c\n\x04step\x18\x01 \x01(\x03\x12\x0b\n\x03why\x18\x02 \x01(\t\x1a\xa3\x01\n\x03\x45nd\x12\x0c\n\x04step\x18\x01 \x01(\x03\x12)\n\x08\x66inished\x18\x02 \x01(\x0e\x32\x15.runctl.v1.StopReasonH\x00\x12\x11\n\x07yielded\x18\x03 \x01(\x08H\x00\x12\x12\n\x08\x64iverged\x18\x04 \x01(\x08H\x00\x12\x13\n\tbad_input\x18\x05 \x01(\tH\x00\x12\x1c\n\x12\x63orrupt_checkpoint\x18\x06 \x01(\tH\x00\x42\t\n\x07outcomeB\x06\n\x04kind\"\x91\x02\n\rTrainResponse\x12\x14\n\x0c\x61\x63knowledged\x18\x01 \x01(\x03\x12\x14\n\x0c\x64\x65\x63ided_step\x18\x02 \x01(\x03\x12\x31\n\x07\x63ommand\x18\x03 \x01(\x0e\x32 .runctl.v1.TrainResponse.Command\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x12\n\nended_well\x18\x05 \x01(\x08\x12\x0c\n\x04\x63uts\x18\x06 \x03(\x03\"o\n\x07\x43ommand\x12\x17\n\x13\x43OMMAND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x43OMMAND_CONTINUE\x10\x01\x12\x10\n\x0c\x43OMMAND_STOP\x10\x02\x12\x11\n\rCOMMAND_PAUSE\x10\x03\x12\x10\n\x0c\x43OMMAND_EXIT\x10\x04\x32\xd3\x03\n\x0eTrainerService\x12I\n\nAcquireRun\x12\x1c.runctl.v1.AcquireRunRequest\x1a\x1d.runctl.v1.AcquireRunResponse\x12O\n\x0cRenewAttempt\x12\x1e.runctl.v1.RenewAttemptRequest\x1a\x1f.runctl.v1.RenewAttemptResponse\x12I\n\nReportExit\x12\x1c.runctl.v1.ReportExitRequest\x1a\x1d.runctl.v1.ReportExitResponse\x12\x46\n\tAttachRun\x12\x1b.runctl.v1.AttachRunRequest\x1a\x1c.runctl.v1.AttachRunResponse\x12R\n\rGetAssignment\x12\x1f.runctl.v1.GetAssignmentRequest\x1a .runctl.v1.GetAssignmentResponse\x12>\n\x05Train\x12\x17.runctl.v1.TrainRequest\x1a\x18.runctl.v1.TrainResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1frunctl/v1/trainer_service.proto\x12\trunctl.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1arunctl/v1/checkpoint.proto\x1a\x14runctl/v1/code.proto\x1a\x13runctl/v1/run.proto\x1a\x14runctl/v1/spec.proto\"+\n\tAttemptId\x12\x0e\n\x06run_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x05\"F\n\x11\x41\x63quireRunRequest\x12\x1d\n\x04node\x18\x01 \x01(\x0b\x32\x0f.runctl.v1.Node\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\x91\x02\n\x12\x41\x63quireRunResponse\x12%\n\x07\x61ttempt\x18\x01 \x01(\x0b\x32\x14.runctl.v1.AttemptId\x12\x10\n\x08log_path\x18\x02 \x01(\t\x12.\n\x0brenew_every\x18\x03 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x12\n\nshared_dir\x18\x04 \x01(\t\x12\x0f\n\x07\x63ommand\x18\x05 \x01(\x08\x12\x10\n\x08replicas\x18\x06 \x01(\x05\x12\x0c\n\x04rank\x18\x07 \x01(\x05\x12\x12\n\nlocal_rank\x18\x08 \x01(\x05\x12\x16\n\x0elocal_replicas\x18\t \x01(\x05\x12\x13\n\x0bworker_rank\x18\n \x01(\x05\x12\x0c\n\x04gpus\x18\x0b \x03(\t\"\xe9\x01\n\x10\x41ttachRunRequest\x12 \n\x04spec\x18\x01 \x01(\x0b\x32\x12.runctl.v1.RunSpec\x12\x1d\n\x04node\x18\x02 \x01(\x0b\x32\x0f.runctl.v1.Node\x12\x12\n\nrequest_id\x18\x03 \x01(\t\x12)\n\nsubmission\x18\x04 \x01(\x0b\x32\x15.runctl.v1.Submission\x12!\n\x04\x63ode\x18\x05 \x01(\x0b\x32\x13.runctl.v1.Snapshot\x12\x11\n\ttake_over\x18\x06 \x01(\x08\x12\x0e\n\x06\x65xtend\x18\x07 \x01(\x08\x12\x0f\n\x07restart\x18\x08 \x01(\x08\":\n\x11\x41ttachRunResponse\x12%\n\x07\x61ttempt\x18\x01 \x01(\x0b\x32\x14.runctl.v1.AttemptId\"\x8e\x01\n\x13RenewAttemptRequest\x12\x1d\n\x04node\x18\x01 \x01(\x0b\x32\x0f.runctl.v1.Node\x12%\n\x07\x61ttempt\x18\x02 \x01(\x0b\x32\x14.runctl.v1.AttemptId\x12\x0f\n\x07printed\x18\x03 \x01(\x08\x12\x0c\n\x04rank\x18\x04 \x01(\x05\x12\x12\n\nrendezvous\x18\x05 \x01(\t\"\x8f\x01\n\x14RenewAttemptResponse\x12.\n\x0brenew_every\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x11\n\tinterrupt\x18\x02 \x01(\x08\x12\x13\n\x0btrainer_pid\x18\x03 \x01(\x05\x12\x12\n\nrendezvous\x18\x04 \x01(\t\x12\x0b\n\x03led\x18\x05 \x01(\x08\"\xf3\x01\n\x11ReportExitRequest\x12%\n\x07\x61ttempt\x18\x01 \x01(\x0b\x32\x14.runctl.v1.AttemptId\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x11\n\tpreempted\x18\x03 \x01(\x08\x12\x16\n\texit_code\x18\x04 \x01(\x05H\x00\x88\x01\x01\x12\x11\n\tlast_line\x18\x05 \x01(\t\x12&\n\x07refusal\x18\x06 \x01(\x0b\x32\x15.runctl.v1.Report.End\x12\x0c\n\x04rank\x18\x07 \x01(\x05\x12 \n\x07leaving\x18\x08 \x01(\x0b\x32\x0f.runctl.v1.NodeB\x0c\n\n_exit_code\"\x14\n\x12ReportExitResponse\"=\n\x14GetAssignmentRequest\x12%\n\x07\x61ttempt\x18\x01 \x01(\x0b\x32\x14.runctl.v1.AttemptId\"B\n\x15GetAssignmentResponse\x12)\n\nassignment\x18\x01 \x01(\x0b\x32\x15.runctl.v1.Assignment\"\xb1\x04\n\nAssignment\x12*\n\trevisions\x18\x01 \x03(\x0b\x32\x17.runctl.v1.SpecRevision\x12-\n\x0bresume_from\x18\x02 \x01(\x0b\x32\x18.runctl.v1.CheckpointRef\x12\x15\n\rpending_steps\x18\x03 \x03(\x03\x12\x17\n\x0f\x63heckpoints_dir\x18\x04 \x01(\t\x12/\n\x0b\x66ingerprint\x18\x05 \x01(\x0b\x32\x1a.runctl.v1.DataFingerprint\x12\x17\n\x0ftrained_seconds\x18\x06 \x01(\x01\x12\x32\n\x0fheartbeat_every\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x14\n\x0creplay_until\x18\x08 \x01(\x03\x12\x19\n\x11stop_after_replay\x18\t \x01(\x08\x12\x10\n\x08run_name\x18\n \x01(\t\x12\x13\n\x0b\x65valuations\x18\x0b \x01(\x03\x12\x1c\n\x14last_evaluation_step\x18\x0c \x01(\x03\x12+\n\tdirective\x18\r \x01(\x0b\x32\x18.runctl.v1.TrainResponse\x12\'\n\tworkspace\x18\x0e \x01(\x0b\x32\x14.runctl.v1.Workspace\x12\x13\n\x0bknown_steps\x18\x0f \x03(\x03\x12\x12\n\nshared_dir\x18\x10 \x01(\t\x12\x11\n\tcache_dir\x18\x11 \x01(\t\x12\x12\n\npinned_dir\x18\x12 \x01(\t\"\xbb\x01\n\x0cTrainRequest\x12$\n\x04open\x18\x01 \x01(\x0b\x32\x14.runctl.v1.AttemptIdH\x00\x12#\n\x06report\x18\x02 \x01(\x0b\x32\x11.runctl.v1.ReportH\x00\x12\x36\n\theartbeat\x18\x03 \x01(\x0b\x32!.runctl.v1.TrainRequest.HeartbeatH\x00\x1a \n\tHeartbeat\x12\x13\n\x0bwaiting_for\x18\x01 \x01(\tB\x06\n\x04kind\"\x95\t\n\x06Report\x12\x10\n\x08sequence\x18\x01 \x01(\x03\x12\x17\n\x0ftrained_seconds\x18\x02 \x01(\x01\x12(\n\x05start\x18\x03 \x01(\x0b\x32\x17.runctl.v1.Report.StartH\x00\x12(\n\x05stats\x18\x04 \x01(\x0b\x32\x17.runctl.v1.Report.StatsH\x00\x12(\n\x05saved\x18\x05 \x01(\x0b\x32\x17.runctl.v1.Report.SavedH\x00\x12$\n\x03\x65nd\x18\x06 \x01(\x0b\x32\x15.runctl.v1.Report.EndH\x00\x12\x30\n\tvalidated\x18\x07 \x01(\x0b\x32\x1b.runctl.v1.Report.ValidatedH\x00\x12,\n\x07skipped\x18\x08 \x01(\x0b\x32\x19.runctl.v1.Report.SkippedH\x00\x1a\xf8\x01\n\x05Start\x12/\n\x0b\x66ingerprint\x18\x01 \x01(\x0b\x32\x1a.runctl.v1.DataFingerprint\x12\x18\n\x0btotal_steps\x18\x02 \x01(\x03H\x00\x88\x01\x01\x12\x0b\n\x03pid\x18\x03 \x01(\x05\x12\x37\n\x08versions\x18\x04 \x03(\x0b\x32%.runctl.v1.Report.Start.VersionsEntry\x12\x0f\n\x07listens\x18\x05 \x01(\x08\x12\x0c\n\x04step\x18\x06 \x01(\x03\x1a/\n\rVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x0e\n\x0c_total_steps\x1a\xb0\x01\n\x05Stats\x12!\n\x06series\x18\x01 \x03(\x0b\x32\x11.runctl.v1.Points\x12;\n\nconfusions\x18\x02 \x03(\x0b\x32\'.runctl.v1.Report.Stats.ConfusionsEntry\x1aG\n\x0f\x43onfusionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\x03\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.runctl.v1.Confusion:\x02\x38\x01\x1a\x9b\x01\n\x05Saved\x12\x0c\n\x04step\x18\x01 \x01(\x03\x12\r\n\x05\x62ytes\x18\x02 \x01(\x03\x12\x10\n\x08\x63hecksum\x18\x03 \x01(\r\x12\x10\n\x08\x65valuate\x18\x04 \x01(\x08\x12!\n\x06scores\x18\x05 \x01(\x0b\x32\x11.runctl.v1.Scores\x12\x0c\n\x04keep\x18\x06 \x01(\x08\x12\x0f\n\x07predict\x18\x07 \x01(\x08\x12\x0f\n\x07seconds\x18\x08 \x01(\x01\x1a<\n\tValidated\x12\x0c\n\x04step\x18\x01 \x01(\x03\x12!\n\x06scores\x18\x02 \x01(\x0b\x32\x11.runctl.v1.Scores\x1a$\n\x07Skipped\x12\x0c\n\x04step\x18\x01 \x01(\x03\x12\x0b\n\x03why\x18\x02 \x01(\t\x1a\xa3\x01\n\x03\x45nd\x12\x0c\n\x04step\x18\x01 \x01(\x03\x12)\n\x08\x66inished\x18\x02 \x01(\x0e\x32\x15.runctl.v1.StopReasonH\x00\x12\x11\n\x07yielded\x18\x03 \x01(\x08H\x00\x12\x12\n\x08\x64iverged\x18\x04 \x01(\x08H\x00\x12\x13\n\tbad_input\x18\x05 \x01(\tH\x00\x12\x1c\n\x12\x63orrupt_checkpoint\x18\x06 \x01(\tH\x00\x42\t\n\x07outcomeB\x06\n\x04kind\"\x91\x02\n\rTrainResponse\x12\x14\n\x0c\x61\x63knowledged\x18\x01 \x01(\x03\x12\x14\n\x0c\x64\x65\x63ided_step\x18\x02 \x01(\x03\x12\x31\n\x07\x63ommand\x18\x03 \x01(\x0e\x32 .runctl.v1.TrainResponse.Command\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x12\n\nended_well\x18\x05 \x01(\x08\x12\x0c\n\x04\x63uts\x18\x06 \x03(\x03\"o\n\x07\x43ommand\x12\x17\n\x13\x43OMMAND_UNSPECIFIED\x10\x00\x12\x14\n\x10\x43OMMAND_CONTINUE\x10\x01\x12\x10\n\x0c\x43OMMAND_STOP\x10\x02\x12\x11\n\rCOMMAND_PAUSE\x10\x03\x12\x10\n\x0c\x43OMMAND_EXIT\x10\x04\x32\xd3\x03\n\x0eTrainerService\x12I\n\nAcquireRun\x12\x1c.runctl.v1.AcquireRunRequest\x1a\x1d.runctl.v1.AcquireRunResponse\x12O\n\x0cRenewAttempt\x12\x1e.runctl.v1.RenewAttemptRequest\x1a\x1f.runctl.v1.RenewAttemptResponse\x12I\n\nReportExit\x12\x1c.runctl.v1.ReportExitRequest\x1a\x1d.runctl.v1.ReportExitResponse\x12\x46\n\tAttachRun\x12\x1b.runctl.v1.AttachRunRequest\x1a\x1c.runctl.v1.AttachRunResponse\x12R\n\rGetAssignment\x12\x1f.runctl.v1.GetAssignmentRequest\x1a .runctl.v1.GetAssignmentResponse\x12>\n\x05Train\x12\x17.runctl.v1.TrainRequest\x1a\x18.runctl.v1.TrainResponse(\x01\x30\x01\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'runctl.v1.trainer_service_pb2', globals())
@@ -34,51 +34,51 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _ACQUIRERUNREQUEST._serialized_start=216
   _ACQUIRERUNREQUEST._serialized_end=286
   _ACQUIRERUNRESPONSE._serialized_start=289
-  _ACQUIRERUNRESPONSE._serialized_end=451
-  _ATTACHRUNREQUEST._serialized_start=454
-  _ATTACHRUNREQUEST._serialized_end=687
-  _ATTACHRUNRESPONSE._serialized_start=689
-  _ATTACHRUNRESPONSE._serialized_end=747
-  _RENEWATTEMPTREQUEST._serialized_start=749
-  _RENEWATTEMPTREQUEST._serialized_end=857
-  _RENEWATTEMPTRESPONSE._serialized_start=859
-  _RENEWATTEMPTRESPONSE._serialized_end=969
-  _REPORTEXITREQUEST._serialized_start=972
-  _REPORTEXITREQUEST._serialized_end=1167
-  _REPORTEXITRESPONSE._serialized_start=1169
-  _REPORTEXITRESPONSE._serialized_end=1189
-  _GETASSIGNMENTREQUEST._serialized_start=1191
-  _GETASSIGNMENTREQUEST._serialized_end=1252
-  _GETASSIGNMENTRESPONSE._serialized_start=1254
-  _GETASSIGNMENTRESPONSE._serialized_end=1320
-  _ASSIGNMENT._serialized_start=1323
-  _ASSIGNMENT._serialized_end=1884
-  _TRAINREQUEST._serialized_start=1887
-  _TRAINREQUEST._serialized_end=2074
-  _TRAINREQUEST_HEARTBEAT._serialized_start=2034
-  _TRAINREQUEST_HEARTBEAT._serialized_end=2066
-  _REPORT._serialized_start=2077
-  _REPORT._serialized_end=3250
-  _REPORT_START._serialized_start=2391
-  _REPORT_START._serialized_end=2639
-  _REPORT_START_VERSIONSENTRY._serialized_start=2576
-  _REPORT_START_VERSIONSENTRY._serialized_end=2623
-  _REPORT_STATS._serialized_start=2642
-  _REPORT_STATS._serialized_end=2818
-  _REPORT_STATS_CONFUSIONSENTRY._serialized_start=2747
-  _REPORT_STATS_CONFUSIONSENTRY._serialized_end=2818
-  _REPORT_SAVED._serialized_start=2821
-  _REPORT_SAVED._serialized_end=2976
-  _REPORT_VALIDATED._serialized_start=2978
-  _REPORT_VALIDATED._serialized_end=3038
-  _REPORT_SKIPPED._serialized_start=3040
-  _REPORT_SKIPPED._serialized_end=3076
-  _REPORT_END._serialized_start=3079
-  _REPORT_END._serialized_end=3242
-  _TRAINRESPONSE._serialized_start=3253
-  _TRAINRESPONSE._serialized_end=3526
-  _TRAINRESPONSE_COMMAND._serialized_start=3415
-  _TRAINRESPONSE_COMMAND._serialized_end=3526
-  _TRAINERSERVICE._serialized_start=3529
-  _TRAINERSERVICE._serialized_end=3996
+  _ACQUIRERUNRESPONSE._serialized_end=562
+  _ATTACHRUNREQUEST._serialized_start=565
+  _ATTACHRUNREQUEST._serialized_end=798
+  _ATTACHRUNRESPONSE._serialized_start=800
+  _ATTACHRUNRESPONSE._serialized_end=858
+  _RENEWATTEMPTREQUEST._serialized_start=861
+  _RENEWATTEMPTREQUEST._serialized_end=1003
+  _RENEWATTEMPTRESPONSE._serialized_start=1006
+  _RENEWATTEMPTRESPONSE._serialized_end=1149
+  _REPORTEXITREQUEST._serialized_start=1152
+  _REPORTEXITREQUEST._serialized_end=1395
+  _REPORTEXITRESPONSE._serialized_start=1397
+  _REPORTEXITRESPONSE._serialized_end=1417
+  _GETASSIGNMENTREQUEST._serialized_start=1419
+  _GETASSIGNMENTREQUEST._serialized_end=1480
+  _GETASSIGNMENTRESPONSE._serialized_start=1482
+  _GETASSIGNMENTRESPONSE._serialized_end=1548
+  _ASSIGNMENT._serialized_start=1551
+  _ASSIGNMENT._serialized_end=2112
+  _TRAINREQUEST._serialized_start=2115
+  _TRAINREQUEST._serialized_end=2302
+  _TRAINREQUEST_HEARTBEAT._serialized_start=2262
+  _TRAINREQUEST_HEARTBEAT._serialized_end=2294
+  _REPORT._serialized_start=2305
+  _REPORT._serialized_end=3478
+  _REPORT_START._serialized_start=2619
+  _REPORT_START._serialized_end=2867
+  _REPORT_START_VERSIONSENTRY._serialized_start=2804
+  _REPORT_START_VERSIONSENTRY._serialized_end=2851
+  _REPORT_STATS._serialized_start=2870
+  _REPORT_STATS._serialized_end=3046
+  _REPORT_STATS_CONFUSIONSENTRY._serialized_start=2975
+  _REPORT_STATS_CONFUSIONSENTRY._serialized_end=3046
+  _REPORT_SAVED._serialized_start=3049
+  _REPORT_SAVED._serialized_end=3204
+  _REPORT_VALIDATED._serialized_start=3206
+  _REPORT_VALIDATED._serialized_end=3266
+  _REPORT_SKIPPED._serialized_start=3268
+  _REPORT_SKIPPED._serialized_end=3304
+  _REPORT_END._serialized_start=3307
+  _REPORT_END._serialized_end=3470
+  _TRAINRESPONSE._serialized_start=3481
+  _TRAINRESPONSE._serialized_end=3754
+  _TRAINRESPONSE_COMMAND._serialized_start=3643
+  _TRAINRESPONSE_COMMAND._serialized_end=3754
+  _TRAINERSERVICE._serialized_start=3757
+  _TRAINERSERVICE._serialized_end=4224
 # @@protoc_insertion_point(module_scope)

@@ -20,18 +20,30 @@ class AcquireRunRequest(_message.Message):
     def __init__(self, node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., request_id: _Optional[str] = ...) -> None: ...
 
 class AcquireRunResponse(_message.Message):
-    __slots__ = ["attempt", "command", "log_path", "renew_every", "shared_dir"]
+    __slots__ = ["attempt", "command", "gpus", "local_rank", "local_replicas", "log_path", "rank", "renew_every", "replicas", "shared_dir", "worker_rank"]
     ATTEMPT_FIELD_NUMBER: _ClassVar[int]
     COMMAND_FIELD_NUMBER: _ClassVar[int]
+    GPUS_FIELD_NUMBER: _ClassVar[int]
+    LOCAL_RANK_FIELD_NUMBER: _ClassVar[int]
+    LOCAL_REPLICAS_FIELD_NUMBER: _ClassVar[int]
     LOG_PATH_FIELD_NUMBER: _ClassVar[int]
+    RANK_FIELD_NUMBER: _ClassVar[int]
     RENEW_EVERY_FIELD_NUMBER: _ClassVar[int]
+    REPLICAS_FIELD_NUMBER: _ClassVar[int]
     SHARED_DIR_FIELD_NUMBER: _ClassVar[int]
+    WORKER_RANK_FIELD_NUMBER: _ClassVar[int]
     attempt: AttemptId
     command: bool
+    gpus: _containers.RepeatedScalarFieldContainer[str]
+    local_rank: int
+    local_replicas: int
     log_path: str
+    rank: int
     renew_every: _duration_pb2.Duration
+    replicas: int
     shared_dir: str
-    def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., log_path: _Optional[str] = ..., renew_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., shared_dir: _Optional[str] = ..., command: bool = ...) -> None: ...
+    worker_rank: int
+    def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., log_path: _Optional[str] = ..., renew_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., shared_dir: _Optional[str] = ..., command: bool = ..., replicas: _Optional[int] = ..., rank: _Optional[int] = ..., local_rank: _Optional[int] = ..., local_replicas: _Optional[int] = ..., worker_rank: _Optional[int] = ..., gpus: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Assignment(_message.Message):
     __slots__ = ["cache_dir", "checkpoints_dir", "directive", "evaluations", "fingerprint", "heartbeat_every", "known_steps", "last_evaluation_step", "pending_steps", "pinned_dir", "replay_until", "resume_from", "revisions", "run_name", "shared_dir", "stop_after_replay", "trained_seconds", "workspace"]
@@ -120,24 +132,32 @@ class GetAssignmentResponse(_message.Message):
     def __init__(self, assignment: _Optional[_Union[Assignment, _Mapping]] = ...) -> None: ...
 
 class RenewAttemptRequest(_message.Message):
-    __slots__ = ["attempt", "node", "printed"]
+    __slots__ = ["attempt", "node", "printed", "rank", "rendezvous"]
     ATTEMPT_FIELD_NUMBER: _ClassVar[int]
     NODE_FIELD_NUMBER: _ClassVar[int]
     PRINTED_FIELD_NUMBER: _ClassVar[int]
+    RANK_FIELD_NUMBER: _ClassVar[int]
+    RENDEZVOUS_FIELD_NUMBER: _ClassVar[int]
     attempt: AttemptId
     node: _run_pb2.Node
     printed: bool
-    def __init__(self, node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., printed: bool = ...) -> None: ...
+    rank: int
+    rendezvous: str
+    def __init__(self, node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., printed: bool = ..., rank: _Optional[int] = ..., rendezvous: _Optional[str] = ...) -> None: ...
 
 class RenewAttemptResponse(_message.Message):
-    __slots__ = ["interrupt", "renew_every", "trainer_pid"]
+    __slots__ = ["interrupt", "led", "rendezvous", "renew_every", "trainer_pid"]
     INTERRUPT_FIELD_NUMBER: _ClassVar[int]
+    LED_FIELD_NUMBER: _ClassVar[int]
+    RENDEZVOUS_FIELD_NUMBER: _ClassVar[int]
     RENEW_EVERY_FIELD_NUMBER: _ClassVar[int]
     TRAINER_PID_FIELD_NUMBER: _ClassVar[int]
     interrupt: bool
+    led: bool
+    rendezvous: str
     renew_every: _duration_pb2.Duration
     trainer_pid: int
-    def __init__(self, renew_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., interrupt: bool = ..., trainer_pid: _Optional[int] = ...) -> None: ...
+    def __init__(self, renew_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., interrupt: bool = ..., trainer_pid: _Optional[int] = ..., rendezvous: _Optional[str] = ..., led: bool = ...) -> None: ...
 
 class Report(_message.Message):
     __slots__ = ["end", "saved", "sequence", "skipped", "start", "stats", "trained_seconds", "validated"]
@@ -244,20 +264,24 @@ class Report(_message.Message):
     def __init__(self, sequence: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., start: _Optional[_Union[Report.Start, _Mapping]] = ..., stats: _Optional[_Union[Report.Stats, _Mapping]] = ..., saved: _Optional[_Union[Report.Saved, _Mapping]] = ..., end: _Optional[_Union[Report.End, _Mapping]] = ..., validated: _Optional[_Union[Report.Validated, _Mapping]] = ..., skipped: _Optional[_Union[Report.Skipped, _Mapping]] = ...) -> None: ...
 
 class ReportExitRequest(_message.Message):
-    __slots__ = ["attempt", "description", "exit_code", "last_line", "preempted", "refusal"]
+    __slots__ = ["attempt", "description", "exit_code", "last_line", "leaving", "preempted", "rank", "refusal"]
     ATTEMPT_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     EXIT_CODE_FIELD_NUMBER: _ClassVar[int]
     LAST_LINE_FIELD_NUMBER: _ClassVar[int]
+    LEAVING_FIELD_NUMBER: _ClassVar[int]
     PREEMPTED_FIELD_NUMBER: _ClassVar[int]
+    RANK_FIELD_NUMBER: _ClassVar[int]
     REFUSAL_FIELD_NUMBER: _ClassVar[int]
     attempt: AttemptId
     description: str
     exit_code: int
     last_line: str
+    leaving: _run_pb2.Node
     preempted: bool
+    rank: int
     refusal: Report.End
-    def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., description: _Optional[str] = ..., preempted: bool = ..., exit_code: _Optional[int] = ..., last_line: _Optional[str] = ..., refusal: _Optional[_Union[Report.End, _Mapping]] = ...) -> None: ...
+    def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., description: _Optional[str] = ..., preempted: bool = ..., exit_code: _Optional[int] = ..., last_line: _Optional[str] = ..., refusal: _Optional[_Union[Report.End, _Mapping]] = ..., rank: _Optional[int] = ..., leaving: _Optional[_Union[_run_pb2.Node, _Mapping]] = ...) -> None: ...
 
 class ReportExitResponse(_message.Message):
     __slots__ = []

@@ -87,6 +87,20 @@ class DeleteRunResponse(_message.Message):
     __slots__ = []
     def __init__(self) -> None: ...
 
+class DrainNodesRequest(_message.Message):
+    __slots__ = ["node", "undo"]
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    UNDO_FIELD_NUMBER: _ClassVar[int]
+    node: str
+    undo: bool
+    def __init__(self, node: _Optional[str] = ..., undo: bool = ...) -> None: ...
+
+class DrainNodesResponse(_message.Message):
+    __slots__ = ["names"]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, names: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class EndTasksRequest(_message.Message):
     __slots__ = ["request_id"]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
@@ -501,6 +515,42 @@ class SubmitRunResponse(_message.Message):
     lease: _trainer_service_pb2.AcquireRunResponse
     run: _run_pb2.Run
     def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ..., lease: _Optional[_Union[_trainer_service_pb2.AcquireRunResponse, _Mapping]] = ...) -> None: ...
+
+class SubmitSweepRequest(_message.Message):
+    __slots__ = ["code", "members", "new_experiment", "request_id", "submission", "sweep"]
+    class Member(_message.Message):
+        __slots__ = ["settings", "spec"]
+        class SettingsEntry(_message.Message):
+            __slots__ = ["key", "value"]
+            KEY_FIELD_NUMBER: _ClassVar[int]
+            VALUE_FIELD_NUMBER: _ClassVar[int]
+            key: str
+            value: str
+            def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+        SETTINGS_FIELD_NUMBER: _ClassVar[int]
+        SPEC_FIELD_NUMBER: _ClassVar[int]
+        settings: _containers.ScalarMap[str, str]
+        spec: _spec_pb2.RunSpec
+        def __init__(self, spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., settings: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MEMBERS_FIELD_NUMBER: _ClassVar[int]
+    NEW_EXPERIMENT_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    SUBMISSION_FIELD_NUMBER: _ClassVar[int]
+    SWEEP_FIELD_NUMBER: _ClassVar[int]
+    code: _code_pb2.Snapshot
+    members: _containers.RepeatedCompositeFieldContainer[SubmitSweepRequest.Member]
+    new_experiment: bool
+    request_id: str
+    submission: _code_pb2.Submission
+    sweep: _spec_pb2.SweepSpec
+    def __init__(self, sweep: _Optional[_Union[_spec_pb2.SweepSpec, _Mapping]] = ..., members: _Optional[_Iterable[_Union[SubmitSweepRequest.Member, _Mapping]]] = ..., new_experiment: bool = ..., request_id: _Optional[str] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., code: _Optional[_Union[_code_pb2.Snapshot, _Mapping]] = ...) -> None: ...
+
+class SubmitSweepResponse(_message.Message):
+    __slots__ = ["experiment"]
+    EXPERIMENT_FIELD_NUMBER: _ClassVar[int]
+    experiment: str
+    def __init__(self, experiment: _Optional[str] = ...) -> None: ...
 
 class UploadDataRequest(_message.Message):
     __slots__ = ["pieces", "request_id"]

@@ -1,0 +1,176 @@
+#include "server/coordinator/fleet.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "common/address.h"
+#include "common/spec/kind.h"
+#include "common/text.h"
+#include "server/coordinator/liveness.h"
+#include "server/store/attempts.h"
+#include "server/store/demands.h"
+#include "server/store/evaluations.h"
+#include "server/store/members.h"
+#include "server/store/ranks.h"
+#include "server/store/runs.h"
+
+namespace runctl::server {
+namespace {
+
+constexpr int kQueueLookedAt = 1000;
+
+std::string_view HostOf(const v1::Node& node) {
+  return std::string_view(node.name()).substr(0, node.name().rfind(':'));
+}
+
+bool TakesNoWork(store::Db& db, const v1::Node& node) {
+  return node.leaving() || store::IsDrained(db, node.id());
+}
+
+policy::Machine MachineOf(store::Db& db, const v1::Node& node) {
+  return {.zone = std::string(Address{.host = node.address()}.IsLoopback() ? HostOf(node) : ""),
+          .labels = {node.labels().begin(), node.labels().end()},
+          .slots = std::max(node.slots(), 1),
+          .gpus = node.gpus_size(),
+          .cuda = node.cuda(),
+          .draining = TakesNoWork(db, node)};
+}
+
+policy::Tenant TenantOf(store::Db& db, const store::RankRow& rank) {
+  const store::RunRow run = store::RunByKey(db, rank.run).value_or(store::RunRow());
+  const bool live = run.state == v1::RUN_STATE_RUNNING && run.attempt == rank.attempt;
+  return {.run = rank.run,
+          .priority = store::LoadDemand(db, rank.run).priority,
+          .preemptible =
+              run.kind == RunKind::kBuiltin ||
+              store::FindAttempt(db, rank.run, rank.attempt).value_or(store::AttemptRow()).listens,
+          .leaving = !live || run.request != store::UserRequest::kNone};
+}
+
+void AddTenants(store::Db& db, FleetView& view) {
+  std::map<std::string_view, size_t> machine_of;
+  for (const v1::Node& node : view.nodes) machine_of.emplace(node.id(), machine_of.size());
+  std::pair<int64_t, int> attempt;
+  for (const store::RankRow& rank : store::ListRanks(db)) {
+    const auto machine = machine_of.find(rank.node_id);
+    if (machine == machine_of.end()) continue;
+    if (std::exchange(attempt, {rank.run, rank.attempt}) != attempt)
+      view.fleet.tenants.push_back(TenantOf(db, rank));
+    const std::set<std::string> gpus = absl::StrSplit(rank.gpus, ',', absl::SkipEmpty());
+    const size_t taken = std::erase_if(view.free_gpus[machine->second],
+                                       [&](const std::string& gpu) { return gpus.contains(gpu); });
+    view.fleet.tenants.back().seats.push_back(
+        {.machine = machine->second, .gpus = static_cast<int>(taken)});
+  }
+}
+
+}  // namespace
+
+FleetView ViewFleet(Coordinator& coordinator, store::Db& db, const v1::Node* caller) {
+  FleetView view = {.nodes = coordinator.liveness().Nodes(Role::kWorker)};
+  const auto is_caller = [&](const v1::Node& node) {
+    return caller != nullptr && node.id() == caller->id();
+  };
+  std::ranges::stable_partition(view.nodes, is_caller);
+  for (const v1::Node& node : view.nodes) {
+    view.fleet.machines.push_back(MachineOf(db, node));
+    view.free_gpus.emplace_back(node.gpus().begin(), node.gpus().end());
+  }
+  AddTenants(db, view);
+  if (!view.nodes.empty() && is_caller(view.nodes[0])) {
+    // The report of an exit may have been lost.
+    int taken = 0;
+    for (const policy::Tenant& tenant : view.fleet.tenants)
+      taken +=
+          static_cast<int>(std::ranges::count(tenant.seats, size_t{0}, &policy::Seat::machine));
+    view.fleet.machines[0].slots = std::max(view.fleet.machines[0].slots, taken + 1);
+  }
+  view.fleet.quotas = store::SweepQuotas(db);
+  std::set<int64_t> held = store::HaltedSweeps(db);
+  for (const auto& [sweep, quota] : view.fleet.quotas) {
+    if (quota <= 0) held.insert(sweep);
+  }
+  view.fleet.queue =
+      store::QueuedDemands(db, coordinator.Now(), /*watched=*/false, held, kQueueLookedAt);
+  return view;
+}
+
+std::string UnmetDemand(Coordinator& coordinator, store::Db& db, const policy::Demand& demand) {
+  std::vector<policy::Machine> machines;
+  for (const v1::Node& node : coordinator.liveness().Nodes(Role::kWorker))
+    machines.push_back(MachineOf(db, node));
+  if (policy::CanFit(demand, machines)) return "";
+  std::string needs = Count(demand.replicas, "slot");
+  if (demand.gpus > 0)
+    absl::StrAppend(&needs, " with ", Count(demand.gpus, "GPU"),
+                    demand.replicas > 1 ? " each" : "");
+  if (demand.device == v1::DEVICE_CUDA) needs += " with a GPU and a CUDA build";
+  if (!demand.labels.empty())
+    absl::StrAppend(&needs, ", labelled ", absl::StrJoin(demand.labels, " and "));
+  if (std::ranges::any_of(machines, &policy::Machine::draining)) needs += ", not drained";
+  for (policy::Machine& machine : machines) machine.zone.clear();
+  return policy::CanFit(demand, machines) ? needs + ", that reach each other (--advertise)" : needs;
+}
+
+bool MayEvaluate(store::Db& db, const v1::Node& evaluator, int64_t run) {
+  const store::EvaluationDemand demand = store::LoadEvaluationDemand(db, run);
+  const policy::Machine machine = MachineOf(db, evaluator);
+  return !machine.draining && std::ranges::includes(machine.labels, demand.labels) &&
+         (machine.gpus > 0 || !demand.gpu) && (machine.cuda || !demand.cuda);
+}
+
+absl::StatusOr<v1::ListNodesResponse> ListNodes(Coordinator& coordinator,
+                                                const v1::ListNodesRequest& /*request*/) {
+  v1::ListNodesResponse response;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    std::map<std::string, std::vector<std::string>> runs;
+    const auto add = [&](const std::string& node, int64_t run) {
+      runs[node].push_back(store::RunByKey(db, run).value_or(store::RunRow()).name);
+    };
+    for (const store::RankRow& rank : store::ListRanks(db)) add(rank.node_id, rank.run);
+    for (const store::EvaluationRow& job : store::HeldJobs(db)) add(job.node_id, job.run);
+    for (const Role role : {Role::kWorker, Role::kEvaluator}) {
+      std::vector<v1::Node> nodes = coordinator.liveness().Nodes(role);
+      std::ranges::sort(nodes, {},
+                        [](const v1::Node& node) { return std::string_view(node.name()); });
+      for (v1::Node& node : nodes) {
+        if (node.leaving() && runs[node.id()].empty()) continue;
+        node.mutable_runs()->Assign(runs[node.id()].begin(), runs[node.id()].end());
+        node.set_drained(store::IsDrained(db, node.id()));
+        *(role == Role::kWorker ? response.add_workers() : response.add_evaluators()) =
+            std::move(node);
+      }
+    }
+    return absl::OkStatus();
+  }));
+  return response;
+}
+
+absl::StatusOr<v1::DrainNodesResponse> DrainNodes(Coordinator& coordinator,
+                                                  const v1::DrainNodesRequest& request) {
+  v1::DrainNodesResponse response;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Write([&](store::Db& db) {
+    for (const Role role : {Role::kWorker, Role::kEvaluator}) {
+      for (const v1::Node& node : coordinator.liveness().Nodes(role)) {
+        if (request.node() != node.id() && request.node() != node.name() &&
+            request.node() != HostOf(node))
+          continue;
+        store::SetDrained(db, node.id(), !request.undo());
+        response.add_names(node.name());
+      }
+    }
+    return absl::OkStatus();
+  }));
+  if (!response.names().empty()) return response;
+  return absl::NotFoundError(absl::StrCat("no connected daemon or host is named ",
+                                          Quote(request.node()), "; see `runctl nodes`"));
+}
+
+}  // namespace runctl::server

@@ -1,0 +1,197 @@
+#include "server/policy/placement.h"
+
+#include <algorithm>
+#include <functional>
+#include <ranges>
+#include <string_view>
+#include <utility>
+
+namespace runctl::policy {
+namespace {
+
+struct Room {
+  int slots = 0;
+  int gpus = 0;
+};
+// By machine.
+using Rooms = std::vector<Room>;
+
+Rooms EmptyRooms(std::span<const Machine> machines) {
+  Rooms rooms;
+  for (const Machine& machine : machines)
+    rooms.push_back(machine.draining ? Room() : Room{.slots = machine.slots, .gpus = machine.gpus});
+  return rooms;
+}
+
+// -1 takes the seats, and 1 gives them back.
+void Book(std::span<const Seat> seats, int sign, Rooms& rooms) {
+  for (const Seat& seat : seats) {
+    rooms[seat.machine].slots += sign;
+    rooms[seat.machine].gpus += sign * seat.gpus;
+  }
+}
+
+// A demand whose device is settled, and the machines that it may use.
+class Fitter {
+ public:
+  Fitter(const Demand& demand, std::span<const Machine> machines) : replicas_(demand.replicas) {
+    if (demand.device == v1::DEVICE_AUTO || demand.device == v1::DEVICE_CUDA)
+      Admit(demand, machines, 1, /*cuda=*/true);
+    if (zones_.empty() && demand.device != v1::DEVICE_CUDA)
+      Admit(demand, machines, demand.gpus, /*cuda=*/false);
+  }
+
+  bool possible() const { return !zones_.empty(); }
+
+  // On few machines. Empty if there is not room for all.
+  std::vector<Seat> Seats(const Rooms& rooms) const {
+    for (std::vector<size_t> zone : zones_) {
+      std::ranges::stable_sort(zone, std::greater(),
+                               [&](size_t machine) { return Holds(rooms[machine]); });
+      std::vector<Seat> seats;
+      for (const size_t machine : zone)
+        seats.insert(seats.end(), std::min<size_t>(Holds(rooms[machine]), replicas_ - seats.size()),
+                     {.machine = machine, .gpus = gpus_});
+      if (std::cmp_equal(seats.size(), replicas_)) return seats;
+    }
+    return {};
+  }
+
+  // Takes what is of use to the demand, though it is not enough.
+  void Reserve(Rooms& rooms) const {
+    for (const size_t machine : machines()) {
+      rooms[machine].slots -= Holds(rooms[machine]);
+      if (gpus_ > 0) rooms[machine].gpus = std::min(rooms[machine].gpus, 0);
+    }
+  }
+
+  std::ranges::join_view<std::ranges::ref_view<const std::vector<std::vector<size_t>>>> machines()
+      const {
+    return std::views::join(zones_);
+  }
+
+ private:
+  int Holds(Room room) const {
+    return std::clamp(gpus_ == 0 ? room.slots : std::min(room.slots, room.gpus / gpus_), 0,
+                      replicas_);
+  }
+
+  void Admit(const Demand& demand, std::span<const Machine> all, int gpus, bool cuda) {
+    gpus_ = gpus;
+    const Rooms rooms = EmptyRooms(all);
+    std::map<std::string_view, std::vector<size_t>> by_zone;
+    for (size_t i = 0; i < all.size(); ++i) {
+      if ((all[i].cuda || !cuda) && Holds(rooms[i]) > 0 &&
+          std::ranges::includes(all[i].labels, demand.labels))
+        by_zone[all[i].zone].push_back(i);
+    }
+    for (auto& [name, zone] : by_zone) {
+      int room = 0;
+      for (const size_t machine : zone) room += Holds(rooms[machine]);
+      if (room >= replicas_) zones_.push_back(std::move(zone));
+    }
+    std::ranges::sort(zones_);
+  }
+
+  int replicas_;
+  int gpus_ = 0;
+  // Those that are large enough.
+  std::vector<std::vector<size_t>> zones_;
+};
+
+class Planner {
+ public:
+  explicit Planner(const Fleet& fleet)
+      : fleet_(fleet), quotas_(fleet.quotas), free_(EmptyRooms(fleet.machines)), soon_(free_) {
+    for (const Tenant& tenant : fleet.tenants) {
+      Book(tenant.seats, -1, free_);
+      if (tenant.leaving) continue;
+      if (std::ranges::any_of(tenant.seats, [&](const Seat& seat) {
+            return fleet.machines[seat.machine].draining;
+          })) {
+        plan_.evictions.push_back({.run = tenant.run});
+        continue;
+      }
+      Book(tenant.seats, -1, soon_);
+      if (tenant.preemptible) candidates_.push_back(&tenant);
+    }
+    // The least important first, and of those the youngest.
+    std::ranges::sort(candidates_, {}, [](const Tenant* tenant) {
+      return std::pair(tenant->priority, -tenant->run);
+    });
+  }
+
+  Plan Run() && {
+    for (const Demand& demand : fleet_.queue) {
+      const bool hopeless = std::ranges::none_of(soon_, [](Room room) { return room.slots > 0; }) &&
+                            (candidates_.empty() || candidates_[0]->priority >= demand.priority);
+      if (hopeless) break;
+      const Fitter fitter(demand, fleet_.machines);
+      const auto quota = quotas_.find(demand.sweep);
+      if (fitter.possible() && (quota == quotas_.end() || quota->second-- > 0))
+        Serve(demand, fitter);
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  void Serve(const Demand& demand, const Fitter& fitter) {
+    std::vector<Seat> seats = fitter.Seats(free_);
+    if (!seats.empty()) plan_.placements.push_back({.run = demand.run, .seats = seats});
+    if (seats.empty()) seats = fitter.Seats(soon_);
+    if (seats.empty()) seats = Preempt(demand, fitter);
+    if (!seats.empty()) {
+      // A seat that is still taken leaves `free_` below 0, which no demand fits.
+      Book(seats, -1, free_);
+      Book(seats, -1, soon_);
+      return;
+    }
+    fitter.Reserve(soon_);
+    for (const size_t machine : fitter.machines()) {
+      free_[machine] = {.slots = std::min(free_[machine].slots, soon_[machine].slots),
+                        .gpus = std::min(free_[machine].gpus, soon_[machine].gpus)};
+      // A seat that a later run cleared there would go to this one.
+      std::erase_if(candidates_, [&](const Tenant* tenant) {
+        return std::ranges::count(tenant->seats, machine, &Seat::machine) > 0;
+      });
+    }
+  }
+
+  // Evicts just enough runs of a lower priority, or none.
+  std::vector<Seat> Preempt(const Demand& demand, const Fitter& fitter) {
+    Rooms rooms = soon_;
+    std::vector<const Tenant*> victims;
+    for (const Tenant* tenant : candidates_) {
+      if (tenant->priority >= demand.priority || !fitter.Seats(rooms).empty()) break;
+      Book(victims.emplace_back(tenant)->seats, 1, rooms);
+    }
+    if (fitter.Seats(rooms).empty()) return {};
+    for (const Tenant* victim : std::views::reverse(victims)) {
+      Book(victim->seats, -1, rooms);
+      if (!fitter.Seats(rooms).empty()) continue;
+      Book(victim->seats, 1, rooms);
+      plan_.evictions.push_back({.run = victim->run, .for_run = demand.run});
+      std::erase(candidates_, victim);
+    }
+    soon_ = rooms;
+    return fitter.Seats(soon_);
+  }
+
+  const Fleet& fleet_;
+  std::map<int64_t, int> quotas_;
+  // Now, and once the tenants that are leaving have left.
+  Rooms free_;
+  Rooms soon_;
+  std::vector<const Tenant*> candidates_;
+  Plan plan_;
+};
+
+}  // namespace
+
+Plan Place(const Fleet& fleet) { return Planner(fleet).Run(); }
+
+bool CanFit(const Demand& demand, std::span<const Machine> machines) {
+  return Fitter(demand, machines).possible();
+}
+
+}  // namespace runctl::policy

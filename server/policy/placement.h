@@ -1,0 +1,96 @@
+// Which workers train which runs, as a pure function of a snapshot.
+
+#ifndef RUNCTL_SERVER_POLICY_PLACEMENT_H_
+#define RUNCTL_SERVER_POLICY_PLACEMENT_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runctl/v1/spec.pb.h"
+
+namespace runctl::policy {
+
+struct Machine {
+  // A group's machines must all be in one zone, within which they can reach each other.
+  std::string zone;
+  std::set<std::string> labels;
+  int slots = 0;
+  int gpus = 0;
+  // Whether built-in models can use its GPUs.
+  bool cuda = false;
+  bool draining = false;
+};
+
+// What a run asks of workers.
+struct Demand {
+  int64_t run = 0;
+  int priority = 0;
+  int replicas = 1;
+  // For each replica of a command; and for a built-in model.
+  int gpus = 0;
+  v1::Device device = v1::DEVICE_UNSPECIFIED;
+  std::set<std::string> labels;
+  // 0 outside a sweep.
+  int64_t sweep = 0;
+};
+
+// A rank's place: a slot, and some GPUs, of a machine in the snapshot.
+struct Seat {
+  size_t machine = 0;
+  int gpus = 0;
+
+  bool operator==(const Seat&) const = default;
+};
+
+// An attempt that has seats.
+struct Tenant {
+  int64_t run = 0;
+  int priority = 0;
+  // Whether it can save its work on request.
+  bool preemptible = false;
+  // Its seats will soon be free anyway.
+  bool leaving = false;
+  std::vector<Seat> seats;
+};
+
+struct Fleet {
+  // Among equals, an earlier one is taken first.
+  std::vector<Machine> machines;
+  std::vector<Tenant> tenants;
+  // By priority, then by age.
+  std::vector<Demand> queue;
+  // For a sweep with `max_concurrent`: how many more of its runs may start.
+  std::map<int64_t, int> quotas;
+};
+
+struct Plan {
+  struct Placement {
+    int64_t run = 0;
+    // By rank. Those of one machine are consecutive.
+    std::vector<Seat> seats;
+  };
+  struct Eviction {
+    int64_t run = 0;
+    // The run that it makes way for; none if its machine is draining.
+    std::optional<int64_t> for_run;
+  };
+
+  std::vector<Placement> placements;
+  std::vector<Eviction> evictions;
+};
+
+// A run that has to wait holds on to the free seats that it could use, so later ones cannot starve
+// it. One that would not fit even an empty fleet holds nothing.
+Plan Place(const Fleet& fleet);
+
+// Whether it would fit if nothing else were running.
+bool CanFit(const Demand& demand, std::span<const Machine> machines);
+
+}  // namespace runctl::policy
+
+#endif  // RUNCTL_SERVER_POLICY_PLACEMENT_H_

@@ -1,0 +1,54 @@
+#ifndef RUNCTL_SERVER_STORE_RANKS_H_
+#define RUNCTL_SERVER_STORE_RANKS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "server/store/db.h"
+
+namespace runctl::store {
+
+// One trainer's seat on a worker. It is taken from the placement until the trainer's exit is
+// reported or its lease expires, which may be after the attempt has ended.
+struct RankRow {
+  int64_t run = 0;
+  int attempt = 0;
+  int rank = 0;
+  std::string node_id;
+  std::string node_name;
+  // The names of its GPUs, with commas between.
+  std::string gpus;
+  // The id of the AcquireRun call that took it up; empty until one has.
+  std::string request;
+  // The AcquireRunResponse for that call.
+  Blob lease;
+  // Rank 0's has where the ranks meet.
+  std::string rendezvous;
+
+  static auto Columns(auto& row) {
+    return std::tie(row.run, row.attempt, row.rank, row.node_id, row.node_name, row.gpus,
+                    row.request, row.lease, row.rendezvous);
+  }
+};
+
+void SaveRank(Db& db, const RankRow& rank);
+void DeleteRank(Db& db, int64_t run, int attempt, int rank);
+// Those that no call has taken up.
+void DeleteIdleRanks(Db& db, int64_t run);
+
+// By run, attempt and rank.
+std::vector<RankRow> ListRanks(Db& db);
+std::optional<RankRow> FindRank(Db& db, int64_t run, int attempt, int rank);
+// The one that `request` took up, or else one that waits for the node.
+std::optional<RankRow> RankFor(Db& db, std::string_view node_id, std::string_view request);
+
+void SetDrained(Db& db, std::string_view node_id, bool drained);
+bool IsDrained(Db& db, std::string_view node_id);
+
+}  // namespace runctl::store
+
+#endif  // RUNCTL_SERVER_STORE_RANKS_H_

@@ -1,0 +1,134 @@
+#include "server/policy/placement.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "server/policy/pruning.h"
+
+namespace runctl::policy {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::Pair;
+
+// By run: the machine of each rank.
+std::map<int64_t, std::vector<size_t>> Placed(const Fleet& fleet) {
+  std::map<int64_t, std::vector<size_t>> placed;
+  for (const Plan::Placement& placement : Place(fleet).placements) {
+    for (const Seat& seat : placement.seats) placed[placement.run].push_back(seat.machine);
+  }
+  return placed;
+}
+
+std::vector<int64_t> Evicted(const Fleet& fleet) {
+  std::vector<int64_t> runs;
+  for (const Plan::Eviction& eviction : Place(fleet).evictions) runs.push_back(eviction.run);
+  return runs;
+}
+
+Tenant On(int64_t run, size_t machine, int priority = 0, int gpus = 0) {
+  return {.run = run,
+          .priority = priority,
+          .preemptible = true,
+          .seats = {{.machine = machine, .gpus = gpus}}};
+}
+
+TEST(PlacementTest, AGroupTakesFewMachinesThatReachEachOther) {
+  Fleet fleet = {
+      .machines = {{.slots = 1}, {.zone = "alone", .slots = 3}, {.slots = 2}, {.slots = 2}},
+      .queue = {{.run = 1, .replicas = 4}}};
+  EXPECT_THAT(Placed(fleet), ElementsAre(Pair(1, ElementsAre(2, 2, 3, 3))));
+  EXPECT_FALSE(CanFit({.replicas = 6}, fleet.machines));
+}
+
+TEST(PlacementTest, SmallRunsDoNotStarveAGroupButPassOneThatCannotFit) {
+  Fleet fleet = {.machines = {{.slots = 2}, {.labels = {"big"}, .slots = 2}},
+                 .tenants = {On(9, 1)},
+                 .queue = {{.run = 1, .replicas = 4}, {.run = 2}}};
+  EXPECT_THAT(Placed(fleet), IsEmpty());
+  fleet.queue[0].replicas = 5;
+  EXPECT_THAT(Placed(fleet), ElementsAre(Pair(2, ElementsAre(0))));
+  fleet.queue = {{.run = 1, .replicas = 2, .labels = {"big"}}, {.run = 2}, {.run = 3}, {.run = 4}};
+  EXPECT_THAT(Placed(fleet), ElementsAre(Pair(2, ElementsAre(0)), Pair(3, ElementsAre(0))));
+}
+
+TEST(PlacementTest, ARunThatWaitsForGpusHoldsThemButNotTheSlots) {
+  const Fleet fleet = {.machines = {{.slots = 4, .gpus = 2}},
+                       .tenants = {On(9, 0, 0, /*gpus=*/1)},
+                       .queue = {{.run = 1, .gpus = 2}, {.run = 2, .gpus = 1}, {.run = 3}}};
+  EXPECT_THAT(Placed(fleet), ElementsAre(Pair(3, ElementsAre(0))));
+}
+
+TEST(PlacementTest, AutoTakesGpusOnlyIfThereAreEnoughThatItCanUse) {
+  Fleet fleet = {.machines = {{.slots = 4, .gpus = 4}, {.slots = 2, .gpus = 2, .cuda = true}},
+                 .queue = {{.run = 1, .replicas = 2, .device = v1::DEVICE_AUTO}}};
+  EXPECT_THAT(Place(fleet).placements.at(0).seats, testing::Each(Seat{.machine = 1, .gpus = 1}));
+  fleet.queue[0].replicas = 3;
+  EXPECT_THAT(Place(fleet).placements.at(0).seats, testing::Each(Seat{.machine = 0, .gpus = 0}));
+  EXPECT_FALSE(CanFit({.replicas = 3, .device = v1::DEVICE_CUDA}, fleet.machines));
+}
+
+TEST(PlacementTest, PreemptionTakesTheFewestAndLeastImportantRunsOrNone) {
+  Fleet fleet = {.machines = {{.slots = 2}, {.labels = {"big"}, .slots = 2}},
+                 .tenants = {On(1, 0), On(2, 0), On(3, 1, 1), On(4, 1, 5)},
+                 .queue = {{.run = 9, .priority = 5}}};
+  EXPECT_THAT(Evicted(fleet), ElementsAre(2));
+  fleet.queue[0].labels = {"big"};
+  EXPECT_THAT(Evicted(fleet), ElementsAre(3));
+  fleet.queue[0].replicas = 2;
+  EXPECT_THAT(Evicted(fleet), IsEmpty());
+}
+
+TEST(PlacementTest, ASeatThatIsBeingClearedIsNotClearedTwiceNorGivenAway) {
+  Fleet fleet = {.machines = {{.slots = 3}},
+                 .tenants = {On(1, 0), On(2, 0)},
+                 .queue = {{.run = 9, .priority = 1, .replicas = 2}, {.run = 3}}};
+  fleet.tenants[1].leaving = true;
+  EXPECT_THAT(Evicted(fleet), IsEmpty());
+  EXPECT_THAT(Placed(fleet), IsEmpty());
+}
+
+TEST(PlacementTest, OnlyDrainingMovesARunThatCannotSave) {
+  Fleet fleet = {
+      .machines = {{.slots = 1}}, .tenants = {On(1, 0)}, .queue = {{.run = 9, .priority = 1}}};
+  fleet.tenants[0].preemptible = false;
+  EXPECT_THAT(Evicted(fleet), IsEmpty());
+  fleet.machines[0].draining = true;
+  EXPECT_THAT(Evicted(fleet), ElementsAre(1));
+}
+
+TEST(PlacementTest, ASweepGetsNoMoreThanItsQuota) {
+  const Fleet fleet = {.machines = {{.slots = 3}},
+                       .queue = {{.run = 1, .sweep = 7}, {.run = 2, .sweep = 7}, {.run = 3}},
+                       .quotas = {{7, 1}}};
+  EXPECT_THAT(Placed(fleet), ElementsAre(testing::Key(1), testing::Key(3)));
+}
+
+TEST(PruningTest, TheBestThirdSurvivesAtEvaluationsTwoSixAndEighteen) {
+  v1::SweepSpec::Asha asha;
+  asha.set_first(2);
+  asha.set_factor(3);
+  for (int evaluation = 1; evaluation < 30; ++evaluation)
+    EXPECT_EQ(IsRung(asha, evaluation), evaluation == 2 || evaluation == 6 || evaluation == 18);
+  EXPECT_TRUE(Survives(asha, 9, {}));
+  EXPECT_FALSE(Survives(asha, INFINITY, {}));
+  EXPECT_TRUE(Survives(asha, 1, {{1, 3}}));
+  EXPECT_FALSE(Survives(asha, 2, {{1, 3}}));
+  EXPECT_TRUE(Survives(asha, 2, {{1, 3, 4}}));
+}
+
+TEST(PruningTest, FailuresAreAlikeWhateverTheirStepsAndProcesses) {
+  EXPECT_EQ(FailureKind("on a:12 at step 3:\nKeyError: lr in run-1"),
+            FailureKind("on b:99 at step 7:\nKeyError: lr in run-2"));
+  EXPECT_NE(FailureKind("KeyError: lr"), FailureKind("KeyError: width"));
+}
+
+}  // namespace
+
+}  // namespace runctl::policy

@@ -1,0 +1,92 @@
+#include "worker/group/group.h"
+
+#include <chrono>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/numbers.h"
+#include "common/home.h"
+#include "ml/runtime.h"
+#include "torch/csrc/distributed/c10d/PrefixStore.hpp"
+#include "torch/csrc/distributed/c10d/ProcessGroupGloo.hpp"
+#include "torch/csrc/distributed/c10d/TCPStore.hpp"
+#include "worker/group/variables.h"
+
+#ifdef USE_C10D_NCCL
+#include "ATen/Context.h"
+#include "torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp"
+#endif
+
+namespace runctl::worker {
+namespace {
+
+// Leases and stall_timeout find the ranks that hang.
+constexpr std::chrono::hours kNoCollectiveTimeout(24 * 24);
+
+class C10dGroup final : public Group {
+ public:
+  explicit C10dGroup(int size) {
+    const auto store = c10::make_intrusive<c10d::TCPStore>(
+        GetEnv("MASTER_ADDR"),
+        c10d::TCPStoreOptions{.port = static_cast<uint16_t>(IntegerVariable("MASTER_PORT")),
+                              .timeout = kNoCollectiveTimeout});
+    const auto options = c10d::ProcessGroupGloo::Options::create(kNoCollectiveTimeout);
+    options->devices.push_back(
+        c10d::ProcessGroupGloo::createDeviceForHostname(GetEnv(kAddressVariable)));
+    host_ = device_ = c10::make_intrusive<c10d::ProcessGroupGloo>(
+        c10::make_intrusive<c10d::PrefixStore>("gloo", store), RankFromEnvironment(), size,
+        options);
+#ifdef USE_C10D_NCCL
+    if (at::hasCUDA()) {
+      const auto nccl = c10d::ProcessGroupNCCL::Options::create();
+      nccl->timeout = kNoCollectiveTimeout;
+      device_ = c10::make_intrusive<c10d::ProcessGroupNCCL>(
+          c10::make_intrusive<c10d::PrefixStore>("nccl", store), host_->getRank(), size, nccl);
+    }
+#endif
+  }
+
+  int rank() const override { return host_->getRank(); }
+  int size() const override { return host_->getSize(); }
+  bool broken() const override { return broken_; }
+
+  Pending Sum(const at::Tensor& tensor) override {
+    std::vector tensors = {tensor};
+    return Waiter(For(tensor).allreduce(tensors));
+  }
+
+  Pending Broadcast(const at::Tensor& from_rank_0) override {
+    std::vector tensors = {from_rank_0};
+    return Waiter(For(from_rank_0).broadcast(tensors));
+  }
+
+ private:
+  c10d::Backend& For(const at::Tensor& tensor) const { return tensor.is_cpu() ? *host_ : *device_; }
+
+  Pending Waiter(c10::intrusive_ptr<c10d::Work> work) {
+    return [this, work = std::move(work)] {
+      broken_ = true;
+      work->wait();
+      broken_ = false;
+    };
+  }
+
+  c10::intrusive_ptr<c10d::Backend> host_;
+  c10::intrusive_ptr<c10d::Backend> device_;
+  bool broken_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Group>> Group::Join(int size) {
+  std::unique_ptr<Group> group;
+  ABSL_RETURN_IF_ERROR(ml::CatchExceptions([&] {
+    group = std::make_unique<C10dGroup>(size);
+    return absl::OkStatus();
+  }));
+  return group;
+}
+
+}  // namespace runctl::worker

@@ -1,0 +1,41 @@
+#ifndef RUNCTL_WORKER_GROUP_GROUP_H_
+#define RUNCTL_WORKER_GROUP_GROUP_H_
+
+#include <functional>
+#include <memory>
+
+#include "absl/status/statusor.h"
+
+namespace runctl::worker {}  // namespace runctl::worker
+
+namespace at {
+class Tensor;
+}  // namespace at
+
+namespace runctl::worker {
+
+// A built-in trainer's place among its replicas, and c10d's collectives between them. Every rank
+// makes the same calls in the same order. They wait for as long as it takes, since rank 0 may be
+// waiting for a verdict, and throw once a rank is gone.
+class Group {
+ public:
+  // Calling it waits for the result.
+  using Pending = std::function<void()>;
+
+  // Waits for the ranks that the worker's variables tell of.
+  static absl::StatusOr<std::unique_ptr<Group>> Join(int size);
+  virtual ~Group() = default;
+
+  virtual int rank() const = 0;
+  virtual int size() const = 0;
+  // Whether a call has thrown.
+  virtual bool broken() const = 0;
+
+  // Both are in place.
+  virtual Pending Sum(const at::Tensor& tensor) = 0;
+  virtual Pending Broadcast(const at::Tensor& from_rank_0) = 0;
+};
+
+}  // namespace runctl::worker
+
+#endif  // RUNCTL_WORKER_GROUP_GROUP_H_

@@ -1,0 +1,54 @@
+#ifndef RUNCTL_WORKER_GROUP_REDUCER_H_
+#define RUNCTL_WORKER_GROUP_REDUCER_H_
+
+#include <span>
+#include <vector>
+
+#include "ATen/core/Tensor.h"
+#include "worker/group/group.h"
+
+namespace runctl::worker {
+
+// Sums the replicas' gradients, bucket by bucket while the backward pass goes on. The model alone
+// fixes the buckets and their order, so the sums have the same bits in every attempt.
+class Reducer {
+ public:
+  // `group` outlives it. The parameters' hooks refer to it.
+  Reducer(Group& group, std::span<const at::Tensor> parameters);
+  Reducer(const Reducer&) = delete;
+  Reducer& operator=(const Reducer&) = delete;
+
+  // For an update's last batch. It starts every sum.
+  void Backward(const at::Tensor& loss);
+  // Waits for them, and makes them the parameters' gradients.
+  void Finish();
+
+ private:
+  struct Slot {
+    at::Tensor parameter;
+    size_t bucket = 0;
+    // Its part of the bucket.
+    at::Tensor sum;
+    bool filled = false;
+  };
+  struct Bucket {
+    at::Tensor values;
+    int slots = 0;
+    int filled = 0;
+  };
+
+  void Fill(Slot& slot, const at::Tensor& gradient);
+
+  Group& group_;
+  std::vector<Slot> slots_;
+  std::vector<Bucket> buckets_;
+  std::vector<Group::Pending> started_;
+  bool listening_ = false;
+};
+
+// Gives every replica rank 0's buffers, as those are what a checkpoint holds.
+void ShareBuffers(Group& group, std::span<const at::Tensor> buffers);
+
+}  // namespace runctl::worker
+
+#endif  // RUNCTL_WORKER_GROUP_REDUCER_H_
