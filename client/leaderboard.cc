@@ -1,9 +1,11 @@
 #include "client/leaderboard.h"
 
 #include <cmath>
+#include <cstdint>
 #include <map>
 #include <numeric>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -43,23 +45,25 @@ Json MeanAndDeviation(const std::vector<double>& values) {
           {"deviation", JsonNumber(std::sqrt(squares / (count - 1)))}};
 }
 
-// For each setting that runs on several folds: its "settings", "folds" and "results".
+// For each setting that runs on several folds: its "sweep", "settings", "folds" and "results".
 Json CrossValidation(std::span<const v1::Run> runs) {
-  std::map<SweptSettings, std::vector<const v1::Run*>> by_settings;
+  std::map<std::pair<int64_t, SweptSettings>, std::vector<const v1::Run*>> by_settings;
   for (const v1::Run& run : runs) {
     if (SweptSettings settings = SettingsOf(run); settings.erase(kFoldKey) > 0)
-      by_settings[settings].push_back(&run);
+      by_settings[{run.sweep().id(), settings}].push_back(&run);
   }
   Json all = Json::array();
-  for (const auto& [settings, folds] : by_settings) {
+  for (const auto& [trial, folds] : by_settings) {
     std::map<std::string, std::vector<double>> values;
     for (const v1::Run* run : folds) {
       if (run->state() != v1::RUN_STATE_SUCCEEDED) continue;
       if (run->best().has_value()) values["valid/" + run->metric()].push_back(run->best().value());
       for (const auto& [metric, value] : run->test()) values["test/" + metric].push_back(value);
     }
-    Json& entry = all.emplace_back(
-        Json{{"settings", settings}, {"folds", folds.size()}, {"results", Json::object()}});
+    Json& entry = all.emplace_back(Json{{"sweep", trial.first},
+                                        {"settings", trial.second},
+                                        {"folds", folds.size()},
+                                        {"results", Json::object()}});
     for (const auto& [name, each] : values) entry["results"][name] = MeanAndDeviation(each);
   }
   return all;
@@ -72,6 +76,8 @@ std::vector<Row> CrossValidationRows(const Json& all) {
   std::vector<Row> rows = {{"CROSS-VALIDATION", "FOLDS", "MEAN", "DEVIATION", ""}};
   for (const Json& entry : all) {
     std::vector<std::string> settings;
+    if (all.front().at("sweep") != all.back().at("sweep"))
+      settings.push_back("sweep " + entry.at("sweep").dump());
     for (const auto& [key, value] : entry.at("settings").items())
       settings.push_back(absl::StrCat(key, "=", SettingCell(value)));
     for (const auto& [name, result] : entry.at("results").items()) {

@@ -56,6 +56,7 @@ class Supervisor {
     }
     const ExitStatus exit = Watch();
     const bool clean = exit.signal == 0 && exit.code == 0;
+    if (lease_.rank() == 0 && lease_.replicas() > 1 && (clean || told_to_leave_)) AwaitOtherRanks();
     // A script may well end itself with SIGTERM, by `kill 0`, and would then be restarted for ever.
     report.set_preempted(
         told_to_leave_ ||
@@ -87,12 +88,13 @@ class Supervisor {
   }
 
   void AllotGpus(Process::Options& plan) {
-    // A spec's own `env` stands.
-    if (renew_.node().gpus().empty() ||
-        !plan.environment.emplace(kVisibleGpus, absl::StrJoin(lease_.gpus(), ",")).second)
-      return;
-    if (lease_.command() && lease_.gpus().empty())
+    if (renew_.node().gpus().empty()) return;
+    if (!plan.environment.emplace(kVisibleGpus, absl::StrJoin(lease_.gpus(), ",")).second) {
+      log_.Append(
+          "runctl: env sets CUDA_VISIBLE_DEVICES, so this run may use the GPUs of others\n");
+    } else if (lease_.command() && lease_.gpus().empty()) {
       log_.Append("runctl: this run sees none of the worker's GPUs; train.gpus asks for some\n");
+    }
   }
 
   absl::Status MeetGroup(Process::Options& plan, absl::FunctionRef<bool()> still_wanted) {
@@ -133,6 +135,17 @@ class Supervisor {
     trainer_.reset();
     log_.Append(output_.Drain());
     return exit;
+  }
+
+  // Rank 0's report ends the attempt, and with it the other ranks and their store.
+  void AwaitOtherRanks() {
+    const absl::Time start = absl::Now();
+    for (renewal_.Hurry(); StillHeld() && answer_.has_await_others(); absl::SleepFor(kTick)) {
+      if (ShutdownRequested()) kill_at_ = std::min(kill_at_, absl::Now() + grace_);
+      if (absl::Now() < std::min(kill_at_, start + FromProto(answer_.await_others()))) continue;
+      log_.Append("runctl: other ranks are still running, and are ended; see train.exit_timeout\n");
+      return;
+    }
   }
 
   // The server passes the word to rank 0, or else to every rank's worker.

@@ -144,11 +144,6 @@ absl::StatusOr<v1::SubmitSweepRequest::Member> MemberAt(const SweepPoint& point,
                                                         const v1::SweepSpec& sweep, Draft draft,
                                                         const SpecSource& source) {
   v1::SubmitSweepRequest::Member member;
-  if (sweep.has_folds()) {
-    ABSL_RETURN_IF_ERROR(ApplyOverride(absl::StrCat("data.folds=", sweep.folds()), draft.origins,
-                                       draft.spec,
-                                       OriginOf(draft.origins, "sweep.folds", source.file)));
-  }
   for (const auto& [key, value] : point) {
     const std::string where =
         absl::StrCat(sweep.grid().contains(key) ? "sweep.grid." : "sweep.random.", key);
@@ -160,6 +155,11 @@ absl::StatusOr<v1::SubmitSweepRequest::Member> MemberAt(const SweepPoint& point,
     ABSL_RETURN_IF_ERROR(ApplyOverride(absl::StrCat(key, "=", value), draft.origins, draft.spec,
                                        OriginOf(draft.origins, where, source.file)));
     (*member.mutable_settings())[key] = value;
+  }
+  if (sweep.has_folds()) {
+    ABSL_RETURN_IF_ERROR(ApplyOverride(absl::StrCat("data.folds=", sweep.folds()), draft.origins,
+                                       draft.spec,
+                                       OriginOf(draft.origins, "sweep.folds", source.file)));
   }
   ABSL_ASSIGN_OR_RETURN(*member.mutable_spec(), ResolveAndComplete(std::move(draft), source));
   return member;

@@ -46,13 +46,20 @@ const google::protobuf::FieldDescriptor* FieldAt(std::string_view key) {
   return field;
 }
 
+bool IsWhole(const std::string& key, const google::protobuf::RepeatedPtrField<v1::Value>& ends) {
+  const google::protobuf::FieldDescriptor* field = FieldAt(key);
+  return field == nullptr ? ends[0].has_integer() && ends[1].has_integer()
+                          : field->cpp_type() != google::protobuf::FieldDescriptor::CPPTYPE_DOUBLE;
+}
+
 void CheckSweptKey(SpecChecker& check, const std::string& where, const std::string& key) {
   check.Require(
       key != "name" && key != "experiment" && !key.starts_with("sweep") && !key.starts_with("code"),
       where, "is the same for all runs of a sweep");
 }
 
-void CheckDistribution(SpecChecker& check, const std::string& where, const v1::Value& value) {
+void CheckDistribution(SpecChecker& check, const std::string& key, const v1::Value& value) {
+  const std::string where = "sweep.random." + key;
   const auto& entries = value.map().entries();
   const std::string kind = entries.size() == 1 ? entries.begin()->first : "";
   check.Require(
@@ -68,17 +75,17 @@ void CheckDistribution(SpecChecker& check, const std::string& where, const v1::V
   check.Require(items.size() == 2 && std::ranges::all_of(items, is_number) &&
                     NumberIn(items[0]) < NumberIn(items[1]),
                 where, absl::StrCat(kind, " needs two numbers, the lower first"));
-  if (!check.problem() && kind == "log_uniform") check.Positive(where, NumberIn(items[0]));
+  if (check.problem()) return;
+  if (kind == "log_uniform") check.Positive(where, NumberIn(items[0]));
+  check.Require(!IsWhole(key, items) || std::ceil(NumberIn(items[0])) <= NumberIn(items[1]), where,
+                "has no whole number in its range");
 }
 
 std::string DrawValue(const std::string& key, const v1::Value& distribution, Random random) {
   const auto& [kind, arguments] = *distribution.map().entries().begin();
   const auto& items = arguments.list().items();
   if (kind == "choice") return SweptText(items[static_cast<int>(random.Below(items.size()))]);
-  const google::protobuf::FieldDescriptor* field = FieldAt(key);
-  const bool whole = field == nullptr
-                         ? items[0].has_integer() && items[1].has_integer()
-                         : field->cpp_type() != google::protobuf::FieldDescriptor::CPPTYPE_DOUBLE;
+  const bool whole = IsWhole(key, items);
   const double low = whole ? std::ceil(NumberIn(items[0])) : NumberIn(items[0]);
   const double high = whole ? std::floor(NumberIn(items[1])) : NumberIn(items[1]);
   const double end = whole ? high + 1 : high;
@@ -137,7 +144,7 @@ void CheckSweep(SpecChecker& check, const v1::SweepSpec& sweep) {
   }
   for (const auto& [key, distribution] : InOrder(sweep.random())) {
     CheckSweptKey(check, "sweep.random." + key, key);
-    CheckDistribution(check, "sweep.random." + key, distribution);
+    CheckDistribution(check, key, distribution);
   }
   check.Require(runs <= kMaxSweepRuns, "sweep",
                 absl::StrCat("has ", runs, " runs; the limit is ", kMaxSweepRuns));
@@ -160,6 +167,8 @@ std::vector<SweepPoint> ExpandSweep(const v1::SweepSpec& sweep) {
   std::vector<std::string> folds(sweep.folds());
   for (size_t fold = 0; fold < folds.size(); ++fold) folds[fold] = absl::StrCat(fold);
   if (sweep.has_folds()) Multiply(points, "data.fold", folds);
+  // A section comes before the keys in it.
+  for (SweepPoint& point : points) std::ranges::sort(point);
   return points;
 }
 

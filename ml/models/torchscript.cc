@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "ml/device.h"
 #include "torch/csrc/jit/python/update_graph_executor_opt.h"
 #include "torch/csrc/jit/serialization/import.h"
 
@@ -71,7 +72,7 @@ class ScriptedModel final : public Model {
 absl::StatusOr<std::unique_ptr<Model>> LoadTorchScript(const std::string& path,
                                                        const std::string& name) {
   try {
-    return std::make_unique<ScriptedModel>(torch::jit::load(path, at::kCPU));
+    return std::make_unique<ScriptedModel>(torch::jit::load(path, ComputeDevice()));
   } catch (const c10::Error& error) {
     return absl::InvalidArgumentError(
         absl::StrCat("model.torchscript.path: ", name,

@@ -99,7 +99,7 @@ absl::Status NoteCommandExit(RunChange& change, const v1::ReportExitRequest& req
     intent.set_finished(v1::STOP_REASON_MAX_TIME);
     return ApplyEnd(change, intent);
   }
-  if (request.preempted()) {
+  if (request.preempted() || (run.request == store::UserRequest::kYield && !succeeded)) {
     change.Restart(ClipText(request.description()));
   } else if (succeeded) {
     change.ProposeEnding({.step = run.step});
@@ -116,9 +116,11 @@ void NoteFollowerExit(RunChange& change, const v1::ReportExitRequest& request) {
   if (!request.preempted()) {
     change.run().kind == RunKind::kCommand ? CrashCommand(change, attempt, request)
                                            : change.Crash(ClipText(request.description()));
-  } else if (!IsOutOfTime(change.run(), attempt, change.spec(), change.now()) ||
-             change.run().kind != RunKind::kCommand) {
+  } else if (change.run().kind != RunKind::kCommand || attempt.listens) {
     change.Restart(ClipText(request.description()));
+  } else if (!IsOutOfTime(change.run(), attempt, change.spec(), change.now())) {
+    // Rank 0 gets its own signal, and the time to save.
+    change.AskToYield("the worker of another rank is leaving");
   }
 }
 
@@ -126,9 +128,9 @@ absl::Status NoteExit(RunChange& change, const v1::ReportExitRequest& request) {
   const store::RunRow& run = change.run();
   if (run.attempt != request.attempt().number()) return absl::OkStatus();
   const std::string why = ClipText(request.description());
-  if (run.awaiting == store::Awaiting::kExit && request.rank() == 0) {
-    NoteLateExit(change, request.has_exit_code() && request.exit_code() == 0 ? "" : why);
-  }
+  const bool clean = request.has_exit_code() && request.exit_code() == 0;
+  if (run.awaiting == store::Awaiting::kExit && (request.rank() == 0 || !clean))
+    NoteLateExit(change, clean ? "" : why);
   if (run.state != v1::RUN_STATE_RUNNING) return absl::OkStatus();
   if (request.has_refusal()) return ApplyEnd(change, request.refusal());
   if (request.rank() != 0) {

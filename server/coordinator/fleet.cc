@@ -24,7 +24,7 @@
 namespace runctl::server {
 namespace {
 
-constexpr int kQueueLookedAt = 1000;
+constexpr size_t kQueueLookedAt = 1000;
 
 std::string_view HostOf(const v1::Node& node) {
   return std::string_view(node.name()).substr(0, node.name().rfind(':'));
@@ -97,8 +97,16 @@ FleetView ViewFleet(Coordinator& coordinator, store::Db& db, const v1::Node* cal
   for (const auto& [sweep, quota] : view.fleet.quotas) {
     if (quota <= 0) held.insert(sweep);
   }
-  view.fleet.queue =
-      store::QueuedDemands(db, coordinator.Now(), /*watched=*/false, held, kQueueLookedAt);
+  // Runs that fit no worker must not hide those behind them.
+  for (size_t limit = kQueueLookedAt; !view.nodes.empty(); limit *= 4) {
+    view.fleet.queue = store::QueuedDemands(db, coordinator.Now(), /*watched=*/false, held,
+                                            static_cast<int>(limit));
+    const bool is_all = view.fleet.queue.size() < limit;
+    std::erase_if(view.fleet.queue, [&](const policy::Demand& demand) {
+      return !policy::CanFit(demand, view.fleet.machines);
+    });
+    if (is_all || view.fleet.queue.size() >= kQueueLookedAt) break;
+  }
   return view;
 }
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "common/proto_enum.h"
 #include "common/spec/builtin_metrics.h"
+#include "common/spec/interval.h"
 #include "common/spec/kind.h"
 #include "common/text.h"
 #include "server/coordinator/changes.h"
@@ -106,6 +107,7 @@ store::AttemptRow RunChange::attempt() {
 }
 
 void RunChange::Restart(std::string_view why) {
+  if (run_.request == store::UserRequest::kYield) run_.not_before = now_;
   if (run_.request == store::UserRequest::kPause || run_.foreground) {
     MoveTo(v1::RUN_STATE_PAUSED, why);
     return;
@@ -132,6 +134,8 @@ void RunChange::Crash(const std::string& why) {
 void RunChange::AskToYield(std::string_view why) {
   if (run_.request != store::UserRequest::kNone) return;
   run_.request = store::UserRequest::kYield;
+  if (run_.kind == RunKind::kCommand)
+    run_.not_before = now_ + DurationOrInfinite(spec().train().exit_timeout());
   Record("preempted", run_.step, why);
 }
 

@@ -124,6 +124,7 @@ v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& ru
   if (spec.has_predictions()) view.set_predictions(coordinator.artifacts().Predictions(run.id));
   if (const auto member = store::FindMembership(db, run.key)) {
     *view.mutable_sweep() = member->view;
+    view.mutable_sweep()->set_id(member->sweep);
     view.mutable_sweep()->set_halted(store::IsHalted(db, member->sweep));
   }
   AddProgress(coordinator, db, run, spec, view);

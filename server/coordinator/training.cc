@@ -3,6 +3,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/address.h"
+#include "common/spec/interval.h"
 #include "common/text.h"
 #include "common/time.h"
 #include "server/coordinator/exits.h"
@@ -72,15 +73,21 @@ absl::Status AnswerRenewal(Coordinator& coordinator, store::Db& db, const store:
       store::FindRank(db, run.key, run.attempt, 0).value_or(store::RankRow()).rendezvous);
   const auto attempt = store::FindAttempt(db, run.key, run.attempt).value_or(store::AttemptRow());
   response.set_led(run.kind != RunKind::kCommand || attempt.listens);
-  if (run.kind != RunKind::kCommand || is_exiting) return absl::OkStatus();
+  if (run.kind != RunKind::kCommand) return absl::OkStatus();
+  const Revisions revisions = store::LoadRevisions(db, run.key);
+  if (request.rank() == 0 && store::CountRanks(db, run.key, run.attempt) > 1)
+    *response.mutable_await_others() =
+        ToProto(DurationOrInfinite(LatestSpec(revisions).train().exit_timeout()));
+  if (is_exiting) return absl::OkStatus();
   if (attempt.listens) {
     if (request.rank() == 0) response.set_trainer_pid(attempt.pid);
+    response.set_interrupt(run.request == store::UserRequest::kYield &&
+                           coordinator.Now() > run.not_before);
     return absl::OkStatus();
   }
   if (request.printed() && attempt.pid == 0) coordinator.liveness().NoteProgress(lease);
-  response.set_interrupt(
-      CommandFor(run) != v1::TrainResponse::COMMAND_CONTINUE ||
-      IsOutOfTime(run, attempt, LatestSpec(store::LoadRevisions(db, run.key)), coordinator.Now()));
+  response.set_interrupt(CommandFor(run) != v1::TrainResponse::COMMAND_CONTINUE ||
+                         IsOutOfTime(run, attempt, LatestSpec(revisions), coordinator.Now()));
   return absl::OkStatus();
 }
 

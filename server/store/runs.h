@@ -48,7 +48,8 @@ struct RunRow {
   int crashes = 0;
   // Rollbacks since the last verdict.
   int rollbacks = 0;
-  // The end of the backoff after a crash, or of the time that a stopped command has to exit.
+  // The end of the backoff after a crash, or of the time that a stopped or preempted command has to
+  // exit.
   absl::Time not_before;
   // When an evaluator last took one of the run's jobs.
   absl::Time served_at;

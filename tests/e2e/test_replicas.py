@@ -179,7 +179,8 @@ def test_a_script_for_torchrun_runs_unchanged(cluster, trio):
         + """
 for step in range(50):
     update(step)
-print("done", *map(os.getenv, ["RANK", "WORLD_SIZE", "LOCAL_RANK"]), round(model.module.weight.sum().item()))
+place = map(os.getenv, ["RANK", "WORLD_SIZE", "LOCAL_RANK"])
+print("done", *place, round(model.module.weight.sum().item()))
 dist.destroy_process_group()
 """
     )
@@ -215,7 +216,8 @@ while not run.should_stop():
         with run.checkpoint() as folder:
             torch.save(model.state_dict(), folder / "model.pt")
 states = [None, None]
-dist.all_gather_object(states, (step, run.interrupted, run.plateau_factor, model.module.weight.tolist()))
+own = step, run.interrupted, run.plateau_factor, model.module.weight.tolist()
+dist.all_gather_object(states, own)
 assert states[0] == states[1], states
 print("left", run.interrupted, run.plateau_factor)
 """
@@ -243,3 +245,79 @@ print("left", run.interrupted, run.plateau_factor)
     assert "left True 1.0" in logs
     assert "left False 0.5" in logs
     assert cluster.events(run, "late_failure") == []
+
+
+def gated(cluster, script):
+    """Two ranks of a shell script, in which `gate` waits for the returned file."""
+    gate = cluster.folder / "gate"
+    command = [
+        "sh",
+        "-c",
+        'gate() { until [ -e "$0" ]; do sleep 0.02; done; }; ' + script,
+        str(gate),
+    ]
+    return cluster.submit_code(
+        {"train": {"command": command, "replicas": 2}, "max_restarts": 0}
+    ), gate
+
+
+def until_one_rank_is_left(workers):
+    until(lambda: sum(bool(children(worker.pid)) for worker in workers) == 1)
+
+
+def test_a_run_waits_for_its_last_rank_and_hears_of_its_failure(cluster, trio):
+    run, gate = gated(cluster, 'echo "up $RANK"; [ $RANK = 0 ] || { gate; echo late; exit 3; }')
+    for rank in range(2):
+        cluster.until_logged(run, f"up {rank}")
+    until_one_rank_is_left(trio)
+    gate.touch()
+    assert cluster.wait(run, code=1)["error"].endswith("late")
+
+
+def test_rank_0_gets_its_time_to_save_when_the_others_leave_at_once(cluster, trio):
+    run, gate = gated(
+        cluster, '[ $RANK = 0 ] && trap "gate; echo saved; exit" TERM; echo "up $RANK"; gate'
+    )
+    for rank in range(2):
+        cluster.until_logged(run, f"up {rank}")
+    cluster.start("runctl", "pause", run)
+    until(lambda: sum(len(node["runs"]) for node in cluster.json("nodes")["workers"]) == 1)
+    assert cluster.status(run)["state"] == "running"
+    gate.touch()
+    cluster.until(run, lambda status: status["state"] == "paused")
+    assert "saved" in cluster.logs(run)
+
+
+def test_lightning_saves_its_group_when_a_worker_leaves(cluster, trio):
+    script = """
+import lightning, runctl, torch
+from runctl.lightning import RunctlCallback, RunctlLogger
+
+class Module(lightning.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Linear(1, 1)
+
+    def training_step(self, batch):
+        self.log("train_loss", loss := self.layer(batch).square().mean())
+        return loss
+
+    def configure_optimizers(self):
+        return torch.optim.SGD(self.parameters(), 0.01)
+
+run = runctl.init()
+trainer = lightning.Trainer(
+    strategy="ddp", num_nodes=2, devices=1, max_epochs=-1, log_every_n_steps=1,
+    logger=RunctlLogger(run), callbacks=RunctlCallback(run),
+    enable_checkpointing=False, enable_progress_bar=False,
+)
+trainer.fit(Module(), torch.utils.data.DataLoader(torch.ones(10_000, 1)))
+"""
+    run = cluster.submit_script(script, {"train.replicas": 2})
+    cluster.until_step(run, 5)
+    cluster.runctl(
+        "drain", next(node["name"] for node in cluster.json("nodes")["workers"] if not node["runs"])
+    )
+    trainer_of(trio, 0)[0].terminate()
+    status = cluster.until(run, lambda status: status["state"] == "queued")
+    assert list(cluster.checkpoints(run)) == [status["step"]]

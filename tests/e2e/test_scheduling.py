@@ -5,16 +5,9 @@ import torch
 
 from cluster import ENVIRONMENT, program, until
 
-SHOW = {
-    "train": {
-        "command": [
-            "sh",
-            "-c",
-            'echo "sees [$CUDA_VISIBLE_DEVICES] as $LOCAL_RANK"; until [ -e "$0" ]; do sleep 0.02; done',
-            "{params.gate}",
-        ]
-    }
-}
+SCRIPT = """echo "sees [$CUDA_VISIBLE_DEVICES] as $LOCAL_RANK"
+until [ -e "$0" ]; do sleep 0.02; done"""
+SHOW = {"train": {"command": ["sh", "-c", SCRIPT, "{params.gate}"]}}
 
 
 def test_a_run_says_what_it_lacks_and_goes_to_the_daemons_that_have_it(cluster):
@@ -48,6 +41,21 @@ def test_a_higher_priority_preempts_and_the_result_stays(cluster, reference):
     assert cluster.status(later)["attempt"] == 0
     cluster.start_evaluator()
     assert cluster.result(low) == reference
+
+
+def test_a_script_that_does_not_leave_is_preempted_in_the_end(cluster):
+    cluster.start_server()
+    cluster.start_worker("--grace", "1s")
+    script = "import runctl, time\nrunctl.init().should_checkpoint()\nprint('up')\ntime.sleep(1000)"
+    cluster.until_logged(cluster.submit_script(script, {"train.exit_timeout": "1s"}), "up")
+    cluster.wait(cluster.submit_code({"train": {"command": ["true"]}, "priority": 1}))
+
+
+def test_a_thousand_runs_that_fit_nowhere_hide_no_other(cluster):
+    cluster.start_all()
+    sweep = {"runs": 1000, "random": {"seed": {"uniform": [0, 9999]}}}
+    cluster.submit({"name": "large", "sweep": sweep, "train.requires": "nothing"})
+    cluster.train({"train.max_steps": 1})
 
 
 def test_draining_moves_a_run_and_outlasts_the_server(cluster, endless):

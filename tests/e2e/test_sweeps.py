@@ -49,6 +49,15 @@ def test_draws_are_seeded_spread_and_of_the_keys_own_type(cluster):
         ) == same
 
 
+def test_a_key_is_set_after_its_section(cluster):
+    sweep = {
+        "runs": 1,
+        "random": {"optimizer.learning_rate": {"choice": [0.25]}},
+        "grid": {"optimizer": [{"kind": "sgd"}]},
+    }
+    assert dry_run(cluster, sweep)[0]["optimizer"]["learning_rate"] == 0.25
+
+
 @pytest.mark.parametrize(
     ("sweep", "message"),
     [
@@ -68,6 +77,7 @@ def test_draws_are_seeded_spread_and_of_the_keys_own_type(cluster):
         ),
         ("folds: 3\n  asha: {}", "needs every fold"),
         ("max_concurrent: 2", "needs grid, random or folds"),
+        ("runs: 1\n  random: {seed: {uniform: [8.2, 8.8]}}", "has no whole number"),
     ],
 )
 def test_a_bad_sweep_is_refused(cluster, sweep, message):
@@ -120,6 +130,10 @@ def test_cross_validation_reports_the_mean_and_the_deviation(running):
         running.runctl("status", experiment).stdout,
         re.MULTILINE,
     )
+    running.submit(
+        {"experiment": experiment, "sweep.folds": 3, "data.valid": None, "train.max_steps": 1}
+    )
+    assert [entry["folds"] for entry in running.wait(experiment)["cross_validation"]] == [3, 3]
 
 
 def test_it_keeps_to_max_concurrent_halts_on_like_failures_and_is_retried(cluster):

@@ -74,7 +74,8 @@ class Run:
         self._assignment = assignment
         self._stream = stream
         self._schedule = Schedule(assignment)
-        self._sigterm = Sigterm()
+        # Lightning's handler starts a collective, which the other replicas would never join.
+        self._sigterm = Sigterm(passes_on=spec.train.replicas <= 1)
         self._start_step = self.step
         # By the name that the script uses: the series. By series: its last step.
         self._series: dict[str, str] = {}

@@ -7,8 +7,9 @@ from typing import Any
 class Sigterm:
     """Turns the first SIGTERM into a flag. A second one is handled as if this were not there."""
 
-    def __init__(self) -> None:
+    def __init__(self, passes_on: bool) -> None:
         self.received = False
+        self._passes_on = passes_on
         self._listening = False
         self._previous: Any = None
 
@@ -26,5 +27,5 @@ class Sigterm:
     def _handle(self, number: int, frame: FrameType | None) -> None:
         self.received = True
         self.restore()
-        if callable(self._previous):
+        if self._passes_on and callable(self._previous):
             self._previous(number, frame)
