@@ -52,7 +52,11 @@ dependencies:
   - setuptools<81  # This TensorBoard imports pkg_resources.
   - selenium=4.51
   - zsh=5.9
-  # The Python package's wheel.
+  - pyyaml=6
+  - docker-compose=5.5
+  - kubernetes-client=1.34
+  # The packages.
+  - rattler-build=0.63
   - python-build=1.6
   - hatchling=1.32
   # Linters. clang-tidy takes its builtin headers from clang-22.

@@ -9,6 +9,7 @@ add_executable(runctl
   commands/confusion.cc
   commands/control.cc
   commands/disk.cc
+  commands/doctor.cc
   commands/evaluate.cc
   commands/explain.cc
   commands/export.cc
@@ -36,6 +37,9 @@ add_executable(runctl
   tasks.cc
   upload.cc)
 target_link_libraries(runctl PRIVATE runctl_program)
+add_custom_command(TARGET runctl POST_BUILD
+  COMMAND runctl completion bash > runctl.bash
+  COMMAND runctl completion zsh > runctl.zsh)
 
 # For users' own training loops. It exports runctl::Run alone.
 add_library(runctl_client SHARED cpp/joining.cc cpp/run.cc cpp/saver.cc)

@@ -135,6 +135,10 @@ absl::StatusOr<v1::SubmitSweepResponse> Api::Call(const v1::SubmitSweepRequest& 
   return Unary(*connection_, &Stub::SubmitSweep, request);
 }
 
+absl::StatusOr<v1::DiagnoseResponse> Api::Call(const v1::DiagnoseRequest& request) {
+  return Unary(*connection_, &Stub::Diagnose, request);
+}
+
 absl::StatusOr<v1::GetRunResponse> Api::GetRun(const std::string& run, absl::Duration timeout) {
   v1::GetRunRequest request;
   request.set_run(run);

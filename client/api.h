@@ -34,6 +34,7 @@ class Api {
   absl::StatusOr<v1::ListRunsResponse> Call(const v1::ListRunsRequest& request,
                                             absl::Duration timeout = kUsualTimeout);
   absl::StatusOr<v1::SubmitSweepResponse> Call(const v1::SubmitSweepRequest& request);
+  absl::StatusOr<v1::DiagnoseResponse> Call(const v1::DiagnoseRequest& request);
   absl::StatusOr<v1::DrainNodesResponse> Call(const v1::DrainNodesRequest& request);
   absl::StatusOr<v1::ListCheckpointsResponse> Call(const v1::ListCheckpointsRequest& request);
   absl::StatusOr<v1::GetConfusionResponse> Call(const v1::GetConfusionRequest& request);

@@ -53,8 +53,8 @@ class Member {
   void Revive() {
     const absl::Status alive = Check();
     if (alive.ok()) return;
-    Log(alive.message(), "; starting it again");
-    if (const absl::Status started = Start(); !started.ok()) Log(started.message());
+    LogWarning(alive.message(), "; starting it again");
+    if (const absl::Status started = Start(); !started.ok()) LogError(started.message());
   }
 
   void AskToStop() {

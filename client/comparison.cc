@@ -72,8 +72,8 @@ Json CompareRuns(std::span<const v1::GetRunResponse> runs) {
 
 std::vector<Row> ComparisonRows(const Json& compared, bool exact) {
   const auto cell = [&](const Json& value, bool is_setting) -> std::string {
-    if (value.is_number_float())
-      return (exact || is_setting ? ExactNumber : ShortNumber)(value.get<double>());
+    if (value.is_number_float() && !is_setting)
+      return (exact ? ExactNumber : ShortNumber)(value.get<double>());
     if (value.is_null()) return "";
     return value.is_string() ? value.get<std::string>() : value.dump();
   };

@@ -12,7 +12,7 @@ namespace runctl::client {
 namespace {
 
 // Names are read line by line and quoted: `compgen -W` would expand what is in them.
-constexpr char kScript[] = R"sh(_runctl() {
+constexpr char kScript[] = R"sh(_runctl_words() {
   local word=${COMP_WORDS[COMP_CWORD]} command= flags= runs=0 given=0 flag= name i
   local -a server=()
   for ((i = 1; i < COMP_CWORD; i++)); do
@@ -47,7 +47,7 @@ constexpr char kScript[] = R"sh(_runctl() {
     done < <("${COMP_WORDS[0]}" "${server[@]}" status -o names --limit 1000 2>/dev/null)
   fi
 }
-complete -o default -F _runctl runctl
+complete -o default -F _runctl_words runctl
 )sh";
 
 // Those that take no value are added to `switches` too.
@@ -75,11 +75,16 @@ std::string CompletionScript(const CLI::App& app, const std::string& shell) {
                     "' runs=", runs == nullptr ? 0 : runs->get_items_expected_max(), " ;;\n");
   }
   const std::string common = FlagsOf(app, switches);
-  return absl::StrCat(shell == "zsh" ? "autoload -Uz bashcompinit && bashcompinit\n" : "",
-                      absl::StrReplaceAll(kScript, {{"@CASES@", cases},
-                                                    {"@FLAGS@", common},
-                                                    {"@SWITCHES@", absl::StrJoin(switches, " ")},
-                                                    {"@COMMANDS@", absl::StrJoin(commands, " ")}}));
+  return absl::StrCat(
+      shell == "zsh" ? "#compdef runctl\nautoload -Uz bashcompinit && bashcompinit\n" : "",
+      absl::StrReplaceAll(kScript, {{"@CASES@", cases},
+                                    {"@FLAGS@", common},
+                                    {"@SWITCHES@", absl::StrJoin(switches, " ")},
+                                    {"@COMMANDS@", absl::StrJoin(commands, " ")}}),
+      // As a file in zsh's fpath, it is run for the first completion.
+      shell == "zsh" ? "if [[ $funcstack[1] == _runctl ]]; then _bash_complete -o default -F "
+                       "_runctl_words; fi\n"
+                     : "");
 }
 
 }  // namespace runctl::client

@@ -100,6 +100,8 @@ class CommandLine {
         ->check(CLI::Range(1, 1024));
     AddList(up, "--gpus", cluster.gpus, "Which of the visible GPUs to use, or none (default: all)");
     Add("down", Down, "Stop what `up` started; runs save their work first");
+    AddOutput(
+        Add("doctor", Doctor, "Check the connection, the token, versions, disks and daemons"));
     CLI::App& drain =
         Add("drain", Drain, "Move the runs off a daemon or a host, and give it no more");
     drain.add_option("NODE", arguments_.node, "A name from `runctl nodes`, or the host in one")

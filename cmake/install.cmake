@@ -1,5 +1,16 @@
-# What `./run install` puts in place: the programs, and the CMake package for users' C++.
+# What `./run install` puts in place: the component "cli", and "daemons" with the CMake package
+# for users' C++.
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME cli)
+install(TARGETS runctl)
+install(FILES ${PROJECT_BINARY_DIR}/client/runctl.bash DESTINATION share/bash-completion/completions RENAME runctl)
+install(FILES ${PROJECT_BINARY_DIR}/client/runctl.zsh DESTINATION share/zsh/site-functions RENAME _runctl)
+install(DIRECTORY proto/runctl/v1 DESTINATION share/runctl/proto/runctl)
+if(NOT RUNCTL_DAEMONS)
+  return()
+endif()
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME daemons)
 include(CMakePackageConfigHelpers)
 set(package_dir lib/cmake/runctl)
 
@@ -7,12 +18,12 @@ add_library(runctl_plugin INTERFACE)
 target_include_directories(runctl_plugin INTERFACE $<INSTALL_INTERFACE:include>)
 target_compile_features(runctl_plugin INTERFACE cxx_std_20)
 # An evaluator loads the plug-ins of many runs, which must not share their static variables.
-target_compile_options(runctl_plugin INTERFACE 
+target_compile_options(runctl_plugin INTERFACE
   $<INSTALL_INTERFACE:$<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>>)
 target_link_libraries(runctl_plugin INTERFACE torch)
 set_target_properties(runctl_plugin PROPERTIES EXPORT_NAME plugin)
 
-install(TARGETS runctl runctl-server runctl-worker runctl-evaluator)
+install(TARGETS runctl-server runctl-worker runctl-evaluator)
 install(TARGETS runctl_plugin runctl_client EXPORT runctl)
 install(DIRECTORY common/include/ ml/include/ client/cpp/include/ DESTINATION include)
 install(EXPORT runctl NAMESPACE runctl:: FILE runctlTargets.cmake DESTINATION ${package_dir})

@@ -19,6 +19,7 @@ add_library(runctl_common STATIC
   picture.cc
   process.cc
   proto_enum.cc
+  protocol.cc
   publish.cc
   run_log.cc
   run_state.cc
@@ -67,7 +68,11 @@ target_link_libraries(runctl_program
   PUBLIC runctl_common runctl_services CLI11::CLI11
   PRIVATE absl::log_globals absl::log_initialize)
 
+if(NOT RUNCTL_DAEMONS)
+  return()
+endif()
+
 # What the three daemons need beside that.
-add_library(runctl_daemon STATIC daemon.cc metrics_server.cc)
+add_library(runctl_daemon STATIC daemon.cc metrics_server.cc settings.cc)
 target_include_directories(runctl_daemon SYSTEM PRIVATE ${HTTPLIB_INCLUDE_DIR})
-target_link_libraries(runctl_daemon PUBLIC runctl_program prometheus-cpp::core)
+target_link_libraries(runctl_daemon PUBLIC runctl_program prometheus-cpp::core PRIVATE yaml-cpp::yaml-cpp)

@@ -10,6 +10,7 @@
 #include "absl/time/clock.h"
 #include "common/files.h"
 #include "common/grpc_status.h"
+#include "common/protocol.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/security/credentials.h"
 
@@ -78,6 +79,7 @@ absl::Status Connection::Invoke(
 
   grpc::ClientContext context;
   context.AddMetadata("authorization", absl::StrCat("Bearer ", token));
+  context.AddMetadata(kProtocolHeader, absl::StrCat(kProtocol));
   context.set_deadline(absl::ToChronoTime(absl::Now() + options.timeout));
   if (options.interruptible) {
     const absl::MutexLock lock(mutex_);
@@ -89,6 +91,10 @@ absl::Status Connection::Invoke(
     const absl::MutexLock lock(mutex_);
     interruptible_.erase(&context);
   }
+  if (absl::IsUnimplemented(status) && status.message().empty())
+    return absl::UnimplementedError(
+        absl::StrCat("the server at ", address,
+                     " does not know this call: it is an older release, or not runctl"));
   return absl::IsUnavailable(status) ? NoServer(address, status.message()) : status;
 }
 

@@ -1,5 +1,7 @@
 #include "common/daemon.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
@@ -9,21 +11,71 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
 #include "common/address.h"
 #include "common/connection.h"
+#include "common/files.h"
 #include "common/gpus.h"
+#include "common/log.h"
 #include "common/metrics_server.h"
 #include "common/node.h"
 #include "common/process.h"
+#include "common/settings.h"
 #include "common/signals.h"
 #include "common/spec/placement.h"
 #include "common/text.h"
+#include "common/unicode.h"
+#include "runctl/v1/trainer_service.grpc.pb.h"
 
 namespace runctl {
+namespace {
+
+constexpr absl::Duration kCheckInEvery = absl::Seconds(1);
+constexpr absl::Duration kClockCheck = absl::Milliseconds(100);
+
+std::string TroubleWith(const std::string& probe) {
+  const std::string folder = ParentPath(probe);
+  if (!Exists(probe))
+    return absl::StrCat(
+        folder, Exists(folder) ? " is not the server's directory here" : " does not exist here");
+  return access((folder + "/runs").c_str(), W_OK) == 0
+             ? ""
+             : Printable(FileError("write to", folder + "/runs").message());
+}
+
+// The daemon's other loops tell of an absent server.
+void KeepCheckingIn(Connection& connection, const v1::Node& node) {
+  v1::CheckInRequest request;
+  *request.mutable_node() = node;
+  for (bool is_new = true; !WaitForShutdown(is_new ? absl::ZeroDuration() : kCheckInEvery);) {
+    const auto response =
+        connection.Call(&v1::TrainerService::Stub::CheckIn, request, {.interruptible = true});
+    is_new = response.ok() && response->probe() != request.probe();
+    if (!is_new) continue;
+    request.set_probe(response->probe());
+    request.set_trouble(TroubleWith(response->probe()));
+  }
+}
+
+void AwaitReasonToLeave(const DaemonOptions& options, Idleness& idleness) {
+  for (const absl::Time end = absl::Now() + options.exit_after; !WaitForShutdown(kClockCheck);) {
+    if (absl::Now() < end && idleness.Length() < options.exit_when_idle) continue;
+    Log("leaving: ", absl::Now() < end ? "there is no work (--exit-when-idle)"
+                                       : "the time is up (--exit-after)");
+    RequestShutdown();
+  }
+}
+
+}  // namespace
 
 void AddDaemonFlags(CLI::App& app, DaemonOptions& options, const std::string& slots_help) {
   AddConnectionFlags(app, options.connection);
   AddMetricsFlag(app, options.metrics_listen);
+  AddSettingsFlags(app, options.config);
+  AddDurationFlag(app, "--exit-after", options.exit_after,
+                  "Hand the work back and exit after this long");
+  AddDurationFlag(app, "--exit-when-idle", options.exit_when_idle,
+                  "Exit after this long without work");
   app.add_option("--slots", options.slots, slots_help + " (default: one for each GPU, or else 1)")
       ->check(CLI::Range(1, 1024));
   app.add_option("--labels", options.labels, "Words that a spec's `requires` can ask for")
@@ -36,6 +88,7 @@ void AddDaemonFlags(CLI::App& app, DaemonOptions& options, const std::string& sl
 
 absl::StatusOr<v1::Node> DescribeDaemon(const DaemonOptions& options) {
   v1::Node node = ThisNode();
+  node.set_version(Version());
   for (const std::string& label : options.labels) {
     if (!IsLabel(label) || node.labels_size() == 32)
       return absl::InvalidArgumentError(absl::StrCat(
@@ -50,7 +103,8 @@ absl::StatusOr<v1::Node> DescribeDaemon(const DaemonOptions& options) {
 }
 
 absl::Status RunDaemon(const DaemonOptions& options, v1::Node node,
-                       const prometheus::Registry& metrics, const std::vector<NodeLoop>& loops) {
+                       const prometheus::Registry& metrics, Idleness& idleness,
+                       const std::vector<NodeLoop>& loops) {
   HandleShutdownSignals();
   ProgramPath();  // Remembered now, before an upgrade can replace the file.
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Connection> connection,
@@ -61,14 +115,15 @@ absl::Status RunDaemon(const DaemonOptions& options, v1::Node node,
   node.set_metrics_address(address.Endpoint(exporter->port(), HostName()));
   std::vector<absl::Status> results(loops.size());
   std::vector<std::jthread> threads;
-  threads.reserve(loops.size());
+  threads.reserve(loops.size() + 1);
   for (size_t i = 0; i < loops.size(); ++i) {
     threads.emplace_back([&, i] {
       results[i] = loops[i](*connection, node);
       RequestShutdown();
     });
   }
-  WaitForShutdown();
+  threads.emplace_back(KeepCheckingIn, std::ref(*connection), node);
+  AwaitReasonToLeave(options, idleness);
   connection->Interrupt();
   threads.clear();
   absl::Status first_error;

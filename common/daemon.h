@@ -9,8 +9,10 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "common/connection_options.h"
 #include "common/flags.h"
+#include "common/idleness.h"
 #include "prometheus/registry.h"
 #include "runctl/v1/run.pb.h"
 
@@ -26,6 +28,9 @@ struct DaemonOptions {
   std::vector<std::string> labels;
   // As for ChooseGpus.
   std::vector<std::string> gpus;
+  absl::Duration exit_after = absl::InfiniteDuration();
+  absl::Duration exit_when_idle = absl::InfiniteDuration();
+  std::string config;
 };
 
 void AddDaemonFlags(CLI::App& app, DaemonOptions& options, const std::string& slots_help);
@@ -39,7 +44,8 @@ using NodeLoop = std::function<absl::Status(Connection&, const v1::Node&)>;
 // Serves `metrics`, and runs each of `loops` on its own thread as `node`, until a signal or the
 // first error asks for a shutdown and all have returned. Long polls are interrupted on the way out.
 absl::Status RunDaemon(const DaemonOptions& options, v1::Node node,
-                       const prometheus::Registry& metrics, const std::vector<NodeLoop>& loops);
+                       const prometheus::Registry& metrics, Idleness& idleness,
+                       const std::vector<NodeLoop>& loops);
 
 }  // namespace runctl
 

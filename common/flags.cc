@@ -6,6 +6,7 @@
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
 #include "common/home.h"
+#include "common/log.h"
 #include "common/spec/interval.h"
 #include "common/unicode.h"
 
@@ -66,7 +67,11 @@ std::optional<int> ParseFlags(CLI::App& app, int argc, char** argv) {
 
 int ExitCode(const CLI::App& app, const absl::Status& status) {
   if (status.ok()) return 0;
-  std::cerr << app.get_name() << ": " << Printable(status.message()) << '\n';
+  if (LogsJson()) {
+    LogError(status.message());
+  } else {
+    std::cerr << app.get_name() << ": " << Printable(status.message()) << '\n';
+  }
   if (absl::IsInvalidArgument(status)) return kExitUsage;
   return absl::IsDeadlineExceeded(status) ? kExitTimeout : kExitFailure;
 }

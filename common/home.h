@@ -22,7 +22,7 @@ class Home {
   std::string database() const { return path_ + "/runctl.db"; }
   std::string artifacts() const { return path_ + "/artifacts"; }
   std::string token() const { return path_ + "/token"; }
-  std::string config() const { return path_ + "/server.yaml"; }
+  std::string config(const std::string& daemon) const { return path_ + "/" + daemon + ".yaml"; }
   std::string read_only_token() const { return path_ + "/read_only_token"; }
   std::string endpoint() const { return path_ + "/endpoint"; }
   std::string metrics_endpoint() const { return path_ + "/metrics_endpoint"; }

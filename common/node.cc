@@ -35,7 +35,7 @@ v1::Node ThisNode() {
 }
 
 absl::Duration Backoff::Failed(const absl::Status& status) {
-  if (pause_ == absl::ZeroDuration()) Log("waiting for the server: ", status.message());
+  if (pause_ == absl::ZeroDuration()) LogWarning("waiting for the server: ", status.message());
   pause_ = std::clamp(2 * pause_, kFirstPause, kLongestPause);
   return pause_;
 }

@@ -7,6 +7,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "common/protocol.h"
 #include "common/run_log.h"
 #include "ml/data/cache.h"
 #include "ml/data/data_files.h"
@@ -128,6 +129,7 @@ class Scoring {
 }  // namespace
 
 absl::StatusOr<JobData> LoadJobData(const v1::Job& job, const v1::DataSchema& schema) {
+  ABSL_RETURN_IF_ERROR(CheckAllKnown(job.spec(), "the evaluator"));
   const bool own = !job.task().data().empty();
   v1::DataFingerprint expected = job.fingerprint();
   if (own) expected.clear_sources();

@@ -6,10 +6,12 @@
 #include <vector>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "common/connection.h"
 #include "common/gpus.h"
+#include "common/idleness.h"
 #include "common/log.h"
 #include "common/metrics_server.h"
 #include "common/node.h"
@@ -51,6 +53,7 @@ struct EvaluatorMetrics {
   }
 
   prometheus::Registry registry;
+  Idleness idleness;
   prometheus::Gauge& busy = prometheus::BuildGauge()
                                 .Name("runctl_evaluator_busy_slots")
                                 .Help("How many jobs the evaluator is working on.")
@@ -140,8 +143,10 @@ absl::Status Work(Connection& connection, const v1::Node& node, Scorers& scorers
     still_held();  // A server with a full disk takes renewals, but no report.
     return connection.Call(&Stub::ReportJob, report, {.timeout = absl::Seconds(5)}).status();
   });
-  Log(job.run_name(), ", step ", job.checkpoint().step(), ", ", SplitOf(job), ": ",
-      absl::IsAborted(status) ? "no longer needed" : Summary(report.outcome()));
+  LogLine(report.outcome().has_scores() || report.outcome().has_released() ? LogLevel::kInfo
+                                                                           : LogLevel::kWarning,
+          absl::StrCat(job.run_name(), ", step ", job.checkpoint().step(), ", ", SplitOf(job), ": ",
+                       absl::IsAborted(status) ? "no longer needed" : Summary(report.outcome())));
   return status.ok() || absl::IsAborted(status) || IsTransient(status) ? shared : status;
 }
 
@@ -165,6 +170,7 @@ absl::Status Serve(EvaluatorMetrics& metrics, int slot, Connection& connection,
     if (!status.ok()) return ShutdownRequested() ? absl::OkStatus() : status;
     scorers.EndIdle(*lease);
     if (lease->has_job()) {
+      const auto working = metrics.idleness.Work();
       ABSL_RETURN_IF_ERROR(Work(connection, node, scorers, *lease, metrics));
     }
   }
@@ -177,10 +183,11 @@ absl::Status RunEvaluator(const DaemonOptions& options) {
   EvaluatorMetrics metrics;
   ABSL_ASSIGN_OR_RETURN(v1::Node self, DescribeDaemon(options));
   self.set_cuda(ml::IsBuiltWithCuda());
-  std::vector<NodeLoop> loops = {std::bind_front(ServeWatches, options.connection)};
+  std::vector<NodeLoop> loops = {
+      std::bind_front(ServeWatches, options.connection, std::ref(metrics.idleness))};
   for (int slot = 0; slot < self.slots(); ++slot)
     loops.emplace_back(std::bind_front(Serve, std::ref(metrics), slot));
-  return RunDaemon(options, self, metrics.registry, loops);
+  return RunDaemon(options, self, metrics.registry, metrics.idleness, loops);
 }
 
 }  // namespace runctl::evaluator

@@ -1,7 +1,9 @@
 #include "CLI/CLI.hpp"
+#include "absl/status/status.h"
 #include "common/code/launch.h"
 #include "common/daemon.h"
 #include "common/flags.h"
+#include "common/settings.h"
 #include "evaluator/daemon.h"
 #include "evaluator/scorer.h"
 
@@ -14,8 +16,9 @@ int Main(int argc, char** argv) {
   bool scorer = false;
   app.add_flag(runctl::kScorerFlag, scorer)->group("");
   if (const auto code = runctl::ParseFlags(app, argc, argv)) return *code;
-  return runctl::ExitCode(
-      app, scorer ? runctl::evaluator::RunScorer() : runctl::evaluator::RunEvaluator(options));
+  if (scorer) return runctl::ExitCode(app, runctl::evaluator::RunScorer());
+  const absl::Status set = runctl::CompleteSettings(app, {.daemon = "evaluator"}, options.config);
+  return runctl::ExitCode(app, set.ok() ? runctl::evaluator::RunEvaluator(options) : set);
 }
 
 }  // namespace

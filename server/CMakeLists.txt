@@ -2,6 +2,7 @@
 add_library(runctl_coordinator STATIC
   coordinator/artifacts.cc
   coordinator/changes.cc
+  coordinator/checkup.cc
   coordinator/confusions.cc
   coordinator/coordinator.cc
   coordinator/disk.cc
@@ -55,6 +56,7 @@ add_library(runctl_coordinator STATIC
   store/series.cc
   store/store.cc
   store/submissions.cc)
+target_compile_definitions(runctl_coordinator PRIVATE RUNCTL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(runctl_coordinator
   PUBLIC runctl_common absl::clock_interface
   PRIVATE SQLite3::SQLite3)

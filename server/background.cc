@@ -42,10 +42,10 @@ void RunTensorBoard(const std::stop_token& stop, Coordinator& coordinator) {
 }  // namespace
 
 std::vector<std::jthread> StartBackground(Coordinator& coordinator, const v1::ServerConfig& config,
-                                          Activity& activity) {
+                                          bool tensorboard, Activity& activity) {
   std::vector<std::jthread> threads;
   threads.emplace_back(RunJanitor, std::ref(coordinator));
-  if (config.tensorboard()) threads.emplace_back(RunTensorBoard, std::ref(coordinator));
+  if (tensorboard) threads.emplace_back(RunTensorBoard, std::ref(coordinator));
   for (const v1::Webhook& webhook : config.webhooks()) {
     threads.emplace_back([&](const std::stop_token& stop) {
       RunCourier(stop, coordinator, webhook,
@@ -56,7 +56,7 @@ std::vector<std::jthread> StartBackground(Coordinator& coordinator, const v1::Se
 }
 
 void LogChange(const absl::Status& status, absl::Status& last) {
-  if (!status.ok() && status != last) Log(status.message());
+  if (!status.ok() && status != last) LogError(status.message());
   last = status;
 }
 

@@ -14,7 +14,7 @@ namespace runctl::server {
 // Starts the threads that remove files, write event files and tell webhooks. The arguments outlive
 // them.
 std::vector<std::jthread> StartBackground(Coordinator& coordinator, const v1::ServerConfig& config,
-                                          Activity& activity);
+                                          bool tensorboard, Activity& activity);
 
 // Logs the failures of a background loop, once each.
 void LogChange(const absl::Status& status, absl::Status& last);

@@ -6,9 +6,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "common/encoding.h"
-#include "common/files.h"
-#include "common/spec/interval.h"
+#include "common/settings.h"
 #include "common/spec/yaml_reader.h"
 #include "common/text.h"
 #include "common/unicode.h"
@@ -18,7 +16,6 @@
 namespace runctl::server {
 namespace {
 
-constexpr size_t kMaxConfigBytes = 1'000'000;
 constexpr int kMaxWebhooks = 20;
 
 absl::Status CompleteWebhook(v1::Webhook& webhook) {
@@ -51,18 +48,9 @@ absl::StatusOr<v1::ServerConfig> LoadServerConfig(const std::string& path) {
     return absl::InvalidArgumentError(absl::StrCat(path, ": ", parts...));
   };
   v1::ServerConfig config;
-  if (!path.empty()) {
-    const absl::StatusOr<std::string> bytes = ReadFile(path, kMaxConfigBytes);
-    if (!bytes.ok()) return absl::InvalidArgumentError(bytes.status().message());
-    const absl::StatusOr<std::string> text = DecodeText(*bytes);
-    if (!text.ok()) return refuse(text.status().message());
-    Origins origins;
-    ABSL_RETURN_IF_ERROR(MergeYaml(*text, path, origins, config));
-  }
-  if (!config.has_tensorboard()) config.set_tensorboard(true);
-  if (!config.has_keep_ended_metrics()) config.set_keep_ended_metrics("15m");
-  if (const auto keep = ParseDuration(config.keep_ended_metrics()); !keep.ok())
-    return refuse("keep_ended_metrics: ", keep.status().message());
+  if (path.empty()) return config;
+  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadConfig(path));
+  ABSL_RETURN_IF_ERROR(MergeYamlKey(text, path, "webhooks", config));
   if (config.webhooks_size() > kMaxWebhooks)
     return refuse("there are more than ", kMaxWebhooks, " webhooks");
   std::set<std::string> seen;

@@ -1,5 +1,7 @@
 #include "CLI/CLI.hpp"
+#include "absl/status/status.h"
 #include "common/flags.h"
+#include "common/settings.h"
 #include "server/server.h"
 
 namespace {
@@ -16,22 +18,26 @@ int Main(int argc, char** argv) {
       ->type_name("HOST:PORT")
       ->capture_default_str();
   runctl::AddMetricsFlag(app, options.metrics_listen);
-  app.add_option("--config", options.config,
-                 "Webhooks and exporters (default: server.yaml in home, if it exists)")
+  app.add_option("--health-listen", options.health_listen,
+                 "An address for gRPC health checks alone, without TLS")
+      ->type_name("HOST:PORT");
+  app.add_option("--token-file", options.token_file, "A token to use in place of the one in home")
       ->type_name("FILE");
+  app.add_option("--tensorboard", options.tensorboard,
+                 "Whether to write event files (default: true)");
+  runctl::AddDurationFlag(app, "--keep-ended-metrics", options.keep_ended_metrics,
+                          "How long /metrics shows a run that has ended (default: 15m)");
+  runctl::AddSettingsFlags(app, options.config);
   runctl::AddDurationFlag(app, "--lease", options.lease,
                           "How long a daemon may be silent before its work moves (default: 15s)");
-  CLI::Option* cert =
-      app.add_option("--tls-cert", options.tls_cert, "The certificate chain, as PEM")
-          ->type_name("FILE");
-  CLI::Option* key =
-      app.add_option("--tls-key", options.tls_key, "Its private key, as PEM")->type_name("FILE");
-  cert->needs(key);
-  key->needs(cert);
-  app.add_flag("--plaintext", options.plaintext, "Allow an address beyond loopback without TLS")
-      ->excludes(cert);
+  app.add_option("--tls-cert", options.tls_cert, "The certificate chain, as PEM")
+      ->type_name("FILE");
+  app.add_option("--tls-key", options.tls_key, "Its private key, as PEM")->type_name("FILE");
+  app.add_flag("--plaintext", options.plaintext, "Allow an address beyond loopback without TLS");
   if (const auto code = runctl::ParseFlags(app, argc, argv)) return *code;
-  return runctl::ExitCode(app, runctl::server::Serve(options));
+  const absl::Status set =
+      runctl::CompleteSettings(app, {.daemon = "server", .own_key = "webhooks"}, options.config);
+  return runctl::ExitCode(app, set.ok() ? runctl::server::Serve(options) : set);
 }
 
 }  // namespace

@@ -12,7 +12,6 @@
 #include "common/log.h"
 #include "common/metrics_server.h"
 #include "common/signals.h"
-#include "common/spec/interval.h"
 #include "server/background.h"
 #include "server/config.h"
 #include "server/coordinator/coordinator.h"
@@ -43,13 +42,15 @@ absl::StatusOr<Fd> ClaimHome(const Home& home) {
 absl::Status Serve(const ServerOptions& options) {
   if (options.lease < kShortestLease)
     return absl::InvalidArgumentError("--lease must be 1s or more");
+  if (options.tls_cert.empty() != options.tls_key.empty() ||
+      (options.plaintext && !options.tls_cert.empty())) {
+    return absl::InvalidArgumentError(
+        "--tls-cert and --tls-key need each other, and exclude --plaintext");
+  }
   ABSL_ASSIGN_OR_RETURN(const Address address, Address::Parse(options.listen));
   ABSL_ASSIGN_OR_RETURN(const Address metrics_address, Address::Parse(options.metrics_listen));
   ABSL_ASSIGN_OR_RETURN(const Home home, Home::Find(options.home));
-  ABSL_ASSIGN_OR_RETURN(
-      const v1::ServerConfig config,
-      LoadServerConfig(options.config.empty() && Exists(home.config()) ? home.config()
-                                                                       : options.config));
+  ABSL_ASSIGN_OR_RETURN(const v1::ServerConfig config, LoadServerConfig(options.config));
   HandleShutdownSignals();
 
   ABSL_ASSIGN_OR_RETURN(const Fd lock, ClaimHome(home));
@@ -58,7 +59,7 @@ absl::Status Serve(const ServerOptions& options) {
     RemoveTree(home.metrics_endpoint()).IgnoreError();
   };
   withdraw_endpoints();  // A killed server leaves them behind.
-  ABSL_ASSIGN_OR_RETURN(const Access access, Access::Load(home));
+  ABSL_ASSIGN_OR_RETURN(const Access access, Access::Load(home, options.token_file));
   Activity activity;
   ABSL_ASSIGN_OR_RETURN(
       const std::unique_ptr<Coordinator> coordinator,
@@ -70,12 +71,14 @@ absl::Status Serve(const ServerOptions& options) {
            .subscriptions = SubscriptionsOf(config),
            .probes = activity.probes()}));
 
-  ABSL_ASSIGN_OR_RETURN(const auto listener, Listener::Start({.address = address,
-                                                              .tls_cert = options.tls_cert,
-                                                              .tls_key = options.tls_key,
-                                                              .plaintext = options.plaintext},
-                                                             *coordinator, access));
-  const StateCollector state(*coordinator, DurationOrInfinite(config.keep_ended_metrics()));
+  ABSL_ASSIGN_OR_RETURN(const auto listener,
+                        Listener::Start({.address = address,
+                                         .tls_cert = options.tls_cert,
+                                         .tls_key = options.tls_key,
+                                         .plaintext = options.plaintext,
+                                         .health_address = options.health_listen},
+                                        *coordinator, access));
+  const StateCollector state(*coordinator, options.keep_ended_metrics);
   ABSL_ASSIGN_OR_RETURN(
       const auto exporter,
       MetricsServer::Start({.address = metrics_address,
@@ -89,7 +92,8 @@ absl::Status Serve(const ServerOptions& options) {
   Log("serving ", home.path(), " on ", endpoint, ", with metrics at http://", metrics_endpoint,
       "/metrics");
 
-  const std::vector<std::jthread> background = StartBackground(*coordinator, config, activity);
+  const std::vector<std::jthread> background =
+      StartBackground(*coordinator, config, options.tensorboard, activity);
   for (absl::Status last; !WaitForShutdown(kLeaseCheckInterval);) {
     LogChange(CheckLeases(*coordinator), last);
   }

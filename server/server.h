@@ -11,7 +11,7 @@ namespace runctl::server {
 
 struct ServerOptions {
   std::string home;
-  // Empty means the file in home, if there is one.
+  // The file with the webhooks; empty if there is none.
   std::string config;
   // Empty means the default, under home.
   std::string artifacts;
@@ -19,6 +19,10 @@ struct ServerOptions {
   std::string metrics_listen{kDefaultMetricsListen};
   std::string tls_cert;
   std::string tls_key;
+  std::string health_listen;
+  std::string token_file;
+  bool tensorboard = true;
+  absl::Duration keep_ended_metrics = absl::Minutes(15);
   bool plaintext = false;
   absl::Duration lease = absl::Seconds(15);
 };

@@ -90,7 +90,7 @@ absl::Status CheckpointWriter::Write(const Job& job) {
   absl::StatusOr<ml::Written> written = WriteInto(folder_, name, job.checkpoint);
   if (absl::IsResourceExhausted(written.status())) {
     const std::string note = DiskSpaceNote(written.status());
-    Log("waiting for ", note);
+    LogWarning("waiting for ", note);
     stream_.SetWaitingFor(note);
     while (absl::IsResourceExhausted(written.status()) && PauseBeforeRetry()) {
       written = WriteInto(folder_, name, job.checkpoint);

@@ -7,6 +7,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/connection.h"
+#include "common/idleness.h"
 #include "common/log.h"
 #include "common/node.h"
 #include "common/signals.h"
@@ -25,6 +26,7 @@ using Stub = v1::TrainerService::Stub;
 
 struct WorkerMetrics {
   prometheus::Registry registry;
+  Idleness idleness;
   prometheus::Gauge& slots = prometheus::BuildGauge()
                                  .Name("runctl_worker_slots")
                                  .Help("How many runs the worker can train at once.")
@@ -50,7 +52,12 @@ absl::Status Work(Connection& connection, const v1::Node& node, const v1::Acquir
   Log(title, ": starting");
   v1::ReportExitRequest report = Supervise(connection, node, lease, grace);
   if (ShutdownRequested()) (*report.mutable_leaving() = node).set_leaving(true);
-  Log(title, ": ", report.description().substr(0, report.description().find(". Its last output")));
+  LogLine(
+      report.preempted() || (report.has_exit_code() && report.exit_code() == 0)
+          ? LogLevel::kInfo
+          : LogLevel::kWarning,
+      absl::StrCat(title, ": ",
+                   report.description().substr(0, report.description().find(". Its last output"))));
   const absl::Status status = RetryUntilShutdown([&] {
     return connection.Call(&Stub::ReportExit, report, {.timeout = absl::Seconds(5)}).status();
   });
@@ -72,6 +79,7 @@ absl::Status Serve(Connection& connection, const v1::Node& node, absl::Duration 
     });
     if (!status.ok()) return ShutdownRequested() ? absl::OkStatus() : status;
     if (lease->has_attempt()) {
+      const auto working = metrics.idleness.Work();
       metrics.attempts.Increment();
       metrics.busy.Increment();
       const absl::Cleanup free = [&] { metrics.busy.Decrement(); };
@@ -93,7 +101,8 @@ absl::Status RunWorker(const WorkerOptions& options) {
   const NodeLoop slot = [&](Connection& connection, const v1::Node& node) {
     return Serve(connection, node, options.grace, metrics);
   };
-  return RunDaemon(options.daemon, self, metrics.registry, std::vector(self.slots(), slot));
+  return RunDaemon(options.daemon, self, metrics.registry, metrics.idleness,
+                   std::vector(self.slots(), slot));
 }
 
 }  // namespace runctl::worker

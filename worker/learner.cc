@@ -18,6 +18,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/log.h"
+#include "common/protocol.h"
 #include "common/random.h"
 #include "common/spec/builtin_metrics.h"
 #include "common/spec/kind.h"
@@ -342,6 +343,7 @@ class TorchLearner final : public Learner {
 
 absl::StatusOr<std::unique_ptr<Learner>> Learner::Create(const v1::Assignment& assignment,
                                                          ml::DataFiles& files, Group* group) {
+  ABSL_RETURN_IF_ERROR(CheckAllKnown(LatestSpec(assignment.revisions()), "the worker"));
   const v1::TrainSpec& train = LatestSpec(assignment.revisions()).train();
   auto learner = std::make_unique<TorchLearner>(assignment.revisions(), group);
   const absl::Status loaded = ml::CatchExceptions([&]() -> absl::Status {

@@ -1,7 +1,9 @@
 #include "CLI/CLI.hpp"
+#include "absl/status/status.h"
 #include "common/code/launch.h"
 #include "common/daemon.h"
 #include "common/flags.h"
+#include "common/settings.h"
 #include "worker/daemon.h"
 #include "worker/trainer.h"
 
@@ -19,8 +21,10 @@ int Main(int argc, char** argv) {
   bool trainer = false;
   app.add_flag(runctl::kTrainerFlag, trainer)->group("");
   if (const auto code = runctl::ParseFlags(app, argc, argv)) return *code;
-  return runctl::ExitCode(
-      app, trainer ? runctl::worker::RunTrainer() : runctl::worker::RunWorker(options));
+  if (trainer) return runctl::ExitCode(app, runctl::worker::RunTrainer());
+  const absl::Status set =
+      runctl::CompleteSettings(app, {.daemon = "worker"}, options.daemon.config);
+  return runctl::ExitCode(app, set.ok() ? runctl::worker::RunWorker(options) : set);
 }
 
 }  // namespace

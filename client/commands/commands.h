@@ -84,6 +84,9 @@ absl::Status Status(const Arguments& arguments);
 // compare.cc
 absl::Status Compare(const Arguments& arguments);
 
+// doctor.cc
+absl::Status Doctor(const Arguments& arguments);
+
 // report.cc
 absl::Status Report(const Arguments& arguments);
 

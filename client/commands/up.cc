@@ -62,7 +62,7 @@ void Announce(const Home& home, const ClusterOptions& options, std::string_view 
     WriteFrame(ready.get(), "").IgnoreError();
     ready = Fd();
   });
-  if (!status.ok()) Log(status.message());
+  if (!status.ok()) LogError(status.message());
   _exit(status.ok() ? 0 : 1);
 }
 
@@ -89,6 +89,10 @@ absl::Status UpDetached(const Home& home, const ClusterOptions& options) {
 
 absl::Status Up(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const Home home, LocalHome(arguments.connection));
+  if (!Exists(ProgramPath("runctl-server")))
+    return absl::FailedPreconditionError(
+        "runctl-server is not installed beside runctl; it is in the package runctl, not in "
+        "runctl-cli");
   ABSL_RETURN_IF_ERROR(home.Create());
   if (LockHolder(home.cluster_lock())) {
     if (arguments.cluster != ClusterOptions()) {

@@ -238,7 +238,7 @@ class Run::State {
     closed_ = true;
     if (end) attempt.End(*end);
     if (!attempt.stream->Flush(spec.attached() ? kLongestFlush : absl::InfiniteDuration()))
-      runctl::Log("the runctl server is away, and lacks the last steps");
+      runctl::LogWarning("the runctl server is away, and lacks the last steps");
   }
 
   Saver saver_;

@@ -13,6 +13,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "common/home.h"
+#include "common/protocol.h"
 #include "common/spec/params.h"
 #include "common/text.h"
 
@@ -84,6 +85,7 @@ absl::StatusOr<Process::Options> PlanCommand(const Command& command,
                                              const Placeholders& placeholders,
                                              const v1::RunSpec& spec,
                                              const v1::Workspace& workspace) {
+  ABSL_RETURN_IF_ERROR(CheckAllKnown(spec, "the daemon that starts its command"));
   Process::Options plan = {.folder = workspace.folder()};
   if (!Exists(plan.folder)) {
     return absl::InvalidArgumentError(

@@ -11,6 +11,7 @@
 #include "common/encoding.h"
 #include "common/files.h"
 #include "common/home.h"
+#include "common/protocol.h"
 #include "common/spec/checker.h"
 #include "common/spec/defaults.h"
 #include "common/spec/kind.h"
@@ -223,6 +224,7 @@ absl::StatusOr<v1::RunSpec> OverrideSpec(v1::RunSpec spec, std::span<const std::
 }
 
 absl::StatusOr<v1::RunSpec> CompleteSpec(v1::RunSpec spec) {
+  ABSL_RETURN_IF_ERROR(CheckAllKnown(spec, "the server"));
   return Complete({.spec = std::move(spec)}, "");
 }
 

@@ -354,6 +354,16 @@ absl::Status MergeYaml(const std::string& text, const std::string& file, Origins
   return document.IsNull() ? absl::OkStatus() : reader.ReadSection(document, "", 0, message);
 }
 
+absl::Status MergeYamlKey(const std::string& text, const std::string& file, const std::string& key,
+                          Message& message) {
+  Origins origins;
+  Reader reader(file, /*numbered=*/true, message, origins);
+  ABSL_ASSIGN_OR_RETURN(const YAML::Node document, reader.Parse(text));
+  if (!document.IsMap() || !document[key]) return absl::OkStatus();
+  return reader.ReadField(document[key], document[key].Mark(), key, 0,
+                          message.GetDescriptor()->FindFieldByName(key), message);
+}
+
 absl::Status ApplyOverride(std::string_view assignment, Origins& origins, v1::RunSpec& spec,
                            const std::string& origin) {
   Reader reader(origin.empty() ? absl::StrCat("--set ", Quote(assignment)) : origin,

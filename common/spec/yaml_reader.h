@@ -20,6 +20,10 @@ using Origins = std::map<std::string, std::string, std::less<>>;
 absl::Status MergeYaml(const std::string& text, const std::string& file, Origins& origins,
                        google::protobuf::Message& message);
 
+// The same for one key at the top of the document.
+absl::Status MergeYamlKey(const std::string& text, const std::string& file, const std::string& key,
+                          google::protobuf::Message& message);
+
 // Applies one "a.b=value", where the value is YAML and replaces what the key held. By default
 // its origin is a flag.
 absl::Status ApplyOverride(std::string_view assignment, Origins& origins, v1::RunSpec& spec,

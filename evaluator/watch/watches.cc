@@ -101,7 +101,7 @@ absl::Status CreateStopFile(Connection& connection,
   });
 }
 
-absl::Status TakeWork(const ConnectionOptions& options, Connection& connection,
+absl::Status TakeWork(const ConnectionOptions& options, Idleness& idleness, Connection& connection,
                       const v1::Node& node, const absl::Notification& polled_last,
                       std::list<std::future<void>>& watches) {
   v1::AcquireWatchRequest request;
@@ -116,24 +116,26 @@ absl::Status TakeWork(const ConnectionOptions& options, Connection& connection,
   if (work->work_case() == v1::AcquireWatchResponse::WORK_NOT_SET) return absl::OkStatus();
   ABSL_RETURN_IF_ERROR(CheckSharedDir(work->shared_dir()));
   if (work->has_stop_file()) return CreateStopFile(connection, work->stop_file());
-  watches.push_back(
-      std::async(std::launch::async, [&options, &polled_last, attempt = work->attempt()] {
-        Log("run ", attempt.run_id(), ": watching its folder");
-        const absl::Status status = Watch(options, attempt, polled_last);
-        if (!status.ok()) Log("run ", attempt.run_id(), ": ", status.message());
-      }));
+  watches.push_back(std::async(std::launch::async,
+                               [&options, &idleness, &polled_last, attempt = work->attempt()] {
+                                 const auto working = idleness.Work();
+                                 Log("run ", attempt.run_id(), ": watching its folder");
+                                 const absl::Status status = Watch(options, attempt, polled_last);
+                                 if (!status.ok())
+                                   LogWarning("run ", attempt.run_id(), ": ", status.message());
+                               }));
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status ServeWatches(const ConnectionOptions& options, Connection& connection,
-                          const v1::Node& node) {
+absl::Status ServeWatches(const ConnectionOptions& options, Idleness& idleness,
+                          Connection& connection, const v1::Node& node) {
   absl::Notification polled_last;
   std::list<std::future<void>> watches;
   absl::Status status;
   while (status.ok() && !ShutdownRequested()) {
-    status = TakeWork(options, connection, node, polled_last, watches);
+    status = TakeWork(options, idleness, connection, node, polled_last, watches);
     std::erase_if(watches, [](const std::future<void>& watch) {
       return watch.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
     });

@@ -3,6 +3,7 @@
 
 #include "absl/status/status.h"
 #include "common/connection_options.h"
+#include "common/idleness.h"
 #include "runctl/v1/run.pb.h"
 
 namespace runctl {
@@ -13,8 +14,8 @@ namespace runctl::evaluator {
 
 // Takes the runs of watched folders and watches each on a thread of its own, and creates their stop
 // files, until a signal asks for a shutdown. The runs are then handed back.
-absl::Status ServeWatches(const ConnectionOptions& options, Connection& connection,
-                          const v1::Node& node);
+absl::Status ServeWatches(const ConnectionOptions& options, Idleness& idleness,
+                          Connection& connection, const v1::Node& node);
 
 }  // namespace runctl::evaluator
 

@@ -18,6 +18,7 @@
 #include "absl/time/time.h"
 #include "server/coordinator/artifacts.h"
 #include "server/coordinator/changes.h"
+#include "server/coordinator/checkup.h"
 #include "server/coordinator/liveness.h"
 #include "server/coordinator/probes.h"
 #include "server/coordinator/reserve.h"
@@ -61,6 +62,7 @@ class Coordinator {
   store::Store& store() { return *store_; }
   Liveness& liveness() { return liveness_; }
   Reserve& reserve() { return reserve_; }
+  Checkup& checkup() { return checkup_; }
   Changes& changes() { return changes_; }
   const Artifacts& artifacts() const { return artifacts_; }
   const Subscriptions& subscriptions() const { return subscriptions_; }
@@ -82,6 +84,7 @@ class Coordinator {
   Reserve reserve_;
   Liveness liveness_;
   Changes changes_;
+  Checkup checkup_;
 };
 
 // A daemon's text, made printable and cut to a length that is fit to store.

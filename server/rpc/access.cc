@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "common/files.h"
+#include "common/protocol.h"
 #include "common/unique_id.h"
 #include "grpcpp/server_context.h"
 #include "openssl/crypto.h"
@@ -37,13 +38,21 @@ bool SameToken(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-absl::StatusOr<Access> Access::Load(const Home& home) {
-  ABSL_ASSIGN_OR_RETURN(std::string full, LoadToken(home.token()));
+absl::StatusOr<Access> Access::Load(const Home& home, const std::string& token_file) {
+  if (!token_file.empty() && !Exists(token_file))
+    return absl::InvalidArgumentError(
+        absl::StrCat("--token-file: ", token_file, " does not exist"));
+  ABSL_ASSIGN_OR_RETURN(std::string full,
+                        LoadToken(token_file.empty() ? home.token() : token_file));
   ABSL_ASSIGN_OR_RETURN(std::string read_only, LoadToken(home.read_only_token()));
   return Access(std::move(full), std::move(read_only));
 }
 
 absl::Status Access::Check(const grpc::ServerContext& context, Permission needed) const {
+  if (const auto protocol = context.client_metadata().find(kProtocolHeader);
+      protocol != context.client_metadata().end()) {
+    ABSL_RETURN_IF_ERROR(CheckProtocol({protocol->second.data(), protocol->second.size()}));
+  }
   const auto header = context.client_metadata().find("authorization");
   if (header == context.client_metadata().end()) {
     return absl::UnauthenticatedError("the call needs the header \"authorization: Bearer TOKEN\"");

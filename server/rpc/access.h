@@ -19,8 +19,9 @@ enum class Permission : bool { kRead, kFull };
 // The server's two tokens. Thread-safe.
 class Access {
  public:
-  // Reads the tokens in `home`, creating those that are missing, with mode 0600.
-  static absl::StatusOr<Access> Load(const Home& home);
+  // Reads the tokens in `home`, creating those that are missing, with mode 0600. A `token_file`
+  // stands in for the full one, and must exist.
+  static absl::StatusOr<Access> Load(const Home& home, const std::string& token_file);
 
   // Unauthenticated without a valid token; PermissionDenied if the token is not enough.
   absl::Status Check(const grpc::ServerContext& context, Permission needed) const;

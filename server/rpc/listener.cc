@@ -61,6 +61,16 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(const Options& options
         ": the port is taken or the address is not this machine's (see --listen)",
         options.tls_cert.empty() ? "" : ", or --tls-cert and --tls-key are not a PEM pair"));
   }
+  if (options.health_address.empty()) return listener;
+  ABSL_RETURN_IF_ERROR(Address::Parse(options.health_address).status());
+  listener->health_ =
+      grpc::ServerBuilder()
+          .AddListeningPort(options.health_address, grpc::InsecureServerCredentials())
+          .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
+          .BuildAndStart();
+  if (listener->health_ == nullptr)
+    return absl::UnavailableError(
+        absl::StrCat("cannot listen on ", options.health_address, " (--health-listen)"));
   return listener;
 }
 
@@ -68,7 +78,10 @@ Listener::Listener() = default;
 
 Listener::~Listener() {
   // Polls and streams never end by themselves; their clients reconnect.
-  if (server_) server_->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(100));
+  for (grpc::Server* server : {health_.get(), server_.get()}) {
+    if (server != nullptr)
+      server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(100));
+  }
 }
 
 }  // namespace runctl::server

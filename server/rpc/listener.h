@@ -27,6 +27,8 @@ class Listener {
     std::string tls_key;
     // Allows an address beyond loopback without TLS.
     bool plaintext = false;
+    // For probes that cannot use TLS; empty for none.
+    std::string health_address;
   };
 
   static absl::StatusOr<std::unique_ptr<Listener>> Start(const Options& options,
@@ -41,6 +43,7 @@ class Listener {
 
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<grpc::Server> health_;
   int port_ = 0;
 };
 

@@ -97,6 +97,11 @@ class TrainerService final : public v1::TrainerService::Service {
     return ToGrpc(allowed.ok() ? ServeStream(handler_.coordinator(), *stream) : allowed);
   }
 
+  grpc::Status CheckIn(grpc::ServerContext* context, const v1::CheckInRequest* request,
+                       v1::CheckInResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::CheckIn, request, response);
+  }
+
  private:
   const Handler handler_;
 };

@@ -160,6 +160,11 @@ class UserService final : public v1::UserService::Service {
     return handler_.Unary(context, Permission::kFull, server::SubmitSweep, request, response);
   }
 
+  grpc::Status Diagnose(grpc::ServerContext* context, const v1::DiagnoseRequest* request,
+                        v1::DiagnoseResponse* response) override {
+    return handler_.Unary(context, Permission::kRead, server::Diagnose, request, response);
+  }
+
  private:
   const Handler handler_;
 };

@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from cluster import Cluster
+from network import IP, Network
 
 SKLEARN_DATA = Path(importlib.util.find_spec("sklearn").origin).parent / "datasets" / "data"
 
@@ -94,3 +95,17 @@ def certificate(tmp_path):
         return cert, key
 
     return make
+
+
+@pytest.fixture
+def network():
+    made = Network()
+    try:
+        for name in made.names.values():
+            if not IP or subprocess.run([IP, "netns", "add", name], check=False).returncode:
+                pytest.skip("needs `ip`, and the privilege to make network namespaces")
+        made.build()
+        yield made
+    finally:
+        for name in made.names.values() if IP else ():
+            subprocess.run([IP, "netns", "delete", name], check=False)

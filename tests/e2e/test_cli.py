@@ -53,6 +53,8 @@ def test_the_demo_stops_early_and_cleans_up(tmp_path):
 )
 def test_examples_are_valid_and_take_a_folder(cluster, example):
     spec = cluster.json("submit", example, "--dry-run", "--set", "data.root=elsewhere")
+    if isinstance(spec, list):
+        spec = spec[0]["spec"]
     assert spec["data"]["train"][0].startswith(f"{cluster.folder}/elsewhere/")
 
 

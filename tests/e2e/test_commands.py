@@ -61,7 +61,7 @@ def test_nothing_of_the_daemons_own_environment_leaks_in(cluster):
     # These tests run inside `./run`, with the project's compilers and Python activated.
     prefix = os.environ["RUNCTL_ENVIRONMENT"]
     cluster.start("runctl-worker", env={**os.environ, "CUDA_VISIBLE_DEVICES": "3"})
-    spec = cluster.write("job.json", json.dumps({"train": {"command": ["env"]}}))
+    spec = cluster.write("job.json", json.dumps({"train": {"command": ["env"], "gpus": 1}}))
     run = cluster.submit(spec=spec)
     cluster.wait(run)
     logs = cluster.logs(run)

@@ -167,8 +167,8 @@ def test_explain_tells_each_decision_and_replays_other_rules(cluster):
     text = cluster.runctl("explain", run).stdout
     assert re.search(r"^50 +2 +3 +3 +improved, best", text, re.MULTILINE)
     assert (
-        "stopped at step 80, because loss did not improve on 2 by more than 0.001 in 3 evaluations in a row"
-        in text
+        "stopped at step 80, because loss did not improve on 2 by more than 0.001 "
+        "in 3 evaluations in a row" in text
     )
 
     def replay(setting, code=0):

@@ -1,56 +1,7 @@
 """A server and two workers on hosts of their own, which are network namespaces."""
 
-import shutil
-import subprocess
-import uuid
-
-import pytest
-
-from cluster import BIN, ENVIRONMENT, PATIENCE, children, listening, until
-
-IP = shutil.which("ip")
-HOSTS = {"server": "10.77.0.1", "one": "10.77.0.2", "two": "10.77.0.3"}
-
-
-class Network:
-    """The hosts are joined by a bridge in a namespace of its own."""
-
-    def __init__(self):
-        self.names = {host: f"runctl-{uuid.uuid4().hex[:8]}-{host}" for host in ("switch", *HOSTS)}
-
-    def ip(self, host, command):
-        subprocess.run([IP, "-n", self.names[host], *command.split()], check=True)
-
-    def build(self):
-        self.ip("switch", "link add bridge up type bridge")
-        for host, address in HOSTS.items():
-            self.ip(
-                "switch",
-                f"link add to-{host} up master bridge type veth peer eth0 netns {self.names[host]}",
-            )
-            for command in (
-                f"address add {address}/24 dev eth0",
-                "link set eth0 up",
-                "link set lo up",
-            ):
-                self.ip(host, command)
-
-    def on(self, host, name):
-        return IP, "netns", "exec", self.names[host], BIN / name
-
-
-@pytest.fixture
-def network():
-    made = Network()
-    try:
-        for name in made.names.values():
-            if not IP or subprocess.run([IP, "netns", "add", name], check=False).returncode:
-                pytest.skip("needs `ip`, and the privilege to make network namespaces")
-        made.build()
-        yield made
-    finally:
-        for name in made.names.values() if IP else ():
-            subprocess.run([IP, "netns", "delete", name], check=False)
+from cluster import children, listening, until
+from network import HOSTS
 
 
 def test_a_group_spans_two_hosts_over_tls_and_survives_a_partition(network, cluster, certificate):
@@ -64,18 +15,10 @@ def test_a_group_spans_two_hosts_over_tls_and_survives_a_partition(network, clus
         cert,
     )
 
-    def runctl(*arguments, code=0):
-        command = [*network.on("server", "runctl"), *access, *map(str, arguments)]
-        done = subprocess.run(
-            command, capture_output=True, text=True, env=ENVIRONMENT, timeout=PATIENCE, check=False
-        )
-        assert code is None or done.returncode == code, done.stderr
-        return done
-
     def start_evaluator():
         return cluster.spawn(*network.on("server", "runctl-evaluator"), *access)
 
-    cluster.runctl = runctl
+    cluster.runctl = network.runctl("server", *access)
     flags = (
         "--listen",
         f"{HOSTS['server']}:7447",

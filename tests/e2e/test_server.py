@@ -25,6 +25,7 @@ READS = {
     "ReadLogs",
     "GetDiskUsage",
     "ListNodes",
+    "Diagnose",
 }
 
 

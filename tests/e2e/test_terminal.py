@@ -147,7 +147,7 @@ def test_compare_shows_only_the_settings_that_differ(fleet):
     assert list(good)[:4] == ["name", "optimizer.learning_rate", "tags", "state"]
     assert (good["optimizer.learning_rate"], bad["optimizer.learning_rate"], bad["tags"]) == (
         "0.005",
-        "0",
+        "0.0",
         "",
     )
     assert float(good["test/accuracy"]) == fleet.status("good")["test"]["accuracy"]
@@ -173,7 +173,8 @@ def test_nodes_lists_the_daemons(cluster):
 
 def test_bash_completes_commands_flags_and_names_and_runs_no_name(fleet):
     def complete(*words):
-        script = 'source <("$0" completion bash); COMP_WORDS=("$0" "$@"); COMP_CWORD=$#; _runctl; printf "%s\\n" "${COMPREPLY[@]}"'
+        script = """source <("$0" completion bash); COMP_WORDS=("$0" "$@"); COMP_CWORD=$#
+        _runctl_words; printf "%s\\n" "${COMPREPLY[@]}" """
         command = ["bash", "-c", script, BIN / "runctl", "--home", fleet.home, *words]
         return subprocess.check_output(
             command, cwd=fleet.folder, env=ENVIRONMENT, text=True
@@ -190,7 +191,13 @@ def test_bash_completes_commands_flags_and_names_and_runs_no_name(fleet):
     assert not (fleet.folder / "made").exists()
 
 
-def test_zsh_completes_a_name(fleet):
+@pytest.mark.parametrize("how", ["sourced", "installed"])
+def test_zsh_completes_a_name(fleet, tmp_path, how):
+    (tmp_path / "_runctl").write_text(fleet.runctl("completion", "zsh").stdout)
+    setup = {
+        "sourced": f"compinit -uD; source {tmp_path}/_runctl",
+        "installed": f"fpath+={tmp_path}; compinit -uD",
+    }
     screen, line = pty.openpty()
     variables = {"PATH": f"{BIN}:/usr/bin:/bin", "RUNCTL_HOME": str(fleet.home), "TERM": "dumb"}
     fleet.spawn(
@@ -203,8 +210,5 @@ def test_zsh_completes_a_name(fleet):
         start_new_session=True,
     )
     os.close(line)
-    os.write(
-        screen,
-        b"autoload compinit; compinit -uD; source <(runctl completion zsh)\nrunctl stat\tgo\t\nexit\n",
-    )
+    os.write(screen, f"autoload compinit; {setup[how]}\nrunctl stat\tgo\t\nexit\n".encode())
     assert re.search(r"state +succeeded", read_all(screen))

@@ -105,7 +105,7 @@ def test_a_receiver_that_hangs_holds_nothing_up_and_hears_all_after_a_restart(cl
         ("webhooks: [{url: 'http://127.0.0.1:1', events: [done]}]", "succeeded"),
         ("webhooks: [{url: 'http://127.0.0.1:1', headers: {a: \"b\\nc: d\"}}]", "one line"),
         ("webhooks: [&a {url: 'http://127.0.0.1:1'}, *a]", "webhook 2 has the url"),
-        ("keep_ended_metrics: soon", "keep_ended_metrics"),
+        ("keep_ended_metrics: soon", "server.yaml:1: --keep-ended-metrics"),
     ],
 )
 def test_a_bad_configuration_is_refused(tmp_path, text, message):

@@ -28,8 +28,7 @@ TEST_F(TableTest, FilesAsPeopleSaveThemReadLikeACleanOne) {
       ",x,y,kind\n0,1.5,-2,rosé\n1,3,400,red\n",
       "Unnamed: 0,x,y,kind\n0,1.5,-2,rosé\n1,3,400,red\n",
       "x,y,kind\n1.5,-2,rosé\n\xEF\xBB\xBFx,y,kind\n3,400,red\n",
-      "{\"x\": 1.5, \"y\": \"-2\", \"kind\": \"rosé\"}\r\n\r\n{\"kind\": \"red\", \"y\": 400, "
-      "\"x\": 3}",
+      "{\"x\": 1.5, \"y\": \"-2\", \"kind\": \"rosé\"}\r\n\r\n{\"kind\":\"red\",\"y\":400,\"x\":3}",
   };
   for (const std::string& file : files) {
     for (const char* label : {"label: kind", "label: -1"}) {

@@ -172,7 +172,7 @@ std::vector<prometheus::MetricFamily> StateCollector::Collect() const {
     return absl::OkStatus();
   });
   if (!status.ok()) {
-    Log("cannot collect metrics: ", status.message());
+    LogError("cannot collect metrics: ", status.message());
     throw std::runtime_error("the database cannot be read");
   }
   SampleDisk("database", coordinator_.store().path(), samples);

@@ -69,7 +69,8 @@ absl::StatusOr<bool> TensorBoardExporter::Serve(const store::ExportRow& note,
 
 void TensorBoardExporter::NoteTrouble(int64_t run, const absl::Status& status) {
   // NotFound means that the run or its folder was deleted.
-  if (!troubles_.contains(run) && !absl::IsNotFound(status)) Log("event files: ", status.message());
+  if (!troubles_.contains(run) && !absl::IsNotFound(status))
+    LogWarning("event files: ", status.message());
   Trouble& trouble = troubles_[run];
   trouble.pause = std::clamp(2 * trouble.pause, kFirstExportPause, kLongestExportPause);
   trouble.retry_at = coordinator_.Now() + trouble.pause;

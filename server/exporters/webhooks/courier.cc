@@ -71,8 +71,8 @@ class Courier {
       return posted;
     }
     if (!posted.ok())
-      Log("the webhook at ", WebhookHost(webhook_.url()), " will not hear of ", run.name(), ": ",
-          posted.message());
+      LogError("the webhook at ", WebhookHost(webhook_.url()), " will not hear of ", run.name(),
+               ": ", posted.message());
     on_try_(posted.ok() ? "delivered" : "dropped");
     return absl::OkStatus();
   }
@@ -111,8 +111,8 @@ void RunCourier(const std::stop_token& stop, Coordinator& coordinator, const v1:
       continue;
     }
     if (pause == kFirstPostPause)
-      Log("the webhook at ", WebhookHost(webhook.url()),
-          " will be tried again: ", found.status().message());
+      LogWarning("the webhook at ", WebhookHost(webhook.url()),
+                 " will be tried again: ", found.status().message());
     PauseUnlessStopped(stop, pause);
     pause = std::min(2 * pause, kLongestPostPause);
   }

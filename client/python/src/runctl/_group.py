@@ -35,7 +35,7 @@ class _Decisions:
     @cached_property
     def _store(self) -> Any:
         try:
-            from torch.distributed import TCPStore
+            from torch.distributed import TCPStore  # type: ignore[attr-defined]
         except ImportError:
             raise Error("replicas need PyTorch to share their decisions") from None
         address, port = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])

@@ -7,14 +7,10 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class ServerConfig(_message.Message):
-    __slots__ = ["keep_ended_metrics", "tensorboard", "webhooks"]
-    KEEP_ENDED_METRICS_FIELD_NUMBER: _ClassVar[int]
-    TENSORBOARD_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ["webhooks"]
     WEBHOOKS_FIELD_NUMBER: _ClassVar[int]
-    keep_ended_metrics: str
-    tensorboard: bool
     webhooks: _containers.RepeatedCompositeFieldContainer[Webhook]
-    def __init__(self, webhooks: _Optional[_Iterable[_Union[Webhook, _Mapping]]] = ..., tensorboard: bool = ..., keep_ended_metrics: _Optional[str] = ...) -> None: ...
+    def __init__(self, webhooks: _Optional[_Iterable[_Union[Webhook, _Mapping]]] = ...) -> None: ...
 
 class Webhook(_message.Message):
     __slots__ = ["events", "format", "headers", "url"]

@@ -60,7 +60,7 @@ class Event(_message.Message):
     def __init__(self, id: _Optional[int] = ..., time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., kind: _Optional[str] = ..., step: _Optional[int] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Node(_message.Message):
-    __slots__ = ["address", "cuda", "drained", "gpus", "id", "labels", "leaving", "metrics_address", "name", "runs", "slots"]
+    __slots__ = ["address", "cuda", "drained", "gpus", "id", "labels", "leaving", "metrics_address", "name", "runs", "slots", "version"]
     ADDRESS_FIELD_NUMBER: _ClassVar[int]
     CUDA_FIELD_NUMBER: _ClassVar[int]
     DRAINED_FIELD_NUMBER: _ClassVar[int]
@@ -72,6 +72,7 @@ class Node(_message.Message):
     NAME_FIELD_NUMBER: _ClassVar[int]
     RUNS_FIELD_NUMBER: _ClassVar[int]
     SLOTS_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     address: str
     cuda: bool
     drained: bool
@@ -83,7 +84,8 @@ class Node(_message.Message):
     name: str
     runs: _containers.RepeatedScalarFieldContainer[str]
     slots: int
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., slots: _Optional[int] = ..., metrics_address: _Optional[str] = ..., runs: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., gpus: _Optional[_Iterable[str]] = ..., cuda: bool = ..., address: _Optional[str] = ..., leaving: bool = ..., drained: bool = ...) -> None: ...
+    version: str
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., slots: _Optional[int] = ..., metrics_address: _Optional[str] = ..., runs: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ..., gpus: _Optional[_Iterable[str]] = ..., cuda: bool = ..., address: _Optional[str] = ..., leaving: bool = ..., drained: bool = ..., version: _Optional[str] = ...) -> None: ...
 
 class Points(_message.Message):
     __slots__ = ["name", "steps", "times_ms", "values"]
@@ -109,7 +111,7 @@ class Run(_message.Message):
         value: float
         def __init__(self, step: _Optional[int] = ..., value: _Optional[float] = ..., path: _Optional[str] = ...) -> None: ...
     class Sweep(_message.Message):
-        __slots__ = ["halted", "settings"]
+        __slots__ = ["halted", "id", "settings"]
         class SettingsEntry(_message.Message):
             __slots__ = ["key", "value"]
             KEY_FIELD_NUMBER: _ClassVar[int]
@@ -118,10 +120,12 @@ class Run(_message.Message):
             value: str
             def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
         HALTED_FIELD_NUMBER: _ClassVar[int]
+        ID_FIELD_NUMBER: _ClassVar[int]
         SETTINGS_FIELD_NUMBER: _ClassVar[int]
         halted: bool
+        id: int
         settings: _containers.ScalarMap[str, str]
-        def __init__(self, settings: _Optional[_Mapping[str, str]] = ..., halted: bool = ...) -> None: ...
+        def __init__(self, settings: _Optional[_Mapping[str, str]] = ..., halted: bool = ..., id: _Optional[int] = ...) -> None: ...
     class TestEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]

@@ -119,6 +119,22 @@ class AttemptId(_message.Message):
     run_id: str
     def __init__(self, run_id: _Optional[str] = ..., number: _Optional[int] = ...) -> None: ...
 
+class CheckInRequest(_message.Message):
+    __slots__ = ["node", "probe", "trouble"]
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    PROBE_FIELD_NUMBER: _ClassVar[int]
+    TROUBLE_FIELD_NUMBER: _ClassVar[int]
+    node: _run_pb2.Node
+    probe: str
+    trouble: str
+    def __init__(self, node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., probe: _Optional[str] = ..., trouble: _Optional[str] = ...) -> None: ...
+
+class CheckInResponse(_message.Message):
+    __slots__ = ["probe"]
+    PROBE_FIELD_NUMBER: _ClassVar[int]
+    probe: str
+    def __init__(self, probe: _Optional[str] = ...) -> None: ...
+
 class GetAssignmentRequest(_message.Message):
     __slots__ = ["attempt"]
     ATTEMPT_FIELD_NUMBER: _ClassVar[int]
@@ -146,18 +162,20 @@ class RenewAttemptRequest(_message.Message):
     def __init__(self, node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., printed: bool = ..., rank: _Optional[int] = ..., rendezvous: _Optional[str] = ...) -> None: ...
 
 class RenewAttemptResponse(_message.Message):
-    __slots__ = ["interrupt", "led", "rendezvous", "renew_every", "trainer_pid"]
+    __slots__ = ["await_others", "interrupt", "led", "rendezvous", "renew_every", "trainer_pid"]
+    AWAIT_OTHERS_FIELD_NUMBER: _ClassVar[int]
     INTERRUPT_FIELD_NUMBER: _ClassVar[int]
     LED_FIELD_NUMBER: _ClassVar[int]
     RENDEZVOUS_FIELD_NUMBER: _ClassVar[int]
     RENEW_EVERY_FIELD_NUMBER: _ClassVar[int]
     TRAINER_PID_FIELD_NUMBER: _ClassVar[int]
+    await_others: _duration_pb2.Duration
     interrupt: bool
     led: bool
     rendezvous: str
     renew_every: _duration_pb2.Duration
     trainer_pid: int
-    def __init__(self, renew_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., interrupt: bool = ..., trainer_pid: _Optional[int] = ..., rendezvous: _Optional[str] = ..., led: bool = ...) -> None: ...
+    def __init__(self, renew_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., interrupt: bool = ..., trainer_pid: _Optional[int] = ..., rendezvous: _Optional[str] = ..., led: bool = ..., await_others: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ...) -> None: ...
 
 class Report(_message.Message):
     __slots__ = ["end", "saved", "sequence", "skipped", "start", "stats", "trained_seconds", "validated"]

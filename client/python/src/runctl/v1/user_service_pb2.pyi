@@ -87,6 +87,42 @@ class DeleteRunResponse(_message.Message):
     __slots__ = []
     def __init__(self) -> None: ...
 
+class DiagnoseRequest(_message.Message):
+    __slots__ = ["probe"]
+    PROBE_FIELD_NUMBER: _ClassVar[int]
+    probe: bool
+    def __init__(self, probe: bool = ...) -> None: ...
+
+class DiagnoseResponse(_message.Message):
+    __slots__ = ["daemons", "disks", "version"]
+    class Daemon(_message.Message):
+        __slots__ = ["node", "role", "trouble"]
+        NODE_FIELD_NUMBER: _ClassVar[int]
+        ROLE_FIELD_NUMBER: _ClassVar[int]
+        TROUBLE_FIELD_NUMBER: _ClassVar[int]
+        node: _run_pb2.Node
+        role: str
+        trouble: str
+        def __init__(self, role: _Optional[str] = ..., node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., trouble: _Optional[str] = ...) -> None: ...
+    class Disk(_message.Message):
+        __slots__ = ["free_bytes", "name", "path", "trouble"]
+        FREE_BYTES_FIELD_NUMBER: _ClassVar[int]
+        NAME_FIELD_NUMBER: _ClassVar[int]
+        PATH_FIELD_NUMBER: _ClassVar[int]
+        TROUBLE_FIELD_NUMBER: _ClassVar[int]
+        free_bytes: int
+        name: str
+        path: str
+        trouble: str
+        def __init__(self, name: _Optional[str] = ..., path: _Optional[str] = ..., free_bytes: _Optional[int] = ..., trouble: _Optional[str] = ...) -> None: ...
+    DAEMONS_FIELD_NUMBER: _ClassVar[int]
+    DISKS_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    daemons: _containers.RepeatedCompositeFieldContainer[DiagnoseResponse.Daemon]
+    disks: _containers.RepeatedCompositeFieldContainer[DiagnoseResponse.Disk]
+    version: str
+    def __init__(self, version: _Optional[str] = ..., disks: _Optional[_Iterable[_Union[DiagnoseResponse.Disk, _Mapping]]] = ..., daemons: _Optional[_Iterable[_Union[DiagnoseResponse.Daemon, _Mapping]]] = ...) -> None: ...
+
 class DrainNodesRequest(_message.Message):
     __slots__ = ["node", "undo"]
     NODE_FIELD_NUMBER: _ClassVar[int]

@@ -1,0 +1,121 @@
+#include <algorithm>
+#include <cstdint>
+#include <iostream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "client/api.h"
+#include "client/commands/commands.h"
+#include "client/output.h"
+#include "common/flags.h"
+#include "common/json.h"
+#include "common/text.h"
+#include "common/unicode.h"
+#include "nlohmann/json.hpp"
+
+namespace runctl::client {
+namespace {
+
+constexpr int64_t kLowDiskBytes = 1'000'000'000;
+// Daemons check in every second.
+constexpr absl::Duration kAnswerTime = absl::Seconds(10);
+
+class Findings {
+ public:
+  void Add(std::string_view check, bool ok, std::string_view detail) {
+    all_.push_back({{"check", check}, {"ok", ok}, {"detail", Printable(detail)}});
+  }
+
+  absl::Status Print(bool json) const {
+    std::vector<Row> rows;
+    int64_t problems = 0;
+    for (const Json& finding : all_) {
+      const bool ok = finding.at("ok");
+      rows.push_back({ok ? "ok" : "PROBLEM", finding.at("check"), finding.at("detail")});
+      problems += ok ? 0 : 1;
+    }
+    std::cout << (json ? JsonText(all_) : FormatTable(rows));
+    return problems == 0
+               ? absl::OkStatus()
+               : absl::FailedPreconditionError(absl::StrCat("found ", Count(problems, "problem")));
+  }
+
+ private:
+  Json all_ = Json::array();
+};
+
+void CheckDaemons(const v1::DiagnoseResponse& response, Findings& findings) {
+  for (const std::string_view role : {"worker", "evaluator"}) {
+    if (std::ranges::count(response.daemons(), role, &v1::DiagnoseResponse::Daemon::role) == 0)
+      findings.Add(role, false, absl::StrCat("none is connected; start runctl-", role));
+  }
+  for (const v1::DiagnoseResponse::Daemon& daemon : response.daemons()) {
+    std::string state = daemon.has_trouble()
+                            ? daemon.trouble()
+                            : "it did not answer whether it sees the artifacts directory";
+    const bool ok = state.empty();
+    if (ok) state = "it sees the artifacts directory";
+    findings.Add(
+        daemon.role(), ok,
+        absl::StrCat(daemon.node().name(), ", version ", daemon.node().version(),
+                     daemon.node().version() == response.version() ? "" : " (not the server's)",
+                     ": ", state));
+  }
+}
+
+absl::Status Examine(Api& api, Findings& findings) {
+  v1::DiagnoseRequest request;
+  request.set_probe(true);
+  const absl::StatusOr<v1::DiagnoseResponse> first = api.Call(request);
+  const bool refused = absl::IsUnauthenticated(first.status());
+  const bool misread = absl::IsUnimplemented(first.status());
+  if (!first.ok()) {
+    const char* otherwise = misread ? "version" : "connection";
+    findings.Add(refused ? "token" : otherwise, false, first.status().message());
+    return absl::OkStatus();
+  }
+  findings.Add("connection", true, "the server answers");
+  // This names no daemon, so it changes nothing.
+  findings.Add("token", true,
+               absl::IsPermissionDenied(api.Call(v1::DrainNodesRequest()).status())
+                   ? "it may only read"
+                   : "it allows everything");
+  findings.Add("version", true,
+               absl::StrCat("this is ", Version(), " and the server is ", first->version(),
+                            ", which work together"));
+  for (const v1::DiagnoseResponse::Disk& disk : first->disks()) {
+    const bool low = disk.free_bytes() < kLowDiskBytes;
+    findings.Add(disk.name(), !low && disk.trouble().empty(),
+                 absl::StrCat(disk.path(), ": ",
+                              disk.trouble().empty() ? ShortBytes(disk.free_bytes()) + " free"
+                                                     : disk.trouble(),
+                              low ? "; see `runctl gc`" : ""));
+  }
+  v1::DiagnoseResponse latest = *first;
+  for (const absl::Time deadline = absl::Now() + kAnswerTime;
+       absl::Now() < deadline &&
+       !std::ranges::all_of(latest.daemons(), &v1::DiagnoseResponse::Daemon::has_trouble);) {
+    absl::SleepFor(absl::Milliseconds(100));
+    ABSL_ASSIGN_OR_RETURN(latest, api.Call(v1::DiagnoseRequest()));
+  }
+  CheckDaemons(latest, findings);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Doctor(const Arguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
+  Findings findings;
+  if (const absl::Status status = Examine(api, findings); !status.ok())
+    findings.Add("connection", false, status.message());
+  return findings.Print(arguments.json());
+}
+
+}  // namespace runctl::client

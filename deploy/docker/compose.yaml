@@ -1,0 +1,56 @@
+# One machine. Specs and data go into the folder `data` beside this file.
+name: runctl
+
+x-daemon: &daemon
+  image: runctl
+  build: {context: ../.., dockerfile: deploy/docker/Dockerfile}
+  restart: unless-stopped
+  working_dir: /data
+  volumes: ["home:/var/lib/runctl", "./data:/data:ro"]
+
+x-node: &node
+  <<: *daemon
+  environment:
+    RUNCTL_SERVER: server:7447
+    RUNCTL_TOKEN_FILE: /var/lib/runctl/token
+  depends_on:
+    server: {condition: service_healthy}
+  stop_grace_period: 60s
+
+services:
+  server:
+    <<: *daemon
+    command: [runctl-server, --listen, "0.0.0.0:7447", --plaintext]
+    healthcheck: {test: [CMD, runctl, nodes], interval: 5s}
+    # The last is Prometheus's.
+    ports: ["127.0.0.1:7447:7447", "127.0.0.1:9090:9090"]
+  worker:
+    <<: *node
+    command: [runctl-worker, --metrics-listen, "0.0.0.0:7449"]
+    # For the data loaders of PyTorch scripts.
+    shm_size: 2gb
+  evaluator:
+    <<: *node
+    command: [runctl-evaluator, --metrics-listen, "0.0.0.0:7450"]
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    restart: unless-stopped
+    # There its configuration finds the server on loopback.
+    network_mode: service:server
+    volumes: ["../prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+  grafana:
+    image: grafana/grafana:12.1.0
+    restart: unless-stopped
+    environment:
+      RUNCTL_PROMETHEUS_URL: http://server:9090
+      RUNCTL_DASHBOARDS: /etc/grafana/dashboards
+    volumes:
+      - ../grafana/provisioning:/etc/grafana/provisioning:ro
+      - ../grafana/dashboards:/etc/grafana/dashboards:ro
+      - grafana:/var/lib/grafana
+    ports: ["127.0.0.1:3000:3000"]
+
+volumes:
+  home:
+  prometheus:
+  grafana:

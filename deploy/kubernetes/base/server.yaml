@@ -1,0 +1,56 @@
+apiVersion: v1
+kind: Service
+metadata: {name: runctl-server}
+spec:
+  selector: {app: runctl-server}
+  ports:
+    - {name: grpc, port: 7447}
+    - {name: metrics, port: 7448}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: runctl-server}
+spec:
+  serviceName: runctl-server
+  replicas: 1
+  selector: {matchLabels: {app: runctl-server}}
+  template:
+    metadata: {labels: {app: runctl-server}}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext: {runAsNonRoot: true, runAsUser: 57439, fsGroup: 57439, fsGroupChangePolicy: OnRootMismatch}
+      containers:
+        - name: server
+          image: runctl
+          args:
+            - runctl-server
+            - --home=/var/lib/runctl
+            - --artifacts=/shared/artifacts
+            - --listen=0.0.0.0:7447
+            - --metrics-listen=0.0.0.0:7448
+            - --health-listen=0.0.0.0:7446
+            - --token-file=/etc/runctl/access/token
+            - --tls-cert=/etc/runctl/tls/tls.crt
+            - --tls-key=/etc/runctl/tls/tls.key
+            - --log-format=json
+          # The kubelet's gRPC probes do not speak TLS.
+          startupProbe: {grpc: {port: 7446}, periodSeconds: 2, failureThreshold: 300}
+          readinessProbe: {grpc: {port: 7446}}
+          livenessProbe: {grpc: {port: 7446}, timeoutSeconds: 10}
+          resources: {requests: {cpu: 500m, memory: 512Mi}}
+          volumeMounts:
+            - {name: home, mountPath: /var/lib/runctl}
+            - {name: shared, mountPath: /shared}
+            - {name: access, mountPath: /etc/runctl/access}
+            - {name: tls, mountPath: /etc/runctl/tls}
+      volumes:
+        - {name: shared, persistentVolumeClaim: {claimName: runctl-artifacts}}
+        - {name: access, secret: {secretName: runctl-access}}
+        - {name: tls, secret: {secretName: runctl-tls}}
+  # The database needs a block device, not a network file system.
+  volumeClaimTemplates:
+    - metadata: {name: home}
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources: {requests: {storage: 20Gi}}

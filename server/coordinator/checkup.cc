@@ -1,0 +1,95 @@
+#include "server/coordinator/checkup.h"
+
+#include <fcntl.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "common/files.h"
+#include "common/unicode.h"
+#include "common/unique_id.h"
+#include "server/coordinator/coordinator.h"
+#include "server/coordinator/liveness.h"
+
+namespace runctl::server {
+namespace {
+
+constexpr std::string_view kProbePrefix = "probe-";
+
+// A new name each time, so that neither a copy of the directory nor a client's cache can have it.
+absl::Status PlaceProbe(Coordinator& coordinator) {
+  const std::string& root = coordinator.artifacts().root();
+  for (const std::string& name : ListFolder(root)) {
+    if (name.starts_with(kProbePrefix)) RemoveTree(absl::StrCat(root, "/", name)).IgnoreError();
+  }
+  const std::string probe = absl::StrCat(root, "/", kProbePrefix, UniqueId());
+  absl::Status made = OpenFile(probe, O_WRONLY | O_CREAT).status();
+  coordinator.checkup().Begin(made.ok() ? probe : "");
+  return made;
+}
+
+void DescribeDisk(const char* name, const std::string& path, const absl::Status& health,
+                  v1::DiagnoseResponse& response) {
+  std::error_code error;
+  const std::filesystem::space_info space = std::filesystem::space(path, error);
+  v1::DiagnoseResponse::Disk& disk = *response.add_disks();
+  disk.set_name(name);
+  disk.set_path(Printable(path));
+  disk.set_free_bytes(error ? 0 : static_cast<int64_t>(space.available));
+  disk.set_trouble(Printable(error ? error.message() : health.message()));
+}
+
+}  // namespace
+
+void Checkup::Begin(std::string probe) {
+  const absl::MutexLock lock(mutex_);
+  probe_ = std::move(probe);
+  troubles_.clear();
+}
+
+std::string Checkup::Note(const v1::CheckInRequest& request) {
+  const absl::MutexLock lock(mutex_);
+  if (!probe_.empty() && request.probe() == probe_)
+    troubles_[request.node().id()] = request.trouble().empty() ? "" : ClipText(request.trouble());
+  return probe_;
+}
+
+std::optional<std::string> Checkup::Trouble(const std::string& node_id) {
+  const absl::MutexLock lock(mutex_);
+  const auto found = troubles_.find(node_id);
+  return found == troubles_.end() ? std::nullopt : std::optional(found->second);
+}
+
+absl::StatusOr<v1::CheckInResponse> CheckIn(Coordinator& coordinator,
+                                            const v1::CheckInRequest& request) {
+  ABSL_RETURN_IF_ERROR(CheckCaller(request.node()));
+  v1::CheckInResponse response;
+  response.set_probe(coordinator.checkup().Note(request));
+  return response;
+}
+
+absl::StatusOr<v1::DiagnoseResponse> Diagnose(Coordinator& coordinator,
+                                              const v1::DiagnoseRequest& request) {
+  v1::DiagnoseResponse response;
+  response.set_version(RUNCTL_VERSION);
+  DescribeDisk("database", coordinator.store().path(), coordinator.store().WriteHealth(), response);
+  DescribeDisk("artifacts", coordinator.artifacts().root(),
+               request.probe() ? PlaceProbe(coordinator) : absl::OkStatus(), response);
+  for (const Role role : {Role::kWorker, Role::kEvaluator}) {
+    for (const v1::Node& node : coordinator.liveness().Nodes(role)) {
+      if (node.leaving()) continue;
+      v1::DiagnoseResponse::Daemon& daemon = *response.add_daemons();
+      daemon.set_role(RoleName(role));
+      *daemon.mutable_node() = node;
+      if (const auto trouble = coordinator.checkup().Trouble(node.id()))
+        daemon.set_trouble(*trouble);
+    }
+  }
+  return response;
+}
+
+}  // namespace runctl::server

@@ -1,0 +1,168 @@
+"""Settings, logs, versions and `runctl doctor`."""
+
+import json
+import shutil
+import subprocess
+
+import grpc
+import pytest
+from runctl.v1 import user_service_pb2 as messages
+
+from cluster import BIN, ENVIRONMENT, PATIENCE, program, until
+from scripted import authorization, channel_to
+
+
+def test_flags_outrank_the_environment_which_outranks_the_file(cluster):
+    cluster.start_server()
+    file = cluster.write(
+        "worker.yaml",
+        f"server: '{cluster.endpoint}'\ntoken_file: ../home/token\nslots: 2\nlabels: [a, b]\ngrace: 1s",
+    )
+    variables = ENVIRONMENT | {"RUNCTL_WORKER_SLOTS": "3", "RUNCTL_WORKER_CONFIG": str(file)}
+    cluster.spawn("runctl-worker", "--config", file)
+    cluster.spawn("runctl-worker", env=variables)
+    cluster.spawn("runctl-worker", "--slots", 4, env=variables | {"RUNCTL_WORKER_LABELS": "c,d"})
+    (cluster.home / "evaluator.yaml").write_bytes("\ufefflabels: e\r\n".encode())
+    cluster.start_evaluator()
+    nodes = until(lambda: len(sum((found := cluster.json("nodes")).values(), [])) == 4 and found)
+    assert sorted((node["slots"], node["labels"]) for node in nodes["workers"]) == [
+        (2, ["a", "b"]),
+        (3, ["a", "b"]),
+        (4, ["c", "d"]),
+    ]
+    assert nodes["evaluators"][0]["labels"] == ["e"]
+
+
+@pytest.mark.parametrize(
+    ("text", "variables", "message"),
+    [
+        ("grace: 1s\nslot: 2", {}, 'worker.yaml:2: unknown key "slot"; did you mean slots?'),
+        ("slots: many", {}, "worker.yaml:1: --slots"),
+        ("slots: 1\nslots: 2", {}, "worker.yaml:2: slots is set twice"),
+        ("labels: {a: b}", {}, "needs a value"),
+        ("grace: [1s", {}, "not valid YAML"),
+        ("", {"RUNCTL_WORKER_GRACE": "soon"}, "RUNCTL_WORKER_GRACE: --grace"),
+    ],
+)
+def test_a_bad_setting_names_where_it_is(tmp_path, text, variables, message):
+    (tmp_path / "worker.yaml").write_text(text)
+    assert (
+        message
+        in program("runctl-worker", "--home", tmp_path, env=ENVIRONMENT | variables, code=2).stderr
+    )
+
+
+def test_logs_have_levels_and_come_as_json(cluster):
+    def entries(*flags, code=0):
+        done = program(
+            "runctl-worker", "--home", cluster.home, "--log-format", "json", *flags, code=code
+        )
+        return [
+            (entry["level"], entry["message"].split(":")[0])
+            for entry in map(json.loads, done.stderr.splitlines())
+        ]
+
+    waiting, leaving = ("warning", "waiting for the server"), ("info", "leaving")
+    assert sorted(entries("--exit-after", "1s")) == [leaving, waiting]
+    assert entries("--exit-when-idle", "1s", "--log-level", "warning") == [waiting]
+    assert entries("--advertise", "elsewhere", "--log-level", "error", code=2) == [
+        ("error", "--advertise")
+    ]
+
+
+def test_a_daemon_that_has_work_is_not_idle(cluster):
+    cluster.start_server()
+    run = cluster.submit()
+    worker = cluster.start_worker("--exit-when-idle", "2s")
+    cluster.until_waiting(run, "lag bound")
+    assert (
+        cluster.start("runctl-evaluator", "--labels", "x", "--exit-when-idle", "3s").wait(PATIENCE)
+        == 0
+    )
+    assert (cluster.wait(run)["restarts"], worker.wait(PATIENCE)) == (0, 0)
+
+
+def test_other_releases_are_refused_only_where_they_would_be_misread(cluster):
+    cluster.start_server()
+    spec = messages.GetRunResponse()
+
+    def call(method, request, protocol):
+        with channel_to(cluster) as channel:
+            send = channel.unary_unary(f"/runctl.v1.UserService/{method}")
+            metadata = [*authorization(cluster), ("runctl-protocol", protocol)]
+            try:
+                return send(request.SerializeToString(), metadata=metadata, timeout=PATIENCE)
+            except grpc.RpcError as error:
+                return error.details()
+
+    request = messages.GetRunRequest(run=cluster.submit())
+    assert call("GetRun", request, "2").endswith("upgrade the server")
+    assert call("GetRun", request, "0").endswith("upgrade this program")
+    request.MergeFromString(b"\xf8\x07\x01")  # A field number 127.
+    spec.ParseFromString(call("GetRun", request, "1"))
+    spec.spec.train.MergeFromString(b"\xf8\x07\x01")
+    assert "a key in train that the server is too old to know" in call(
+        "SubmitRun", messages.SubmitRunRequest(spec=spec.spec), "1"
+    )
+
+
+def findings(cluster, *flags, code):
+    return {
+        (entry["check"], entry["ok"]): entry["detail"]
+        for entry in cluster.json("doctor", *flags, code=code)
+    }
+
+
+def test_doctor_names_what_is_missing(cluster):
+    assert "runctl up" in findings(cluster, code=1)["connection", False]
+    cluster.start_server()
+    assert (
+        "refused the token"
+        in findings(cluster, "--token-file", cluster.write("token", "wrong"), code=1)[
+            "token", False
+        ]
+    )
+    assert "start runctl-worker" in findings(cluster, code=1)["worker", False]
+    cluster.start_worker()
+    cluster.start_evaluator()
+    until(lambda: all(cluster.json("nodes").values()))
+    found = findings(cluster, "--token-file", cluster.home / "read_only_token", code=0)
+    assert [check for check, _ in found] == [
+        "connection",
+        "token",
+        "version",
+        "database",
+        "artifacts",
+        "worker",
+        "evaluator",
+    ]
+    assert found["token", True] == "it may only read"
+
+
+def test_doctor_finds_a_daemon_that_has_a_copy_of_the_artifacts(cluster):
+    if subprocess.run(["unshare", "--mount", "true"], check=False).returncode:
+        pytest.skip("needs the privilege to mount")
+    cluster.start_server()
+    cluster.start_evaluator()
+    cluster.runctl("doctor", code=1)
+    copy = shutil.copytree(cluster.home / "artifacts", cluster.folder / "copy")
+    script = 'mount --bind "$1" "$2/artifacts" && exec "$0" --home "$2"'
+    cluster.spawn(
+        shutil.which("unshare"),
+        "--mount",
+        "sh",
+        "-c",
+        script,
+        BIN / "runctl-worker",
+        copy,
+        cluster.home,
+    )
+    until(lambda: all(cluster.json("nodes").values()))
+    found = findings(cluster, code=1)
+    assert "is not the server's" in found["worker", False]
+    assert ("evaluator", True) in found
+
+
+def test_a_small_install_says_what_up_lacks(tmp_path):
+    alone = shutil.copy(BIN / "runctl", tmp_path)
+    assert "the package runctl" in program(alone, "--home", tmp_path, "up", code=1).stderr
