@@ -15,7 +15,7 @@ outputs:
         - cmake --build made --parallel "$CPU_COUNT" --target runctl
         - cmake --install made --component cli
     requirements:
-      build: &tools
+      build:
         - gxx_linux-64 15.*
         - sysroot_linux-64 2.28.*
         - cmake >=3.29
@@ -44,7 +44,11 @@ outputs:
         - cmake --build made --parallel "$CPU_COUNT" --target runctl-server runctl-worker runctl-evaluator runctl_client
         - cmake --install made --component daemons
     requirements:
-      build: *tools
+      build:
+        - gxx_linux-64 15.*
+        - sysroot_linux-64 2.28.*
+        - cmake >=3.29
+        - ninja
       host:
         - libgrpc 1.83.1
         - libprotobuf 7.35.1

@@ -5,6 +5,7 @@ import pwd
 import shutil
 import socket
 import subprocess
+import tempfile
 
 import pytest
 
@@ -22,7 +23,7 @@ TaskPlugin=task/none
 JobAcctGatherType=jobacct_gather/none
 SlurmdParameters=config_overrides
 StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={spool}
 SlurmctldPidFile={folder}/slurmctld.pid
 SlurmdPidFile={folder}/slurmd.pid
 MailProg=/bin/true
@@ -32,7 +33,14 @@ PartitionName=all Nodes=node Default=YES
 
 
 @pytest.fixture
-def slurm(cluster, network):
+def spool():
+    """It holds sockets, whose paths must be short."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield folder
+
+
+@pytest.fixture
+def slurm(spool, network, cluster):
     """Runs one of Slurm's commands."""
     if not shutil.which("slurmd"):
         pytest.skip("needs slurmd, slurmctld and Slurm's commands")
@@ -42,8 +50,11 @@ def slurm(cluster, network):
             host=socket.gethostname().split(".")[0],
             user=pwd.getpwuid(os.getuid()).pw_name,
             folder=cluster.folder,
+            spool=spool,
         )
     )
+    # The plugin for version 2 needs systemd, and nothing here uses control groups.
+    (cluster.folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
     environment = {
         "PATH": f"{BIN}:/usr/bin:/bin",
         "SLURM_CONF": str(config),
