@@ -21,12 +21,12 @@ outputs:
         - cmake >=3.29
         - ninja
       host:
-        - libgrpc 1.83.1
-        - libprotobuf 7.35.1
-        - libabseil 20260526.0
-        - yaml-cpp 0.8.0
-        - cli11 2.7.2
-        - nlohmann_json 3.12.0
+        - libgrpc 1.83.1.*
+        - libprotobuf 7.35.1.*
+        - libabseil 20260526.0.*
+        - yaml-cpp 0.8.0.*
+        - cli11 2.7.2.*
+        - nlohmann_json 3.12.0.*
         - zlib 1.3.*
         - libiconv 1.18.*
         - libutf8proc 2.11.*
@@ -50,23 +50,23 @@ outputs:
         - cmake >=3.29
         - ninja
       host:
-        - libgrpc 1.83.1
-        - libprotobuf 7.35.1
-        - libabseil 20260526.0
-        - yaml-cpp 0.8.0
-        - cli11 2.7.2
-        - nlohmann_json 3.12.0
+        - libgrpc 1.83.1.*
+        - libprotobuf 7.35.1.*
+        - libabseil 20260526.0.*
+        - yaml-cpp 0.8.0.*
+        - cli11 2.7.2.*
+        - nlohmann_json 3.12.0.*
         - zlib 1.3.*
         - libiconv 1.18.*
         - libutf8proc 2.11.*
         - libpng 1.6.*
-        - libtorch 2.13.0 cpu_mkl*
-        - prometheus-cpp 1.3.0
-        - libsqlite 3.54.1
+        - libtorch 2.13.0.* cpu_mkl*
+        - prometheus-cpp 1.3.0.*
+        - libsqlite 3.54.1.*
         - libzip 1.*
         - libjpeg-turbo 3.*
         - xxhash 0.8.*
-        - cpp-httplib 0.43.2
+        - cpp-httplib 0.43.2.*
         - libcurl 8.*
         - freetype 2.14.*
         - font-ttf-dejavu-sans-mono 2.37.*

@@ -141,6 +141,6 @@ def test_the_recipe_pins_what_the_environment_does():
     )
     for package in yaml.safe_load((ROOT / "deploy/conda/recipe.yaml").read_text())["outputs"]:
         wanted = dict(
-            entry.removesuffix(".*").split()[:2] for entry in package["requirements"]["host"]
+            entry.replace(".*", "").split()[:2] for entry in package["requirements"]["host"]
         )
         assert wanted == {name: pins[name] for name in wanted}
