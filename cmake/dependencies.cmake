@@ -26,7 +26,6 @@ find_package(prometheus-cpp CONFIG REQUIRED)
 find_path(HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
 find_package(CURL REQUIRED)
 find_package(Freetype REQUIRED)
-find_file(RUNCTL_FONT DejaVuSansMono.ttf PATHS ENV CONDA_PREFIX /usr/share
-          PATH_SUFFIXES fonts fonts/truetype/dejavu NO_CMAKE_FIND_ROOT_PATH REQUIRED)
-# Set Torch_DIR to use another libtorch.
+find_file(RUNCTL_FONT DejaVuSans.ttf PATHS ENV CONDA_PREFIX PATH_SUFFIXES fonts
+          NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 find_package(Torch CONFIG REQUIRED)

@@ -40,7 +40,7 @@ outputs:
       name: runctl
     build:
       script:
-        - cmake -S . -B made -G Ninja $CMAKE_ARGS -DRUNCTL_TESTS=OFF -DRUNCTL_FONT="$PREFIX/fonts/DejaVuSansMono.ttf"
+        - cmake -S . -B made -G Ninja $CMAKE_ARGS -DRUNCTL_TESTS=OFF -DRUNCTL_FONT="$PREFIX/fonts/DejaVuSans.ttf"
         - cmake --build made --parallel "$CPU_COUNT" --target runctl-server runctl-worker runctl-evaluator runctl_client
         - cmake --install made --component daemons
     requirements:

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "embedded/font.h"
 
 namespace runctl::server {
@@ -36,6 +37,24 @@ class Font {
   FT_Face face_ = nullptr;
 };
 
+// Calls `draw` with each glyph and its distance from the start. Returns the text's width.
+int ForEachGlyph(std::string_view text, absl::FunctionRef<void(const FT_GlyphSlotRec&, int)> draw) {
+  thread_local Font font;
+  int pen = 0;
+  while (!text.empty()) {
+    int32_t character = 0;
+    text.remove_prefix(
+        std::max<ptrdiff_t>(utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()),
+                                             std::ssize(text), &character),
+                            1));
+    if (const auto* glyph = font.Render(character)) {
+      draw(*glyph, pen);
+      pen += static_cast<int>(glyph->advance.x / 64);
+    }
+  }
+  return pen;
+}
+
 }  // namespace
 
 void Canvas::Fill(Point corner, int width, int height, Colour colour) {
@@ -44,25 +63,22 @@ void Canvas::Fill(Point corner, int width, int height, Colour colour) {
   }
 }
 
+int Canvas::TextWidth(std::string_view text) {
+  return ForEachGlyph(text, [](const FT_GlyphSlotRec&, int) {});
+}
+
 void Canvas::Write(Point start, std::string_view text, Colour colour, Direction direction) {
-  thread_local Font font;
-  for (int pen = 0; !text.empty(); pen += kCharacterWidth) {
-    int32_t character = 0;
-    text.remove_prefix(
-        std::max<ptrdiff_t>(utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()),
-                                             std::ssize(text), &character),
-                            1));
-    const auto* glyph = font.Render(character);
-    for (int row = 0; glyph != nullptr && std::cmp_less(row, glyph->bitmap.rows); ++row) {
-      for (int column = 0; std::cmp_less(column, glyph->bitmap.width); ++column) {
-        const int along = pen + glyph->bitmap_left + column;
-        const int down = kBaseline - glyph->bitmap_top + row;
+  ForEachGlyph(text, [&](const FT_GlyphSlotRec& glyph, int pen) {
+    for (int row = 0; std::cmp_less(row, glyph.bitmap.rows); ++row) {
+      for (int column = 0; std::cmp_less(column, glyph.bitmap.width); ++column) {
+        const int along = pen + glyph.bitmap_left + column;
+        const int down = kBaseline - glyph.bitmap_top + row;
         Blend(direction == Direction::kRight ? Point{.x = start.x + along, .y = start.y + down}
                                              : Point{.x = start.x + down, .y = start.y - along},
-              colour, glyph->bitmap.buffer[(row * glyph->bitmap.pitch) + column]);
+              colour, glyph.bitmap.buffer[(row * glyph.bitmap.pitch) + column]);
       }
     }
-  }
+  });
 }
 
 void Canvas::Blend(Point point, Colour colour, int opacity) {

@@ -22,8 +22,8 @@ class Canvas {
   };
   enum class Direction : bool { kRight, kUp };
 
-  // The font's characters all have this size, in pixels.
-  static constexpr int kCharacterWidth = 8;
+  // In pixels.
+  static int TextWidth(std::string_view text);
   static constexpr int kCharacterHeight = 14;
 
   Canvas(int width, int height)

@@ -20,10 +20,6 @@ constexpr int kCellHeight = 28;
 constexpr Canvas::Colour kInk = {30, 30, 30};
 constexpr Canvas::Colour kPaper = {255, 255, 255};
 
-int TextWidth(std::string_view text) {
-  return static_cast<int>(CharacterCount(text)) * Canvas::kCharacterWidth;
-}
-
 std::string ClassLabel(std::string_view name) {
   std::string line = PrintableLine(Utf8Prefix(name, 8 * kLabelCharacters));
   if (CharacterCount(line) <= kLabelCharacters) return line;
@@ -42,7 +38,7 @@ void DrawCell(Canvas& canvas, Canvas::Point corner, int width, int64_t count, in
   };
   canvas.Fill(corner, width - 1, kCellHeight - 1, {mix(244, 16), mix(247, 72), mix(252, 150)});
   const std::string text = count == 0 ? "" : absl::StrCat(count);
-  canvas.Write({.x = corner.x + ((width - TextWidth(text)) / 2),
+  canvas.Write({.x = corner.x + ((width - Canvas::TextWidth(text)) / 2),
                 .y = corner.y + ((kCellHeight - Canvas::kCharacterHeight) / 2)},
                text, share > 0.55 ? kPaper : kInk);
 }
@@ -56,25 +52,26 @@ absl::StatusOr<v1::Picture> DrawConfusion(const v1::Confusion& confusion) {
   int cell = kCellHeight;
   for (int i = 0; i < size; ++i) {
     grid.classes[i] = ClassLabel(grid.classes[i]);
-    labels = std::max(labels, TextWidth(grid.classes[i]));
-    cell = std::max(cell, TextWidth(absl::StrCat(std::ranges::max(grid.counts[i]))) + kGap);
+    labels = std::max(labels, Canvas::TextWidth(grid.classes[i]));
+    cell = std::max(cell, Canvas::TextWidth(absl::StrCat(std::ranges::max(grid.counts[i]))) + kGap);
   }
   const std::string across = absl::StrCat("predicted", grid.note.empty() ? "" : "; ", grid.note);
   const bool upright = labels > cell;
   const int left = Canvas::kCharacterHeight + labels + (3 * kGap);
   const int top =
       Canvas::kCharacterHeight + (upright ? labels : Canvas::kCharacterHeight) + (3 * kGap);
-  Canvas canvas(left + std::max(size * cell, TextWidth(across)) + kGap,
+  Canvas canvas(left + std::max(size * cell, Canvas::TextWidth(across)) + kGap,
                 top + (size * kCellHeight) + kGap);
   canvas.Write({.x = left, .y = kGap}, across, kInk);
-  canvas.Write({.x = kGap, .y = top + TextWidth("true")}, "true", kInk, Canvas::Direction::kUp);
+  canvas.Write({.x = kGap, .y = top + Canvas::TextWidth("true")}, "true", kInk,
+               Canvas::Direction::kUp);
   for (int i = 0; i < size; ++i) {
     const std::string& name = grid.classes[i];
-    canvas.Write({.x = left - kGap - TextWidth(name),
+    canvas.Write({.x = left - kGap - Canvas::TextWidth(name),
                   .y = top + (i * kCellHeight) + ((kCellHeight - Canvas::kCharacterHeight) / 2)},
                  name, kInk);
-    const int x =
-        left + (i * cell) + ((cell - (upright ? Canvas::kCharacterHeight : TextWidth(name))) / 2);
+    const int x = left + (i * cell) +
+                  ((cell - (upright ? Canvas::kCharacterHeight : Canvas::TextWidth(name))) / 2);
     canvas.Write({.x = x, .y = top - kGap - (upright ? 0 : Canvas::kCharacterHeight)}, name, kInk,
                  upright ? Canvas::Direction::kUp : Canvas::Direction::kRight);
     for (int j = 0; j < size; ++j)
