@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <utility>
@@ -23,8 +24,9 @@ namespace {
 
 constexpr absl::Duration kStartPoll = absl::Milliseconds(10);
 constexpr absl::Duration kRestartEvery = absl::Milliseconds(500);
-// A little longer than the time that a worker gives its trainers.
-constexpr absl::Duration kStopTime = absl::Seconds(30);
+// A worker ends its trainers after its own `grace`; this is only for a process that hangs.
+constexpr absl::Duration kStopTime = absl::Hours(1);
+constexpr absl::Duration kAnswerLimit = absl::Seconds(10);
 
 // One program of the cluster.
 class Member {
@@ -73,10 +75,8 @@ class Member {
   std::unique_ptr<Process> process_;
 };
 
-// `wanted` if the user named an address; else the default, or a free port if that is taken.
-std::string ChooseAddress(const std::string& wanted, std::string_view default_address,
-                          bool any_port) {
-  if (!wanted.empty()) return wanted;
+// The default, or a free port if that is taken.
+std::string ChooseAddress(std::string_view default_address, bool any_port) {
   Address address = Address::Parse(default_address).value_or(Address());
   const Fd probe(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
   const int reuse = 1;
@@ -122,7 +122,7 @@ class Cluster {
       daemons_.emplace_back("runctl-worker", home_, flags, ShareOf(gpus, i, options_.workers));
     }
     for (int i = 0; i < options_.evaluators; ++i) {
-      daemons_.emplace_back("runctl-evaluator", home_, std::vector<std::string>{"--slots", "1"},
+      daemons_.emplace_back("runctl-evaluator", home_, std::vector<std::string>(),
                             ShareOf(gpus, gpus.empty() ? 0 : i % gpus.size(), gpus.size()));
     }
     for (Member& daemon : daemons_) {
@@ -147,9 +147,12 @@ class Cluster {
   }
 
   absl::Status StartServer(bool any_port) {
-    std::vector<std::string> flags = {
-        "--listen", ChooseAddress(options_.listen, kDefaultListen, any_port), "--metrics-listen",
-        ChooseAddress(options_.metrics_listen, kDefaultMetricsListen, any_port)};
+    std::vector<std::string> flags = {"--default-listen", ChooseAddress(kDefaultListen, any_port),
+                                      "--default-metrics-listen",
+                                      ChooseAddress(kDefaultMetricsListen, any_port)};
+    if (!options_.listen.empty()) flags.insert(flags.end(), {"--listen", options_.listen});
+    if (!options_.metrics_listen.empty())
+      flags.insert(flags.end(), {"--metrics-listen", options_.metrics_listen});
     if (!options_.artifacts.empty()) flags.insert(flags.end(), {"--artifacts", options_.artifacts});
     if (!options_.lease.empty()) flags.insert(flags.end(), {"--lease", options_.lease});
     if (!options_.config.empty()) flags.insert(flags.end(), {"--config", options_.config});
@@ -161,6 +164,7 @@ class Cluster {
   }
 
   absl::Status AwaitNodes(int workers, int evaluators) {
+    absl::Time give_up = absl::InfiniteFuture();
     while (!WaitForShutdown(kStartPoll)) {
       ABSL_RETURN_IF_ERROR(server_->Check());
       for (Member& daemon : daemons_) {
@@ -168,6 +172,13 @@ class Cluster {
       }
       const absl::StatusOr<v1::ListNodesResponse> nodes = api_.Call(v1::ListNodesRequest());
       if (!nodes.ok() && !absl::IsUnavailable(nodes.status())) return nodes.status();
+      give_up = nodes.ok() || !Exists(home_.endpoint())
+                    ? absl::InfiniteFuture()
+                    : std::min(give_up, absl::Now() + kAnswerLimit);
+      if (absl::Now() > give_up)
+        return absl::FailedPreconditionError(absl::StrCat(
+            "the server runs, but does not answer; if it uses TLS, set RUNCTL_CA_FILE. ",
+            nodes.status().message()));
       if (nodes.ok() && nodes->workers_size() >= workers &&
           nodes->evaluators_size() >= evaluators) {
         return absl::OkStatus();

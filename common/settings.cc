@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "CLI/CLI.hpp"
@@ -63,6 +64,7 @@ absl::Status AssignNode(CLI::Option& option, const YAML::Node& node, const std::
     if (!item.IsScalar())
       return absl::InvalidArgumentError(
           absl::StrCat(origin, ": ", KeyOf(option), " needs a value, or a list of them"));
+    if (item.Scalar().empty()) continue;
     const bool is_path = option.get_type_name() == "FILE" || option.get_type_name() == "DIR";
     const bool in_home = item.Scalar().starts_with("~/");
     values.push_back(is_path ? AbsolutePath(item.Scalar().substr(in_home ? 2 : 0),
@@ -99,6 +101,9 @@ absl::Status AssignFile(const std::map<std::string, CLI::Option*>& settings,
                                                      "; did you mean ", Nearest(key, known), "?"));
     if (!seen.insert(key).second)
       return absl::InvalidArgumentError(absl::StrCat(origin, ": ", key, " is set twice"));
+    if (settled.contains(key) && settings.at(key)->count() == 0)
+      LogWarning(origin, ": ", key,
+                 " yields to --home; name this file with --config, or set RUNCTL_HOME");
     if (key == source.own_key || settled.contains(key)) continue;
     ABSL_RETURN_IF_ERROR(AssignNode(*settings.at(key), entry.second, origin, ParentPath(path)));
   }
@@ -130,7 +135,11 @@ absl::Status CompleteSettings(CLI::App& app, const SettingsSource& source, std::
   // --home says where the server is, and so outranks what would lead to another.
   if (settings.at("home")->count() > 0 && source.daemon != "server")
     settled = {"server", "token_file"};
-  for (const auto& [key, option] : settings) {
+  std::vector<std::pair<std::string, CLI::Option*>> in_order(settings.begin(), settings.end());
+  // These first, so that they hold for an error in another.
+  std::ranges::stable_partition(in_order,
+                                [](const auto& entry) { return entry.first.starts_with("log_"); });
+  for (const auto& [key, option] : in_order) {
     const std::string variable = VariableFor(source.daemon, key);
     if (option->count() == 0 && !settled.contains(key) && !GetEnv(variable.c_str()).empty()) {
       ABSL_RETURN_IF_ERROR(Assign(*option, {GetEnv(variable.c_str())}, variable));

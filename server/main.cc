@@ -18,6 +18,9 @@ int Main(int argc, char** argv) {
       ->type_name("HOST:PORT")
       ->capture_default_str();
   runctl::AddMetricsFlag(app, options.metrics_listen);
+  // For `runctl up`, whose choice yields to the variables and the file.
+  app.add_option("--default-listen", options.listen)->group("");
+  app.add_option("--default-metrics-listen", options.metrics_listen)->group("");
   app.add_option("--health-listen", options.health_listen,
                  "An address for gRPC health checks alone, without TLS")
       ->type_name("HOST:PORT");

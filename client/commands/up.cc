@@ -126,7 +126,8 @@ absl::Status Down(const Arguments& arguments) {
   while (Exists(absl::StrCat("/proc/", supervisor, "/cwd")) ||
          LockHolder(home.cluster_lock()) == supervisor) {
     if (absl::Now() > deadline) {
-      return absl::DeadlineExceededError(absl::StrCat("process ", supervisor, " does not stop"));
+      return absl::DeadlineExceededError(
+          absl::StrCat("process ", supervisor, " is still stopping; its runs may be saving"));
     }
     absl::SleepFor(absl::Milliseconds(10));
   }

@@ -3,7 +3,7 @@ name: runctl
 
 x-daemon: &daemon
   image: runctl
-  build: {context: ../.., dockerfile: deploy/docker/Dockerfile}
+  pull_policy: never
   restart: unless-stopped
   working_dir: /data
   volumes: ["home:/var/lib/runctl", "./data:/data:ro"]
@@ -20,10 +20,10 @@ x-node: &node
 services:
   server:
     <<: *daemon
-    command: [runctl-server, --listen, "0.0.0.0:7447", --plaintext]
+    build: {context: ../.., dockerfile: deploy/docker/Dockerfile}
+    command: [runctl-server, --listen, "0.0.0.0:7447", --plaintext, --metrics-listen, "0.0.0.0:7448"]
     healthcheck: {test: [CMD, runctl, nodes], interval: 5s}
-    # The last is Prometheus's.
-    ports: ["127.0.0.1:7447:7447", "127.0.0.1:9090:9090"]
+    ports: ["127.0.0.1:7447:7447"]
   worker:
     <<: *node
     command: [runctl-worker, --metrics-listen, "0.0.0.0:7449"]
@@ -35,14 +35,19 @@ services:
   prometheus:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped
-    # There its configuration finds the server on loopback.
-    network_mode: service:server
-    volumes: ["../prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+    entrypoint: [sh, -c]
+    command:
+      - >-
+        cp /etc/runctl/alerts.yml /tmp &&
+        sed s/127.0.0.1:7448/server:7448/ /etc/runctl/prometheus.yml >/tmp/prometheus.yml &&
+        exec prometheus --config.file=/tmp/prometheus.yml --storage.tsdb.path=/prometheus
+    volumes: ["../prometheus:/etc/runctl:ro", "prometheus:/prometheus"]
+    ports: ["127.0.0.1:9090:9090"]
   grafana:
     image: grafana/grafana:12.1.0
     restart: unless-stopped
     environment:
-      RUNCTL_PROMETHEUS_URL: http://server:9090
+      RUNCTL_PROMETHEUS_URL: http://prometheus:9090
       RUNCTL_DASHBOARDS: /etc/grafana/dashboards
     volumes:
       - ../grafana/provisioning:/etc/grafana/provisioning:ro

@@ -11,15 +11,29 @@ set -euo pipefail
 margin=${RUNCTL_SLURM_MARGIN:-120}
 idle=${RUNCTL_SLURM_IDLE:-5m}
 
-end=$(SLURM_TIME_FORMAT=%s squeue --noheader --job "$SLURM_JOB_ID" --format %e)
-[[ $end =~ ^[0-9]+$ ]] || end=$((EPOCHSECONDS + 10 ** 8)) # There is no limit.
-left() { echo $((end - margin - EPOCHSECONDS)); }
+end=$(SLURM_TIME_FORMAT=%s squeue --noheader --job "$SLURM_JOB_ID" --format "%A %e" |
+  awk -v job="$SLURM_JOB_ID" '$1 == job { print $2; exit }')
+[[ $end != NONE && $end != N/A ]] || end=$(($(date +%s) + 10 ** 8)) # There is no limit.
+if [[ ! $end =~ ^[0-9]+$ ]]; then
+  echo "squeue does not say when job $SLURM_JOB_ID ends" >&2
+  exit 1
+fi
+left() { echo $((end - margin - $(date +%s))); }
 if (($(left) <= 0)); then
   echo "the time limit must be more than RUNCTL_SLURM_MARGIN, $margin seconds" >&2
   exit 2
 fi
 
-runctl-evaluator &
+# Without an evaluator the trainers would wait out the allocation.
+keep_evaluating() {
+  trap 'kill $! 2>/dev/null; wait; exit' TERM
+  while true; do
+    runctl-evaluator &
+    wait $!
+    sleep 1
+  done
+}
+(set +e; keep_evaluating) &
 evaluator=$!
 trap 'kill "$evaluator" 2>/dev/null || true' EXIT
 # Slurm's own warning signal would reach every process of a run, and end its data loaders.
@@ -31,6 +45,6 @@ srun --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" --wait=0 bash -c '
   exec runctl-worker "$@"' worker --exit-after "$(left)s" --exit-when-idle "$idle"
 
 kill "$evaluator"
-wait "$evaluator"
+wait "$evaluator" || true
 # The last checkpoints and the tests may still be waiting.
 if (($(left) > 0)); then runctl-evaluator --exit-after "$(left)s" --exit-when-idle 5s; fi

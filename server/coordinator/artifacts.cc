@@ -20,6 +20,7 @@ absl::StatusOr<Artifacts> Artifacts::Claim(std::string root, const std::string& 
   if (must_exist && !Exists(owner_file)) {
     return refuse("is gone or empty. Mount it, or pass another --artifacts.");
   }
+  ABSL_RETURN_IF_ERROR(CreateFolders(artifacts.root_, 0770));
   ABSL_RETURN_IF_ERROR(CreateFolders(artifacts.Runs()));
   if (!Exists(owner_file)) {
     ABSL_RETURN_IF_ERROR(WriteFileAtomically(owner_file, instance_id));

@@ -1,10 +1,13 @@
 #include "server/coordinator/coordinator.h"
 
+#include <fcntl.h>
+
 #include <set>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "common/files.h"
 #include "common/run_state.h"
 #include "common/spec/validate.h"
 #include "common/unicode.h"
@@ -48,6 +51,8 @@ absl::StatusOr<Artifacts> ClaimArtifacts(store::Store& store, const Coordinator:
 absl::StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(const Options& options) {
   Reserve(ReservePath(options))
       .Release();  // Starting up takes a little space, even on a full disk.
+  // Specs may hold secrets. SQLite gives its other files the mode of this one.
+  if (!Exists(options.database)) OpenFile(options.database, O_WRONLY | O_CREAT, 0600).IgnoreError();
   ABSL_ASSIGN_OR_RETURN(std::unique_ptr<store::Store> store,
                         store::Store::Open(options.database, options.probes.on_commit));
   ABSL_ASSIGN_OR_RETURN(Artifacts artifacts, ClaimArtifacts(*store, options));

@@ -26,9 +26,9 @@ absl::StatusOr<std::string> LoadToken(const std::string& path) {
   if (token.size() >= kMinTokenLength && std::ranges::all_of(token, absl::ascii_isgraph)) {
     return token;
   }
-  return absl::FailedPreconditionError(absl::StrCat(path, " must hold one word of ",
-                                                    kMinTokenLength,
-                                                    " characters or more; delete it to get one"));
+  return absl::FailedPreconditionError(
+      absl::StrCat(path, " must hold one word of ", kMinTokenLength,
+                   " characters or more, such as from `openssl rand -hex 32`"));
 }
 
 // The time taken does not tell how much of a guess was right.
@@ -62,7 +62,8 @@ absl::Status Access::Check(const grpc::ServerContext& context, Permission needed
   if (SameToken(token, full_)) return absl::OkStatus();
   if (!SameToken(token, read_only_)) {
     return absl::UnauthenticatedError(
-        "the server refused the token; the right one is the file \"token\" in its home directory");
+        "the server refused the token; the right one is the file \"token\" in its home "
+        "directory, unless it has a --token-file");
   }
   if (needed == Permission::kRead) return absl::OkStatus();
   return absl::PermissionDeniedError("this needs the full token, not the read-only one");

@@ -163,6 +163,25 @@ def test_doctor_finds_a_daemon_that_has_a_copy_of_the_artifacts(cluster):
     assert ("evaluator", True) in found
 
 
+def test_up_leaves_the_files_their_say_and_secrets_their_privacy(cluster):
+    cluster.home.mkdir()
+    (cluster.home / "server.yaml").write_text(
+        "listen: 127.0.0.2:0\nmetrics_listen: 127.0.0.1:0\nartifacts: ../shared\ntls_cert: ''"
+    )
+    (cluster.home / "evaluator.yaml").write_text("slots: 2")
+    cluster.start("runctl", "up", "--workers", 0)
+    until(lambda: "evaluator" in cluster.runctl("nodes", code=None).stdout)
+    assert cluster.endpoint.startswith("127.0.0.2:")
+    assert cluster.json("nodes")["evaluators"][0]["slots"] == 2
+    for path in (
+        cluster.folder / "shared",
+        cluster.home / "runctl.db",
+        cluster.home / "runctl.db-wal",
+    ):
+        assert path.stat().st_mode & 0o007 == 0, path
+    cluster.runctl("down")
+
+
 def test_a_small_install_says_what_up_lacks(tmp_path):
     alone = shutil.copy(BIN / "runctl", tmp_path)
     assert "the package runctl" in program(alone, "--home", tmp_path, "up", code=1).stderr

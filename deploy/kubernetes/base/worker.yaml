@@ -3,6 +3,8 @@ kind: Deployment
 metadata: {name: runctl-worker}
 spec:
   replicas: 2
+  # A new pod could wait for ever for the GPU that an old one holds.
+  strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}
   selector: {matchLabels: {app: runctl-worker}}
   template:
     metadata: {labels: {app: runctl-worker}}

@@ -1,4 +1,5 @@
-# Gives each worker a GPU, through NVIDIA's device plugin.
+# Gives each worker a GPU, through NVIDIA's device plugin. The image has to be your own, with
+# a CUDA build of runctl or of your scripts' PyTorch.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [../base]
