@@ -11,6 +11,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "client/describe.h"
+#include "client/selection.h"
 #include "common/home.h"
 #include "common/proto_enum.h"
 #include "common/unicode.h"

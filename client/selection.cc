@@ -26,7 +26,7 @@ absl::StatusOr<std::vector<v1::Run>> RunsOfExperiment(Api& api, const std::strin
 
 absl::StatusOr<std::optional<std::vector<v1::Run>>> AsExperiment(Api& api,
                                                                  const std::string& name) {
-  const absl::Status run = api.GetRun(name).status();
+  absl::Status run = api.GetRun(name).status();
   if (run.ok()) return std::nullopt;
   if (!absl::IsNotFound(run)) return run;
   absl::StatusOr<std::vector<v1::Run>> runs = RunsOfExperiment(api, name);

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <exception>
+#include <optional>
 
 #include "ATen/CPUGeneratorImpl.h"
 #include "ATen/Context.h"
@@ -18,11 +19,13 @@
 namespace runctl::ml {
 namespace {
 
-c10::Device chosen_device = c10::kCPU;
+std::optional<c10::DeviceIndex> chosen_gpu;
 
 }  // namespace
 
-c10::Device ComputeDevice() { return chosen_device; }
+c10::Device ComputeDevice() {
+  return chosen_gpu ? c10::Device(c10::kCUDA, *chosen_gpu) : c10::kCPU;
+}
 
 bool IsBuiltWithCuda() { return at::detail::getCUDAHooks().isBuilt(); }
 
@@ -33,10 +36,13 @@ absl::Status ConfigureTorch(const v1::TrainSpec& train, v1::Device device, int g
         "the spec asks for the device cuda, but ",
         IsBuiltWithCuda() ? "no GPU works here" : "this libtorch was built without it"));
   }
-  chosen_device = cuda ? c10::Device(c10::kCUDA, static_cast<c10::DeviceIndex>(gpu)) : c10::kCPU;
-  if (cuda) at::accelerator::setDeviceIndex(chosen_device.index());
-  // cuBLAS reads it once, and without it refuses to be deterministic.
-  if (cuda) setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", /*replace=*/0);
+  chosen_gpu.reset();
+  if (cuda) {
+    chosen_gpu = static_cast<c10::DeviceIndex>(gpu);
+    at::accelerator::setDeviceIndex(*chosen_gpu);
+    // cuBLAS reads it once, and without it refuses to be deterministic.
+    setenv("CUBLAS_WORKSPACE_CONFIG", ":4096:8", /*replace=*/0);
+  }
   at::globalContext().setDeterministicAlgorithms(train.deterministic(), /*warn_only=*/false);
   at::globalContext().setDeterministicCuDNN(train.deterministic());
   at::globalContext().setDeterministicFillUninitializedMemory(false);
@@ -51,10 +57,10 @@ absl::Status ConfigureTorch(const v1::TrainSpec& train, v1::Device device, int g
 }
 
 void SeedStep(int64_t seed, int64_t step) {
-  for (const c10::Device device : {c10::Device(c10::kCPU), chosen_device}) {
+  for (const c10::Device device : {c10::Device(c10::kCPU), ComputeDevice()}) {
     at::Generator generator = at::globalContext().defaultGenerator(device);
     generator.set_current_seed(Random(seed, Purpose::kDropout, step).Next());
-    if (chosen_device.is_cpu()) break;
+    if (!chosen_gpu) break;
   }
 }
 

@@ -87,7 +87,7 @@ absl::StatusOr<v1::RunSpec> SmokeTest(v1::RunSpec spec) {
 
 void Sign(const Arguments& arguments, v1::Submission& submission) {
   submission.clear_command_line();
-  for (std::string_view word : arguments.command_line) {
+  for (const std::string_view word : arguments.command_line) {
     // The spec has the values of `env`, and only those who ask for it see them.
     const bool secret = absl::StripPrefix(word, "--set=").starts_with("env");
     submission.add_command_line(

@@ -133,12 +133,12 @@ absl::Status EvictRuns(Coordinator& coordinator) {
     return absl::OkStatus();
   }));
   absl::Status result;
-  for (const auto& [run, why] : evicted) {
-    const v1::AttemptId attempt = DescribeLease(coordinator, run).attempt();
+  for (const auto& eviction : evicted) {
+    const v1::AttemptId attempt = DescribeLease(coordinator, eviction.first).attempt();
     const absl::Status status =
         coordinator.ChangeRun([&](store::Db& db) { return RunOfLiveAttempt(db, attempt); },
                               [&](RunChange& change) {
-                                change.AskToYield(why);
+                                change.AskToYield(eviction.second);
                                 return absl::OkStatus();
                               });
     if (!absl::IsAborted(status)) result.Update(status);

@@ -117,9 +117,8 @@ def test_kubernetes(cluster, network, deploy):
                     (place / file).write_bytes(base64.b64decode(content))
     assert containers["worker"]["resources"]["limits"] == {"nvidia.com/gpu": 1}
     commands = {name: container["args"] for name, container in containers.items()}
-    start_and_train(
-        cluster, network, commands, dict.fromkeys(DAEMONS, {}), *commands["evaluator"][1:4]
-    )
+    no_variables = {name: {} for name in DAEMONS}
+    start_and_train(cluster, network, commands, no_variables, *commands["evaluator"][1:4])
     port = containers["server"]["livenessProbe"]["grpc"]["port"]
     output(*network.on("one", sys.executable), "-c", HEALTH, f"{HOSTS['server']}:{port}")
     for name in DAEMONS[1:]:

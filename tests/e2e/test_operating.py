@@ -16,7 +16,8 @@ def test_flags_outrank_the_environment_which_outranks_the_file(cluster):
     cluster.start_server()
     file = cluster.write(
         "worker.yaml",
-        f"server: '{cluster.endpoint}'\ntoken_file: ../home/token\nslots: 2\nlabels: [a, b]\ngrace: 1s",
+        f"server: '{cluster.endpoint}'\ntoken_file: ../home/token\n"
+        "slots: 2\nlabels: [a, b]\ngrace: 1s",
     )
     variables = ENVIRONMENT | {"RUNCTL_WORKER_SLOTS": "3", "RUNCTL_WORKER_CONFIG": str(file)}
     cluster.spawn("runctl-worker", "--config", file)
@@ -24,7 +25,7 @@ def test_flags_outrank_the_environment_which_outranks_the_file(cluster):
     cluster.spawn("runctl-worker", "--slots", 4, env=variables | {"RUNCTL_WORKER_LABELS": "c,d"})
     (cluster.home / "evaluator.yaml").write_bytes("\ufefflabels: e\r\n".encode())
     cluster.start_evaluator()
-    nodes = until(lambda: len(sum((found := cluster.json("nodes")).values(), [])) == 4 and found)
+    nodes = until(lambda: sum(map(len, (found := cluster.json("nodes")).values())) == 4 and found)
     assert sorted((node["slots"], node["labels"]) for node in nodes["workers"]) == [
         (2, ["a", "b"]),
         (3, ["a", "b"]),
