@@ -2,11 +2,12 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,18 @@ def wait_for(condition: Callable[[], Any]) -> None:
         time.sleep(0.02)
 
 
+def check(holds: bool, failure: str = "a result was wrong") -> None:
+    if not holds:
+        raise RuntimeError(failure)
+
+
+def sqlite_bytes(database: Path) -> int:
+    """With free pages, and as if the write-ahead log were moved into the file."""
+    with closing(sqlite3.connect(database)) as connection:
+        query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        return int(connection.execute(query).fetchone()[0])
+
+
 def children(pid: int) -> list[int]:
     tasks = Path(f"/proc/{pid}/task").glob("*/children")
     return [int(child) for task in tasks for child in task.read_text().split()]
@@ -40,7 +53,9 @@ class Cluster(ExitStack):
     def __enter__(self) -> "Cluster":
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         os.environ["RUNCTL_HOME"] = str(self.folder)
-        self.start("runctl-server", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0")
+        self.server = self.start(
+            "runctl-server", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"
+        )
         wait_for((self.folder / "endpoint").exists)
         return self
 

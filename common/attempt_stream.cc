@@ -192,6 +192,8 @@ void AttemptStream::Transmit(Stream& stream) {
         Exit(absl::DataLossError("stats that were spilled to disk came back damaged"));
       }
       ++sent;
+      // A report renews the lease too.
+      if (note_.empty()) next_heartbeat = now + heartbeat_every_;
     }
   }
 }

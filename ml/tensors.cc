@@ -51,19 +51,17 @@ at::Tensor FillRows(std::span<const int64_t> rows, std::vector<int64_t> shape, a
 
 }  // namespace
 
-StateDict CopyState(const NamedTensors& from) {
-  StateDict state;
+void CopyState(const NamedTensors& from, StateDict& to) {
   for (size_t i = 0; i < from.names.size(); ++i) {
     const at::Tensor tensor = from.tensors[i].detach().cpu().contiguous();
     const auto* dtype = std::ranges::find(kDtypes, tensor.scalar_type(), &Dtype::second);
     if (dtype == kDtypes.end())
       throw std::runtime_error(absl::StrCat(from.names[i], " has a type that cannot be saved"));
-    state[from.names[i]] = {
-        .dtype = std::string(dtype->first),
-        .shape = tensor.sizes().vec(),
-        .bytes = std::string(static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes())};
+    TensorData& copy = to[from.names[i]];
+    copy.dtype = dtype->first;
+    copy.shape = tensor.sizes().vec();
+    copy.bytes.assign(static_cast<const char*>(tensor.const_data_ptr()), tensor.nbytes());
   }
-  return state;
 }
 
 void LoadTensor(const TensorData& from, const at::Tensor& to) {

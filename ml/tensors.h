@@ -15,7 +15,8 @@
 
 namespace runctl::ml {
 
-StateDict CopyState(const NamedTensors& from);
+// Tensors that `to` has already keep their memory.
+void CopyState(const NamedTensors& from, StateDict& to);
 
 // `from` has the shape of `to`, and is converted to its type.
 void LoadTensor(const TensorData& from, const at::Tensor& to);

@@ -40,6 +40,7 @@ add_library(runctl_coordinator STATIC
   policy/waiting.cc
   store/attempts.cc
   store/checkpoints.cc
+  store/chunks.cc
   store/confusions.cc
   store/db.cc
   store/demands.cc
@@ -55,7 +56,8 @@ add_library(runctl_coordinator STATIC
   store/runs.cc
   store/series.cc
   store/store.cc
-  store/submissions.cc)
+  store/submissions.cc
+  store/tails.cc)
 target_compile_definitions(runctl_coordinator PRIVATE RUNCTL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(runctl_coordinator
   PUBLIC runctl_common absl::clock_interface
@@ -85,6 +87,8 @@ add_executable(runctl-server
   rpc/access.cc
   rpc/evaluator_service.cc
   rpc/listener.cc
+  rpc/train_call.cc
+  rpc/train_streams.cc
   rpc/trainer_service.cc
   rpc/user_service.cc
   server.cc)

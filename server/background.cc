@@ -1,7 +1,10 @@
 #include "server/background.h"
 
+#include <algorithm>
+
 #include "absl/status/statusor.h"
 #include "absl/synchronization/notification.h"
+#include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "common/log.h"
 #include "server/coordinator/changes.h"
@@ -14,6 +17,9 @@ namespace {
 
 constexpr absl::Duration kCleanupRetryInterval = absl::Seconds(5);
 constexpr absl::Duration kExportInterval = absl::Seconds(1);
+// The exporter rests for this many times as long as it worked, so that it never holds up ingest.
+constexpr int kExportRest = 9;
+constexpr absl::Duration kLongestExportRest = absl::Seconds(15);
 
 void RunJanitor(const std::stop_token& stop, Coordinator& coordinator) {
   Changes::Subscription cleanups(coordinator.changes(), Changes::kCleanups);
@@ -33,9 +39,12 @@ void RunTensorBoard(const std::stop_token& stop, Coordinator& coordinator) {
   absl::Duration pause;
   for (bool leaving = false; !leaving;) {
     leaving = stopped.WaitForNotificationWithTimeout(pause);
+    const absl::Time start = absl::Now();
     const absl::StatusOr<bool> caught_up = exporter.Pass();
     LogChange(caught_up.status(), last);
-    pause = caught_up.value_or(true) ? kExportInterval : absl::ZeroDuration();
+    pause = std::clamp(kExportRest * (absl::Now() - start),
+                       caught_up.value_or(true) ? kExportInterval : absl::ZeroDuration(),
+                       kLongestExportRest);
   }
 }
 

@@ -45,14 +45,20 @@ CheckpointWriter::~CheckpointWriter() {
   stopped_ = true;
 }
 
-void CheckpointWriter::Submit(ml::Checkpoint checkpoint, Purpose purpose) {
-  const size_t bytes = SizeOf(checkpoint);
+void CheckpointWriter::Submit(absl::FunctionRef<void(ml::Checkpoint&)> fill, Purpose purpose) {
   const auto has_room = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
     return stopped_ || (queued_bytes_ < kMaxQueuedBytes && jobs_.size() < kMaxQueuedJobs);
   };
-  const absl::MutexLock lock(mutex_, absl::Condition(&has_room));
-  queued_bytes_ += bytes;
-  jobs_.push_back({.checkpoint = std::move(checkpoint), .purpose = purpose, .bytes = bytes});
+  Job job = {.purpose = purpose};
+  {
+    const absl::MutexLock lock(mutex_, absl::Condition(&has_room));
+    std::swap(job.checkpoint, spare_);
+  }
+  fill(job.checkpoint);
+  job.bytes = SizeOf(job.checkpoint);
+  const absl::MutexLock lock(mutex_);
+  queued_bytes_ += job.bytes;
+  jobs_.push_back(std::move(job));
 }
 
 void CheckpointWriter::Flush() {
@@ -78,6 +84,7 @@ void CheckpointWriter::Run() {
     const absl::Status status = Write(job);
     const absl::MutexLock lock(mutex_);
     jobs_.pop_front();
+    std::swap(job.checkpoint, spare_);
     queued_bytes_ -= job.bytes;
     status_ = status;
     stopped_ = stopped_ || !status.ok();

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "absl/base/thread_annotations.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/synchronization/mutex.h"
 #include "common/attempt_stream.h"
@@ -31,8 +32,9 @@ class CheckpointWriter {
   // Drops the checkpoints that are still waiting.
   ~CheckpointWriter();
 
-  // Blocks only while the disk is so far behind that more copies would endanger the memory.
-  void Submit(ml::Checkpoint checkpoint, Purpose purpose);
+  // Blocks only while the disk is so far behind that more copies would endanger the memory. `fill`
+  // gets a checkpoint that is done with if there is one, as new memory takes longer than the copy.
+  void Submit(absl::FunctionRef<void(ml::Checkpoint&)> fill, Purpose purpose);
 
   // Waits until all that was submitted is reported, or has been given up.
   void Flush();
@@ -59,6 +61,7 @@ class CheckpointWriter {
   mutable absl::Mutex mutex_;
   // The first is the one being written.
   std::deque<Job> jobs_ ABSL_GUARDED_BY(mutex_);
+  ml::Checkpoint spare_ ABSL_GUARDED_BY(mutex_);
   size_t queued_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   absl::Status status_ ABSL_GUARDED_BY(mutex_);
   bool stopped_ ABSL_GUARDED_BY(mutex_) = false;

@@ -179,14 +179,13 @@ class TorchLearner final : public Learner {
     return window;
   }
 
-  ml::Checkpoint Save() const override {
-    ml::Checkpoint checkpoint = {.manifest = description_};
+  void Save(ml::Checkpoint& checkpoint) const override {
+    checkpoint.manifest = description_;
     checkpoint.manifest.set_step(step_);
     checkpoint.manifest.set_examples_seen(position_);
     weights_.Save(checkpoint);
-    checkpoint.optimizer.merge(ml::CopyState(
-        {.names = {kWindowTensor}, .tensors = {at::tensor(tally_.Save(), at::kDouble)}}));
-    return checkpoint;
+    ml::CopyState({.names = {kWindowTensor}, .tensors = {at::tensor(tally_.Save(), at::kDouble)}},
+                  checkpoint.optimizer);
   }
 
   int64_t step() const override { return step_; }

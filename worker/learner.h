@@ -65,7 +65,8 @@ class Learner {
   // Of the updates since the last call, even if that was in another attempt.
   virtual Window CloseWindow() = 0;
 
-  virtual ml::Checkpoint Save() const = 0;
+  // `checkpoint` is empty, or an earlier one whose memory is used again.
+  virtual void Save(ml::Checkpoint& checkpoint) const = 0;
 
   virtual int64_t step() const = 0;
   virtual double epochs() const = 0;

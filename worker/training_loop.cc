@@ -156,7 +156,7 @@ class Loop {
   void Save(CheckpointWriter::Purpose purpose) {
     if (std::exchange(saved_step_, learner_.step()) == learner_.step()) return;
     if (purpose.evaluate) verdicts_.AddPoint(learner_.step());
-    writer_.Submit(learner_.Save(), purpose);
+    writer_.Submit([&](ml::Checkpoint& checkpoint) { learner_.Save(checkpoint); }, purpose);
     speeds_.Book(Activity::kCheckpoint);
   }
 

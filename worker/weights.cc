@@ -57,8 +57,8 @@ at::Tensor Weights::Update(const v1::RunSpec& spec, ml::ParameterGroups::RateOf 
 }
 
 void Weights::Save(ml::Checkpoint& checkpoint) const {
-  checkpoint.model = ml::CopyState(evaluated_);
-  checkpoint.optimizer = ml::CopyState(resumed_);
+  ml::CopyState(evaluated_, checkpoint.model);
+  ml::CopyState(resumed_, checkpoint.optimizer);
   checkpoint.manifest.set_optimizer_steps(updates_);
 }
 

@@ -1,15 +1,19 @@
 #include "server/coordinator/changes.h"
 
+#include <utility>
+
 namespace runctl::server {
 
-Changes::Subscription::Subscription(Changes& changes, std::string_view topic) : changes_(changes) {
+Changes::Callback::Callback(Changes& changes, std::string_view topic,
+                            std::function<void()> on_change)
+    : changes_(changes) {
   const absl::MutexLock lock(changes_.mutex_);
-  entry_ = changes_.subscriptions_.emplace(topic, this);
+  entry_ = changes_.callbacks_.emplace(topic, std::move(on_change));
 }
 
-Changes::Subscription::~Subscription() {
+Changes::Callback::~Callback() {
   const absl::MutexLock lock(changes_.mutex_);
-  changes_.subscriptions_.erase(entry_);
+  changes_.callbacks_.erase(entry_);
 }
 
 void Changes::Subscription::Wait(absl::Duration timeout) {
@@ -25,8 +29,8 @@ void Changes::Subscription::Wake() {
 
 void Changes::Notify(std::string_view topic) {
   const absl::MutexLock lock(mutex_);
-  for (auto [entry, end] = subscriptions_.equal_range(topic); entry != end; ++entry) {
-    entry->second->Wake();
+  for (auto [entry, end] = callbacks_.equal_range(topic); entry != end; ++entry) {
+    entry->second();
   }
 }
 

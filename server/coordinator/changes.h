@@ -1,6 +1,7 @@
 #ifndef RUNCTL_SERVER_COORDINATOR_CHANGES_H_
 #define RUNCTL_SERVER_COORDINATOR_CHANGES_H_
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -14,36 +15,49 @@ namespace runctl::server {
 // Wakes threads that wait for the database to change. A topic is a run's id, or one of the
 // constants below. Waking carries no data: the thread reads the database again. Thread-safe.
 class Changes {
+  using Callbacks = std::multimap<std::string, std::function<void()>, std::less<>>;
+
  public:
   static constexpr std::string_view kQueue = "queue";
   static constexpr std::string_view kJobs = "jobs";
   static constexpr std::string_view kCleanups = "cleanups";
   static constexpr std::string_view kNotices = "notices";
 
+  // Calls `on_change` for as long as it exists. That must be quick, and leave Changes alone.
   // Subscribe first and read second, and no change can slip between the two.
+  class Callback {
+   public:
+    Callback(Changes& changes, std::string_view topic, std::function<void()> on_change);
+    Callback(const Callback&) = delete;
+    Callback& operator=(const Callback&) = delete;
+    ~Callback();
+
+   private:
+    Changes& changes_;
+    Callbacks::iterator entry_;
+  };
+
+  // The same for a thread that waits.
   class Subscription {
    public:
-    Subscription(Changes& changes, std::string_view topic);
-    Subscription(const Subscription&) = delete;
-    Subscription& operator=(const Subscription&) = delete;
-    ~Subscription();
+    Subscription(Changes& changes, std::string_view topic)
+        : callback_(changes, topic, [this] { Wake(); }) {}
 
     // Returns after `timeout`, or sooner if there was a change since the last call.
     void Wait(absl::Duration timeout);
     void Wake();
 
    private:
-    Changes& changes_;
-    std::multimap<std::string, Subscription*, std::less<>>::iterator entry_;
     absl::Mutex mutex_;
     bool changed_ ABSL_GUARDED_BY(mutex_) = false;
+    Callback callback_;
   };
 
   void Notify(std::string_view topic);
 
  private:
   absl::Mutex mutex_;
-  std::multimap<std::string, Subscription*, std::less<>> subscriptions_ ABSL_GUARDED_BY(mutex_);
+  Callbacks callbacks_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace runctl::server

@@ -77,23 +77,36 @@ Coordinator::Coordinator(const Options& options, std::unique_ptr<store::Store> s
       reserve_(ReservePath(options)),
       liveness_(options.lease) {}
 
+std::vector<absl::Status> Coordinator::ChangeRuns(
+    size_t count, absl::FunctionRef<absl::StatusOr<store::RunRow>(size_t, store::Db&)> find,
+    absl::FunctionRef<absl::Status(size_t, RunChange&)> edit) {
+  std::vector<std::set<std::string>> topics(count);
+  std::vector<absl::Status> results =
+      store_->WriteEach(count, [&](size_t i, store::Db& db) -> absl::Status {
+        ABSL_ASSIGN_OR_RETURN(const store::RunRow before, find(i, db));
+        RunChange change(db, Now(), before);
+        ABSL_RETURN_IF_ERROR(edit(i, change));
+        if (change.unsettled()) {
+          Settle(change);
+          AddNotices(*this, before, change);
+          if (change.run().attempt > 0) store::ScheduleExport(db, before.key);
+        }
+        store::UpdateRun(db, change.run());
+        topics[i] = change.topics();
+        return absl::OkStatus();
+      });
+  for (size_t i = 0; i < count; ++i) {
+    if (!results[i].ok()) continue;
+    for (const std::string& topic : topics[i]) changes_.Notify(topic);
+  }
+  return results;
+}
+
 absl::Status Coordinator::ChangeRun(FindRun find, Edit edit) {
-  std::set<std::string> topics;
-  ABSL_RETURN_IF_ERROR(store_->Write([&](store::Db& db) -> absl::Status {
-    ABSL_ASSIGN_OR_RETURN(const store::RunRow before, find(db));
-    RunChange change(db, Now(), before);
-    ABSL_RETURN_IF_ERROR(edit(change));
-    if (change.unsettled()) {
-      Settle(change);
-      AddNotices(*this, before, change);
-      if (change.run().attempt > 0) store::ScheduleExport(db, before.key);
-    }
-    store::UpdateRun(db, change.run());
-    topics = change.topics();
-    return absl::OkStatus();
-  }));
-  for (const std::string& topic : topics) changes_.Notify(topic);
-  return absl::OkStatus();
+  return ChangeRuns(
+             1, [&](size_t, store::Db& db) { return find(db); },
+             [&](size_t, RunChange& change) { return edit(change); })
+      .front();
 }
 
 absl::Status Coordinator::ChangeRun(std::string_view reference, Edit edit) {

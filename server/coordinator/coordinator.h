@@ -11,6 +11,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -55,6 +56,10 @@ class Coordinator {
   // it all as one transaction, and wakes whoever waits for the change.
   absl::Status ChangeRun(FindRun find, Edit edit);
   absl::Status ChangeRun(std::string_view reference, Edit edit);
+  // Makes `count` such changes in order, each with its own result, and in one commit.
+  std::vector<absl::Status> ChangeRuns(
+      size_t count, absl::FunctionRef<absl::StatusOr<store::RunRow>(size_t, store::Db&)> find,
+      absl::FunctionRef<absl::Status(size_t, RunChange&)> edit);
 
   // Calls `look` on a snapshot, with the run that a user's `reference` names.
   absl::Status ReadRun(std::string_view reference, Look look);

@@ -46,27 +46,24 @@ absl::Status SendPoints(std::string_view name, std::span<const store::Point> poi
 
 absl::Status SendSeries(Coordinator& coordinator, const store::SeriesKey& key,
                         const v1::ReadMetricsRequest& request, Sink<v1::ReadMetricsResponse> sink) {
-  std::vector<store::Point> points;
-  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
-    if (const auto last = store::LastPoint(db, key)) points = {*last};
-    return absl::OkStatus();
-  }));
-  if (request.latest_only() || points.empty()) return SendPoints(key.name, points, sink);
-  std::optional<Thinning> thinning;
-  if (request.max_points() > 0) thinning.emplace(request.max_points(), points[0].step);
-  for (int64_t after = -1;; after = points.back().step) {
+  const bool all = !request.latest_only() && request.max_points() == 0;
+  for (int64_t after = -1;;) {
+    std::vector<store::Point> points;
     ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
-      points = store::PointsAfter(db, key, after, kPointsPerMessage);
+      if (all) {
+        points = store::PointsAfter(db, key, after, kPointsPerMessage);
+      } else if (!request.latest_only()) {
+        points =
+            Thin(store::Outline(db, key, size_t{2} * request.max_points()), request.max_points());
+      } else if (const auto last = store::LastPoint(db, key)) {
+        points = {*last};
+      }
       return absl::OkStatus();
     }));
-    if (thinning) {
-      for (const store::Point& point : points) thinning->Add(point);
-    } else {
-      ABSL_RETURN_IF_ERROR(SendPoints(key.name, points, sink));
-    }
-    if (points.size() < kPointsPerMessage) break;
+    ABSL_RETURN_IF_ERROR(SendPoints(key.name, points, sink));
+    if (!all || points.size() < kPointsPerMessage) return absl::OkStatus();
+    after = points.back().step;
   }
-  return thinning ? SendPoints(key.name, thinning->Points(), sink) : absl::OkStatus();
 }
 
 // A page token is the last key if the newest come first, and otherwise the count so far.
@@ -200,9 +197,9 @@ absl::StatusOr<v1::ListEventsResponse> ListEvents(Coordinator& coordinator,
 absl::Status ReadMetrics(Coordinator& coordinator, const v1::ReadMetricsRequest& request,
                          Sink<v1::ReadMetricsResponse> sink) {
   if (request.max_points() != 0 &&
-      (request.max_points() < Thinning::kFewest || request.max_points() > Thinning::kMost)) {
+      (request.max_points() < kFewestThinned || request.max_points() > kMostThinned)) {
     return absl::InvalidArgumentError(
-        absl::StrCat("max_points must be from ", Thinning::kFewest, " to ", Thinning::kMost));
+        absl::StrCat("max_points must be from ", kFewestThinned, " to ", kMostThinned));
   }
   store::RunRow run;
   std::vector<std::string> names;

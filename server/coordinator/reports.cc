@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status_macros.h"
@@ -72,34 +73,44 @@ absl::StatusOr<std::vector<store::Point>> Unpack(const v1::Points& series) {
   return points;
 }
 
-absl::Status StoreStats(RunChange& change, int64_t start_step, const v1::Report::Stats& stats) {
-  store::RunRow& run = change.run();
+absl::Status AppendBatch(RunChange& change, std::span<const store::NamedPoints> batch) {
+  const store::RunRow& run = change.run();
+  if (store::TryAppendFew(change.db(), run.key, run.step, batch)) return absl::OkStatus();
   std::optional<int64_t> series_count;  // Counted only once a new series appears.
-  for (const v1::Points& series : stats.series()) {
-    ABSL_ASSIGN_OR_RETURN(std::vector<store::Point> points, Unpack(series));
-    const store::SeriesKey key = {.run = run.key, .name = series.name()};
-    // A script that counts from 0, or a series by epochs, logs some of what was kept a second time.
-    if (!points.empty() && points.front().step <= start_step && IsScript(run.kind)) {
-      const int64_t kept = std::min(
-          start_step, store::LastPoint(change.db(), key).value_or(store::Point{.step = -1}).step);
-      std::erase_if(
-          points, [&](const store::Point& point) { return point.step >= 0 && point.step <= kept; });
-    }
-    if (points.empty()) continue;
+  for (const auto& [name, points] : batch) {
+    const store::SeriesKey key = {.run = run.key, .name = name};
     if (!store::SeriesExists(change.db(), key)) {
       series_count = (series_count ? *series_count : store::CountSeries(change.db(), run.key)) + 1;
       if (*series_count > kMaxSeriesPerRun) {
-        return absl::InvalidArgumentError(absl::StrCat("series ", Quote(series.name()),
-                                                       " passes the limit of ", kMaxSeriesPerRun,
-                                                       " per run"));
+        return absl::InvalidArgumentError(absl::StrCat(
+            "series ", Quote(name), " passes the limit of ", kMaxSeriesPerRun, " per run"));
       }
     }
     ABSL_RETURN_IF_ERROR(store::AppendPoints(change.db(), key, points));
-    run.step = std::max(run.step, points.back().step);
-    if (series.name() == store::kLossSeries) {
-      run.loss = points.back().value;
-      if (run.compare_until > 0) CompareWithSuperseded(change, points);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status StoreStats(RunChange& change, int64_t start_step, const v1::Report::Stats& stats) {
+  store::RunRow& run = change.run();
+  std::vector<store::NamedPoints> batch;
+  for (const v1::Points& series : stats.series()) {
+    ABSL_ASSIGN_OR_RETURN(std::vector<store::Point> points, Unpack(series));
+    // A script that counts from 0, or a series by epochs, logs some of what was kept a second time.
+    if (!points.empty() && points.front().step <= start_step && IsScript(run.kind)) {
+      const auto last = store::LastPoint(change.db(), {.run = run.key, .name = series.name()});
+      const int64_t kept = std::min(start_step, last ? last->step : -1);
+      std::erase_if(
+          points, [&](const store::Point& point) { return point.step >= 0 && point.step <= kept; });
     }
+    if (!points.empty()) batch.push_back({.name = series.name(), .points = std::move(points)});
+  }
+  ABSL_RETURN_IF_ERROR(AppendBatch(change, batch));
+  for (const auto& [name, points] : batch) {
+    run.step = std::max(run.step, points.back().step);
+    if (name != store::kLossSeries) continue;
+    run.loss = points.back().value;
+    if (run.compare_until > 0) CompareWithSuperseded(change, points);
   }
   for (const auto& [step, confusion] : stats.confusions()) {
     ABSL_RETURN_IF_ERROR(CheckConfusion(confusion));
@@ -222,31 +233,36 @@ void UpdateSpeed(store::RunRow& run, int64_t new_steps, double trained_seconds) 
   run.steps_per_second = std::lerp(run.steps_per_second.value_or(speed), speed, weight);
 }
 
+absl::Status StoreReport(RunChange& change, const v1::Report& report, const Probes& probes) {
+  store::RunRow& run = change.run();
+  const store::AttemptRow attempt = change.attempt();
+  if (report.sequence() <= attempt.sequence) return absl::OkStatus();
+  if (report.sequence() != attempt.sequence + 1) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("report ", report.sequence(), " came before report ", attempt.sequence + 1));
+  }
+  store::SetSequence(change.db(), run.key, run.attempt, report.sequence());
+  const int64_t step_before = run.step;
+  ABSL_RETURN_IF_ERROR(Apply(change, attempt.start_step, report));
+  UpdateSpeed(run, run.step - step_before, report.trained_seconds());
+  if (report.saved().seconds() > 0) probes.on_checkpoint(absl::Seconds(report.saved().seconds()));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
-absl::Status StoreReport(Coordinator& coordinator, const v1::AttemptId& attempt,
-                         const v1::Report& report) {
+std::vector<absl::Status> StoreReports(Coordinator& coordinator,
+                                       std::span<const Delivery> deliveries) {
   // Before the write: a trainer whose reports cannot be stored has not stalled.
-  ABSL_ASSIGN_OR_RETURN(const LeaseId lease, RenewLease(coordinator, attempt));
-  coordinator.liveness().NoteProgress(lease);
-  return coordinator.ChangeRun(
-      [&](store::Db& db) { return RunOfLiveAttempt(db, attempt); },
-      [&](RunChange& change) -> absl::Status {
-        store::RunRow& run = change.run();
-        const store::AttemptRow row = change.attempt();
-        const int64_t stored = row.sequence;
-        if (report.sequence() <= stored) return absl::OkStatus();
-        if (report.sequence() != stored + 1) {
-          return absl::FailedPreconditionError(
-              absl::StrCat("report ", report.sequence(), " came before report ", stored + 1));
-        }
-        store::SetSequence(change.db(), run.key, run.attempt, report.sequence());
-        const int64_t step_before = run.step;
-        ABSL_RETURN_IF_ERROR(Apply(change, row.start_step, report));
-        UpdateSpeed(run, run.step - step_before, report.trained_seconds());
-        if (report.saved().seconds() > 0)
-          coordinator.probes().on_checkpoint(absl::Seconds(report.saved().seconds()));
-        return absl::OkStatus();
+  for (const Delivery& delivery : deliveries) {
+    coordinator.liveness().Renew(delivery.lease);
+    coordinator.liveness().NoteProgress(delivery.lease);
+  }
+  return coordinator.ChangeRuns(
+      deliveries.size(),
+      [&](size_t i, store::Db& db) { return RunOfLiveAttempt(db, deliveries[i].attempt); },
+      [&](size_t i, RunChange& change) {
+        return StoreReport(change, deliveries[i].report, coordinator.probes());
       });
 }
 

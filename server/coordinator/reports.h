@@ -4,6 +4,9 @@
 #ifndef RUNCTL_SERVER_COORDINATOR_REPORTS_H_
 #define RUNCTL_SERVER_COORDINATOR_REPORTS_H_
 
+#include <span>
+#include <vector>
+
 #include "absl/status/status.h"
 #include "runctl/v1/trainer_service.pb.h"
 #include "server/coordinator/coordinator.h"
@@ -12,10 +15,18 @@ namespace runctl::server {
 
 inline constexpr int kMaxSeriesPerRun = 10'000;
 
-// Stores the report, once however often it comes. FailedPrecondition if an earlier one is missing;
-// InvalidArgument if it is malformed.
-absl::Status StoreReport(Coordinator& coordinator, const v1::AttemptId& attempt,
-                         const v1::Report& report);
+struct Delivery {
+  // As RenewLease returned it for `attempt`.
+  LeaseId lease;
+  const v1::AttemptId& attempt;
+  const v1::Report& report;
+};
+
+// Stores the reports in order and in one commit, each once however often it comes. A report's
+// result is FailedPrecondition if an earlier one is missing, and InvalidArgument if it is
+// malformed.
+std::vector<absl::Status> StoreReports(Coordinator& coordinator,
+                                       std::span<const Delivery> deliveries);
 
 absl::Status NoteHeartbeat(Coordinator& coordinator, const v1::AttemptId& attempt,
                            const v1::TrainRequest::Heartbeat& heartbeat);

@@ -21,6 +21,7 @@
 #include "server/store/members.h"
 #include "server/store/ranks.h"
 #include "server/store/series.h"
+#include "server/store/tails.h"
 
 namespace runctl::server {
 namespace {
@@ -64,6 +65,7 @@ void RunChange::MoveTo(v1::RunState state, std::string_view why) {
   if (run_.state == v1::RUN_STATE_RUNNING) {
     store::CloseAttempt(db_, run_.key, run_.attempt, now_, why);
     store::DeleteIdleRanks(db_, run_.key);
+    store::FoldTail(db_, run_.key);
     Wake(Changes::kQueue);
     run_.steps_per_second.reset();
     ScheduleCleanup();

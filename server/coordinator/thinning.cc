@@ -1,35 +1,26 @@
 #include "server/coordinator/thinning.h"
 
 #include <algorithm>
-#include <cmath>
+#include <cstdint>
+#include <span>
+
+#include "server/store/chunks.h"
 
 namespace runctl::server {
 
-void Thinning::Add(const store::Point& point) {
-  if (first_.size() <= max_points_) first_.push_back(point);
-  last_ = point;
-  const int64_t length =
-      (std::max<int64_t>(last_step_ - first_[0].step, 0) / std::ssize(stretches_)) + 1;
-  // A live series may have grown past `last_step_`.
-  Stretch& stretch =
-      stretches_[std::min<size_t>((point.step - first_[0].step) / length, stretches_.size() - 1)];
-  if (!std::isfinite(point.value)) {
-    if (!stretch.not_finite) stretch.not_finite = point;
-    return;
+std::vector<store::Point> Thin(std::vector<store::Point> points, int max_points) {
+  if (std::ssize(points) <= max_points) return points;
+  const int64_t first = points.front().step;
+  const int64_t length = ((points.back().step - first) / ((max_points - 2) / 3)) + 1;
+  std::vector<store::Point> kept = {points.front()};
+  for (std::span<const store::Point> rest = points; !rest.empty();) {
+    const int64_t end = rest.front().step + length - ((rest.front().step - first) % length);
+    const size_t count =
+        std::ranges::lower_bound(rest, end, {}, &store::Point::step) - rest.begin();
+    store::AddExtremes(rest.first(count), kept);
+    rest = rest.subspan(count);
   }
-  if (!stretch.lowest || point.value < stretch.lowest->value) stretch.lowest = point;
-  if (!stretch.highest || point.value > stretch.highest->value) stretch.highest = point;
-}
-
-std::vector<store::Point> Thinning::Points() const {
-  if (first_.size() <= max_points_) return first_;
-  std::vector<store::Point> kept = {first_[0], last_};
-  for (const Stretch& stretch : stretches_) {
-    for (const auto& point : {stretch.lowest, stretch.highest, stretch.not_finite}) {
-      if (point) kept.push_back(*point);
-    }
-  }
-  std::ranges::sort(kept, {}, &store::Point::step);
+  kept.push_back(points.back());
   kept.erase(std::ranges::unique(kept, {}, &store::Point::step).begin(), kept.end());
   return kept;
 }

@@ -188,22 +188,15 @@ absl::StatusOr<v1::GetAssignmentResponse> GetAssignment(Coordinator& coordinator
   return response;
 }
 
-absl::StatusOr<v1::TrainResponse> Directive(Coordinator& coordinator,
-                                            const v1::AttemptId& attempt) {
+v1::TrainResponse Directive(store::Db& db, const v1::AttemptId& attempt) {
+  const absl::StatusOr<store::RunRow> live = RunOfLiveAttempt(db, attempt);
+  if (live.ok()) return LiveDirective(db, *live);
+  const store::RunRow run = store::RunById(db, attempt.run_id()).value_or(store::RunRow());
   v1::TrainResponse response;
-  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
-    const absl::StatusOr<store::RunRow> live = RunOfLiveAttempt(db, attempt);
-    if (live.ok()) {
-      response = LiveDirective(db, *live);
-      return absl::OkStatus();
-    }
-    const store::RunRow run = store::RunById(db, attempt.run_id()).value_or(store::RunRow());
-    response.set_command(v1::TrainResponse::COMMAND_EXIT);
-    response.set_reason(live.status().message());
-    response.set_ended_well(run.attempt == attempt.number() && run.ending_step &&
-                            run.ending_error.empty());
-    return absl::OkStatus();
-  }));
+  response.set_command(v1::TrainResponse::COMMAND_EXIT);
+  response.set_reason(live.status().message());
+  response.set_ended_well(run.attempt == attempt.number() && run.ending_step &&
+                          run.ending_error.empty());
   return response;
 }
 

@@ -23,7 +23,7 @@ v1::AcquireRunResponse DescribeLease(const Coordinator& coordinator, const store
 absl::Duration RenewalInterval(const Coordinator& coordinator, int replicas);
 
 // What the attempt's trainer should know now. For an attempt that has ended, COMMAND_EXIT.
-absl::StatusOr<v1::TrainResponse> Directive(Coordinator& coordinator, const v1::AttemptId& attempt);
+v1::TrainResponse Directive(store::Db& db, const v1::AttemptId& attempt);
 
 // The fence: the attempt's run, or Aborted unless the attempt is live.
 absl::StatusOr<store::RunRow> RunOfLiveAttempt(store::Db& db, const v1::AttemptId& attempt);

@@ -48,7 +48,7 @@ absl::StatusOr<Access> Access::Load(const Home& home, const std::string& token_f
   return Access(std::move(full), std::move(read_only));
 }
 
-absl::Status Access::Check(const grpc::ServerContext& context, Permission needed) const {
+absl::Status Access::Check(const grpc::ServerContextBase& context, Permission needed) const {
   if (const auto protocol = context.client_metadata().find(kProtocolHeader);
       protocol != context.client_metadata().end()) {
     ABSL_RETURN_IF_ERROR(CheckProtocol({protocol->second.data(), protocol->second.size()}));

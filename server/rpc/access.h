@@ -9,7 +9,7 @@
 #include "common/home.h"
 
 namespace grpc {
-class ServerContext;
+class ServerContextBase;
 }  // namespace grpc
 
 namespace runctl::server {
@@ -24,7 +24,7 @@ class Access {
   static absl::StatusOr<Access> Load(const Home& home, const std::string& token_file);
 
   // Unauthenticated without a valid token; PermissionDenied if the token is not enough.
-  absl::Status Check(const grpc::ServerContext& context, Permission needed) const;
+  absl::Status Check(const grpc::ServerContextBase& context, Permission needed) const;
 
  private:
   Access(std::string full, std::string read_only)

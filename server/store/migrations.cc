@@ -220,13 +220,20 @@ CREATE TABLE series (
   UNIQUE (run, superseded, name)
 );
 
--- Consecutive points of a series, in the format of point_codec.h.
+-- Consecutive points of a series' level (see chunks.h), in the format of point_codec.h.
 CREATE TABLE chunks (
   id INTEGER PRIMARY KEY,
   series INTEGER NOT NULL REFERENCES series ON DELETE CASCADE,
+  level INTEGER NOT NULL,
   last_step INTEGER NOT NULL,
   points BLOB NOT NULL,
-  UNIQUE (series, last_step)
+  UNIQUE (series, level, last_step)
+);
+
+-- See tails.h.
+CREATE TABLE tails (
+  run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  points BLOB NOT NULL
 );
 
 -- Of the training examples since the run's previous row.

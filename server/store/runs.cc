@@ -53,15 +53,21 @@ RunRow InsertRun(Db& db, const std::string& id, const v1::RunSpec& spec,
 }
 
 void UpdateRun(Db& db, const RunRow& run) {
-  // The first six columns never change.
+  // The first six columns never change. To set one that is indexed rewrites its index's page even
+  // if the value is the same, so those are set apart.
   db.Run(
-      "UPDATE runs SET (state, request, resume_request, attempt, restarts, crashes, rollbacks, "
-      "not_before, served_at, step, total_steps, loss, steps_per_second, trained_seconds, "
-      "compare_until, replay_until, decided_step, misses, best_step, best_value, ending_step, "
-      "ending_reason, ending_error, ending_decided, ended_at, foreground, awaiting, kept_seconds, "
-      "wall_seconds, moved_at, truncations) = (?7, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?1",
+      "UPDATE runs SET (request, resume_request, restarts, crashes, rollbacks, not_before, "
+      "served_at, step, total_steps, loss, steps_per_second, trained_seconds, compare_until, "
+      "replay_until, decided_step, misses, best_step, best_value, ending_step, ending_reason, "
+      "ending_error, ending_decided, foreground, awaiting, kept_seconds, wall_seconds, moved_at, "
+      "truncations) = (?8, ?, ?11, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?32, "
+      "?, "
+      "?, ?, ?, ?) WHERE key = ?1",
       run);
+  db.Run(
+      "UPDATE runs SET (state, attempt, ended_at) = (?2, ?3, ?4) "
+      "WHERE key = ?1 AND (state, attempt, ended_at) IS NOT (?2, ?3, ?4)",
+      run.key, run.state, run.attempt, run.ended_at);
 }
 
 void DeleteRun(Db& db, int64_t key) { db.Run("DELETE FROM runs WHERE key = ?", key); }

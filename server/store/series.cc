@@ -1,96 +1,104 @@
 #include "server/store/series.h"
 
 #include <algorithm>
-#include <tuple>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
+#include "server/store/chunks.h"
+#include "server/store/tails.h"
 
 namespace runctl::store {
 namespace {
 
-// About 900 bytes: small enough to rewrite on each append, and to fill pages well.
-constexpr size_t kChunkPoints = 128;
+// More would fill a tail at once.
+constexpr size_t kFewPoints = 200;
 
 std::optional<int64_t> FindSeries(Db& db, const SeriesKey& key) {
   return db.One<int64_t>("SELECT id FROM series WHERE run = ? AND superseded = ? AND name = ?",
                          key.run, key.superseded, key.name);
 }
 
-std::vector<Point> DecodeChunks(Db& db, const std::vector<Blob>& chunks) {
-  std::vector<Point> points;
-  for (const Blob& chunk : chunks) {
-    if (!DecodePoints(chunk.bytes, points)) {
-      db.Fail(absl::DataLossError("the database holds damaged points"));
+absl::Status CheckRising(std::string_view name, int64_t last_step, std::span<const Point> points) {
+  for (const Point& point : points) {
+    if (point.step <= last_step || point.step > kMaxStep) {
+      return absl::InvalidArgumentError(absl::StrCat("series ", Quote(name), ": step ", point.step,
+                                                     " must be from ", last_step + 1, " to ",
+                                                     kMaxStep));
     }
+    last_step = point.step;
   }
-  return points;
-}
-
-std::vector<Point> LastChunk(Db& db, std::optional<int64_t> series) {
-  return DecodeChunks(
-      db, db.All<Blob>("SELECT points FROM chunks WHERE series = ? ORDER BY last_step DESC LIMIT 1",
-                       series));
-}
-
-std::vector<Point> ChunksAfter(Db& db, std::optional<int64_t> series, int64_t step, size_t chunks) {
-  return DecodeChunks(
-      db, db.All<Blob>(
-              "SELECT points FROM chunks WHERE series = ? AND last_step > ? ORDER BY last_step "
-              "LIMIT ?",
-              series, step, chunks));
-}
-
-// Replaces the chunks that end after `step` with `points`.
-void ReplaceChunks(Db& db, std::optional<int64_t> series, int64_t step,
-                   std::span<const Point> points) {
-  db.Run("DELETE FROM chunks WHERE series = ? AND last_step > ?", series, step);
-  while (!points.empty()) {
-    const std::span<const Point> chunk = points.first(std::min(points.size(), kChunkPoints));
-    db.Run("INSERT INTO chunks (series, last_step, points) VALUES (?, ?, ?)", series,
-           chunk.back().step, Blob{EncodePoints(chunk)});
-    points = points.subspan(chunk.size());
-  }
+  return absl::OkStatus();
 }
 
 }  // namespace
 
+bool TryAppendFew(Db& db, int64_t run, int64_t newest_step, std::span<const NamedPoints> batch) {
+  size_t count = 0;
+  for (const NamedPoints& series : batch) count += series.points.size();
+  if (count == 0 || count > kFewPoints) return false;
+  TailPiece piece;
+  std::vector<int64_t> seen;
+  for (const auto& [name, points] : batch) {
+    // A series is listed by its chunks, so its first points go there.
+    const std::optional<int64_t> series = db.One<int64_t>(
+        "SELECT id FROM series WHERE run = ? AND superseded = 0 AND name = ? "
+        "AND EXISTS (SELECT * FROM chunks WHERE chunks.series = series.id)",
+        run, name);
+    if (!series || std::ranges::count(seen, *series) > 0 ||
+        !CheckRising(name, newest_step, points).ok())
+      return false;
+    seen.push_back(*series);
+    piece.Add(*series, points);
+  }
+  AppendToTail(db, run, piece);
+  return true;
+}
+
 absl::Status AppendPoints(Db& db, const SeriesKey& key, std::span<const Point> points) {
   if (points.empty()) return absl::OkStatus();
-  std::optional<int64_t> series = FindSeries(db, key);
-  if (!series) {
-    series =
-        db.One<int64_t>("INSERT INTO series (run, superseded, name) VALUES (?, ?, ?) RETURNING id",
-                        key.run, key.superseded, key.name);
-  }
-  std::vector<Point> tail = LastChunk(db, series);
-  int64_t last_step = tail.empty() ? -1 : tail.back().step;
-  if (tail.size() >= kChunkPoints) tail.clear();
-  for (const Point& point : points) {
-    if (point.step <= last_step || point.step > kMaxStep) {
-      return absl::InvalidArgumentError(absl::StrCat("series ", Quote(key.name), ": step ",
-                                                     point.step, " must be from ", last_step + 1,
-                                                     " to ", kMaxStep));
-    }
-    last_step = point.step;
-    tail.push_back(point);
-  }
-  ReplaceChunks(db, series, tail.front().step - 1, tail);
+  FoldTail(db, key.run);
+  const std::optional<int64_t> found = FindSeries(db, key);
+  const int64_t series =
+      found ? *found
+            : db.Integer("INSERT INTO series (run, superseded, name) VALUES (?, ?, ?) RETURNING id",
+                         key.run, key.superseded, key.name);
+  ABSL_RETURN_IF_ERROR(CheckRising(key.name, LastStepInChunks(db, series), points));
+  AppendToChunks(db, series, points);
   return absl::OkStatus();
 }
 
 std::vector<Point> PointsAfter(Db& db, const SeriesKey& key, int64_t step, size_t at_least) {
-  // Every chunk but the last is full, and the first may be mostly before `step`.
-  std::vector<Point> points =
-      ChunksAfter(db, FindSeries(db, key), step, (at_least / kChunkPoints) + 2);
+  const std::optional<int64_t> series = FindSeries(db, key);
+  if (!series) return {};
+  std::vector<Point> points = ChunkPointsAfter(db, *series, step, at_least);
+  if (points.size() >= at_least) return points;
+  ReadTail(db, key.run, *series, points);
   std::erase_if(points, [&](const Point& point) { return point.step <= step; });
   return points;
 }
 
+std::vector<Point> Outline(Db& db, const SeriesKey& key, size_t at_least) {
+  const std::optional<int64_t> series = FindSeries(db, key);
+  if (!series) return {};
+  std::vector<Point> points = ChunkOutline(db, *series, at_least);
+  ReadTail(db, key.run, *series, points);
+  const std::vector<Point> first = PointsAfter(db, key, -1, 1);
+  const std::optional<Point> last = LastPoint(db, key);
+  if (points.empty() || first.empty() || !last) return {};
+  if (first.front().step < points.front().step) points.insert(points.begin(), first.front());
+  if (last->step > points.back().step) points.push_back(*last);
+  return points;
+}
+
 std::optional<Point> LastPoint(Db& db, const SeriesKey& key) {
-  const std::vector<Point> tail = LastChunk(db, FindSeries(db, key));
-  if (tail.empty()) return std::nullopt;
-  return tail.back();
+  const std::optional<int64_t> series = FindSeries(db, key);
+  if (!series) return std::nullopt;
+  std::vector<Point> points;
+  ReadTail(db, key.run, *series, points);
+  if (points.empty()) points = ChunkPointsAfter(db, *series, LastStepInChunks(db, *series) - 1, 1);
+  if (points.empty()) return std::nullopt;
+  return points.back();
 }
 
 std::vector<std::string> ListSeries(Db& db, int64_t run, std::string_view prefix) {
@@ -108,20 +116,19 @@ int64_t CountSeries(Db& db, int64_t run) {
 bool SeriesExists(Db& db, const SeriesKey& key) { return FindSeries(db, key).has_value(); }
 
 bool TruncateSeries(Db& db, int64_t run, std::string_view prefix, int64_t step) {
+  FoldTail(db, run);
   bool removed = false;
   for (const int64_t series :
        db.All<int64_t>("SELECT id FROM series WHERE run = ?1 AND superseded = 0 "
                        "AND substr(name, 1, length(?2)) = ?2",
                        run, prefix)) {
-    std::vector<Point> kept = ChunksAfter(db, series, step, 1);
-    removed = removed || !kept.empty();
-    std::erase_if(kept, [&](const Point& point) { return point.step > step; });
-    ReplaceChunks(db, series, step, kept);
+    removed = TruncateChunks(db, series, step) || removed;
   }
   return removed;
 }
 
 void DeleteSeries(Db& db, const SeriesKey& key) {
+  FoldTail(db, key.run);
   db.Run("DELETE FROM series WHERE id = ?", FindSeries(db, key));
 }
 

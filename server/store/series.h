@@ -1,5 +1,4 @@
-// Metric histories. Points are stored in chunks, and an append touches only the last chunk, so it
-// costs the same at any history length.
+// Metric histories: each series is its chunks, and then its part of the run's tail.
 
 #ifndef RUNCTL_SERVER_STORE_SERIES_H_
 #define RUNCTL_SERVER_STORE_SERIES_H_
@@ -28,11 +27,25 @@ struct SeriesKey {
   bool superseded = false;
 };
 
+struct NamedPoints {
+  std::string_view name;
+  std::vector<Point> points;
+};
+
+// The quick way to append a few points to each of several series. No series of the run may have a
+// point after `newest_step`. False, with nothing done, unless the batch is small, its series differ
+// and have points, and their steps rise from after that one.
+bool TryAppendFew(Db& db, int64_t run, int64_t newest_step, std::span<const NamedPoints> batch);
+
 // InvalidArgument unless the steps rise, from after the series' last.
 absl::Status AppendPoints(Db& db, const SeriesKey& key, std::span<const Point> points);
 
 // The points after `step`, in order: at least `at_least` of them, or all that there are.
 std::vector<Point> PointsAfter(Db& db, const SeriesKey& key, int64_t step, size_t at_least);
+
+// Some of the points, in order, for a plot: the first, the last and the extremes of each of many
+// stretches. They are `at_least` so many or all, and their number does not grow with the history.
+std::vector<Point> Outline(Db& db, const SeriesKey& key, size_t at_least);
 
 std::optional<Point> LastPoint(Db& db, const SeriesKey& key);
 

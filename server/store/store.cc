@@ -1,5 +1,7 @@
 #include "server/store/store.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -29,6 +31,7 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& path, OnCo
       PRAGMA journal_mode = WAL;
       PRAGMA synchronous = FULL;
       PRAGMA journal_size_limit = 16000000;
+      PRAGMA cache_size = -32000;
       PRAGMA temp_store = MEMORY;
       PRAGMA foreign_keys = ON;)sql");
   ABSL_RETURN_IF_ERROR(writer->TakeStatus());
@@ -50,33 +53,48 @@ Store::Store(std::string path, std::unique_ptr<Db> writer, OnCommit on_commit)
     : path_(std::move(path)), writer_(std::move(writer)), on_commit_(std::move(on_commit)) {}
 
 absl::Status Store::Write(Work work) {
-  QueuedWrite mine = {.work = work};
-  std::vector<QueuedWrite*> group;
-  {
-    const absl::MutexLock lock(write_mutex_);
-    queue_.push_back(&mine);
-    const auto ready = [&]() ABSL_SHARED_LOCKS_REQUIRED(write_mutex_) {
-      return mine.done || !writing_;
-    };
-    write_mutex_.Await(absl::Condition(&ready));
-    if (mine.done) return mine.status;
-    writing_ = true;
-    group.swap(queue_);
-  }
+  return WriteEach(1, [&](size_t, Db& db) { return work(db); }).front();
+}
+
+std::vector<absl::Status> Store::WriteEach(size_t count, NumberedWork work) {
+  if (count == 0) return {};
+  std::vector<QueuedWrite> mine;
+  mine.reserve(count);
+  for (size_t i = 0; i < count; ++i) mine.push_back({.work = work, .number = i});
+  if (const std::vector<QueuedWrite*> group = AwaitTurn(mine); !group.empty()) Lead(group);
+  std::vector<absl::Status> results;
+  std::ranges::transform(mine, std::back_inserter(results), &QueuedWrite::status);
+  return results;
+}
+
+std::vector<Store::QueuedWrite*> Store::AwaitTurn(std::span<QueuedWrite> mine) {
+  const absl::MutexLock lock(write_mutex_);
+  for (QueuedWrite& write : mine) queue_.push_back(&write);
+  const auto ready = [&]() ABSL_SHARED_LOCKS_REQUIRED(write_mutex_) {
+    return mine.back().done || !writing_;
+  };
+  write_mutex_.Await(absl::Condition(&ready));
+  if (mine.back().done) return {};
+  writing_ = true;
+  return std::exchange(queue_, {});
+}
+
+void Store::Lead(const std::vector<QueuedWrite*>& group) {
   const int64_t changes = writer_->TotalChanges();
   const absl::Time start = absl::Now();
   const absl::Status committed = Commit(group);
-  if (writer_->TotalChanges() != changes) on_commit_(absl::Now() - start);
+  const bool changed = writer_->TotalChanges() != changes;
+  if (changed) on_commit_(absl::Now() - start);
 
   const absl::MutexLock lock(write_mutex_);
-  const bool wrote = mine.status.ok() && writer_->TotalChanges() != changes;
-  if (!committed.ok() || wrote) health_ = committed;
+  const bool all_kept =
+      std::ranges::all_of(group, [](const QueuedWrite* write) { return write->status.ok(); });
+  if (!committed.ok() || (changed && all_kept)) health_ = committed;
   for (QueuedWrite* write : group) {
     if (!committed.ok()) write->status = committed;
     write->done = true;
   }
   writing_ = false;
-  return mine.status;
 }
 
 absl::Status Store::Commit(const std::vector<QueuedWrite*>& group) {
@@ -86,7 +104,7 @@ absl::Status Store::Commit(const std::vector<QueuedWrite*>& group) {
   absl::Status status;
   for (QueuedWrite* write : group) {
     db.Run("SAVEPOINT work");
-    write->status = Perform(db, write->work);
+    write->status = Perform(db, [&](Db&) { return write->work(write->number, db); });
     // After some errors, a full disk among them, SQLite has rolled back the whole transaction.
     if (!db.InTransaction()) return write->status;
     if (!write->status.ok()) db.Run("ROLLBACK TO work");

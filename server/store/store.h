@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ namespace runctl::store {
 class Store {
  public:
   using Work = absl::FunctionRef<absl::Status(Db&)>;
+  using NumberedWork = absl::FunctionRef<absl::Status(size_t, Db&)>;
   // Hears how long each commit took that changed something.
   using OnCommit = std::function<void(absl::Duration)>;
 
@@ -31,6 +33,8 @@ class Store {
   // Runs `work` as one transaction, perhaps on another caller's thread. On success its changes are
   // on disk; on any error there are none. Writes that wait together share one commit.
   absl::Status Write(Work work);
+  // The same for `count` of them, in order, each with its own result.
+  std::vector<absl::Status> WriteEach(size_t count, NumberedWork work);
 
   // Runs `work` on a snapshot.
   absl::Status Read(Work work);
@@ -52,14 +56,17 @@ class Store {
 
  private:
   struct QueuedWrite {
-    Work work;
+    NumberedWork work;
+    size_t number = 0;
     absl::Status status;
     bool done = false;
   };
 
   Store(std::string path, std::unique_ptr<Db> writer, OnCommit on_commit);
 
-  // The caller has set `writing_`.
+  // Returns the writes that the caller now has to lead; none if another thread has made its own.
+  std::vector<QueuedWrite*> AwaitTurn(std::span<QueuedWrite> mine);
+  void Lead(const std::vector<QueuedWrite*>& group);
   absl::Status Commit(const std::vector<QueuedWrite*>& group);
   absl::Status WithReader(Work work);
 

@@ -7,6 +7,7 @@
 #include "server/coordinator/jobs.h"
 #include "server/coordinator/leases.h"
 #include "server/coordinator/queries.h"
+#include "server/coordinator/reports.h"
 #include "server/coordinator/scheduler.h"
 #include "server/coordinator/submissions.h"
 #include "server/coordinator/training.h"
@@ -32,6 +33,22 @@ Request From(const std::string& node) {
 }
 
 }  // namespace
+
+absl::Status Deliver(server::Coordinator& coordinator, const v1::AttemptId& attempt,
+                     const v1::Report& report) {
+  ABSL_ASSIGN_OR_RETURN(const server::LeaseId lease, server::RenewLease(coordinator, attempt));
+  const server::Delivery delivery = {.lease = lease, .attempt = attempt, .report = report};
+  return server::StoreReports(coordinator, {&delivery, 1}).front();
+}
+
+v1::TrainResponse DirectiveFor(server::Coordinator& coordinator, const v1::AttemptId& attempt) {
+  v1::TrainResponse directive;
+  Must(coordinator.store().Read([&](store::Db& db) {
+    directive = server::Directive(db, attempt);
+    return absl::OkStatus();
+  }));
+  return directive;
+}
 
 Harness::Harness(std::string_view parent) : dir_(parent) { RestartServer(); }
 

@@ -33,6 +33,11 @@ class FakeClock final : public absl::Clock {
 
 using History = std::map<int64_t, double>;
 
+// What a stream does with one report, and what it then sends down.
+absl::Status Deliver(server::Coordinator& coordinator, const v1::AttemptId& attempt,
+                     const v1::Report& report);
+v1::TrainResponse DirectiveFor(server::Coordinator& coordinator, const v1::AttemptId& attempt);
+
 // A coordinator on real SQLite and a fake clock, with shorthands for its calls.
 class Harness {
  public:

@@ -28,9 +28,9 @@ TEST_F(AttemptsTest, AReportSentTwiceIsStoredOnceAndAGapIsRefused) {
   TrainTo(5);
   v1::Report report = StatsReport({{5, -1}, {6, -1}});
   report.set_sequence(sequence_);
-  Must(server::StoreReport(coordinator(), attempt_, report));
+  Must(Deliver(coordinator(), attempt_, report));
   report.set_sequence(sequence_ + 2);
-  EXPECT_THAT(server::StoreReport(coordinator(), attempt_, report),
+  EXPECT_THAT(Deliver(coordinator(), attempt_, report),
               FailsWith(absl::StatusCode::kFailedPrecondition, "came before"));
   EXPECT_EQ(Series(run_, "train/loss"), (History{{1, 1}, {2, 2}, {3, 3}, {4, 4}, {5, 5}}));
   EXPECT_EQ(directive().acknowledged(), sequence_);
@@ -71,7 +71,7 @@ TEST_F(AttemptsTest, AnExpiredAttemptIsFencedOffAndItsSuccessorStartsAtTheCheckp
   EXPECT_THAT(Series(run_, "train/loss"), SizeIs(10));
   v1::Report late = StatsReport({{11, -1}});
   late.set_sequence(1);
-  EXPECT_THAT(server::StoreReport(coordinator(), stale, late),
+  EXPECT_THAT(Deliver(coordinator(), stale, late),
               FailsWith(absl::StatusCode::kAborted, "lease expired"));
   ReportExit(stale);
   EXPECT_EQ(status().state(), v1::RUN_STATE_RUNNING);

@@ -27,7 +27,7 @@ class CoordinatorTest : public testing::Test, public Harness {
 
   absl::Status Send(v1::Report report) {
     report.set_sequence(sequence_ + 1);
-    absl::Status status = server::StoreReport(coordinator(), attempt_, report);
+    absl::Status status = Deliver(coordinator(), attempt_, report);
     if (status.ok()) ++sequence_;
     return status;
   }
@@ -56,7 +56,7 @@ class CoordinatorTest : public testing::Test, public Harness {
   }
 
   v1::Run status() { return Status(run_); }
-  v1::TrainResponse directive() { return Must(server::Directive(coordinator(), attempt_)); }
+  v1::TrainResponse directive() { return DirectiveFor(coordinator(), attempt_); }
 
   std::vector<int64_t> StoredSteps() {
     std::vector<int64_t> steps;

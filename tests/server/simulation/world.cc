@@ -125,10 +125,10 @@ void SimulatedWorker::Transmit(const std::shared_ptr<Attempt>& attempt) {
       v1::Report report = attempt->reports[sequence - 1];
       report.set_sequence(sequence);
       world_.touched.insert(attempt->id.run_id());
-      const absl::Status status = server::StoreReport(coordinator, attempt->id, report);
+      const absl::Status status = Deliver(coordinator, attempt->id, report);
       if (!absl::IsAborted(status) && !absl::IsFailedPrecondition(status)) Must(status);
     }
-    const v1::TrainResponse directive = Must(server::Directive(coordinator, attempt->id));
+    const v1::TrainResponse directive = DirectiveFor(coordinator, attempt->id);
     if (directive.command() != v1::TrainResponse::COMMAND_EXIT) {
       EXPECT_GE(directive.acknowledged(), attempt->directive.acknowledged())
           << "an acknowledged report is lost";

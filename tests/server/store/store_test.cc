@@ -1,11 +1,15 @@
 #include "server/store/store.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
 #include <cmath>
+#include <iterator>
+#include <map>
 #include <random>
 #include <thread>
+#include <utility>
 
 #include "server/store/migrations.h"
 #include "server/store/runs.h"
@@ -137,6 +141,91 @@ TEST_F(StoreTest, RandomAppendsAndTruncationsMatchAPlainList) {
     }
     ASSERT_EQ(Bits(History(key)), Bits(expected)) << "round " << round;
   }
+}
+
+TEST_F(StoreTest, SmallBatchesReadLikeAPlainListThroughFoldsAndTruncations) {
+  const int64_t run = AddRun("a").key;
+  std::mt19937_64 random(2);
+  std::map<std::string_view, std::vector<Point>> expected = {{"x", {}}, {"y", {}}, {"z", {}}};
+  int64_t step = 0;
+  int quick = 0;
+  Change([&](Db& db) {
+    for (int round = 0; round < 1000; ++round) {
+      const int64_t newest = std::exchange(step, step + 1 + static_cast<int64_t>(random() % 3));
+      std::vector<NamedPoints> batch;
+      for (auto& [name, points] : expected) {
+        if (random() % 4 == 0) continue;
+        batch.push_back({.name = name, .points = Ramp(newest + 1, step)});
+        std::ranges::copy(batch.back().points, std::back_inserter(points));
+      }
+      if (TryAppendFew(db, run, newest, batch)) {
+        ++quick;
+      } else {
+        for (const auto& [name, points] : batch)
+          Must(AppendPoints(db, {.run = run, .name = name}, points));
+      }
+      if (random() % 200 == 0) {
+        step = std::max<int64_t>(step - static_cast<int64_t>(random() % 300), 0);
+        TruncateSeries(db, run, "", step);
+        for (auto& [name, points] : expected)
+          std::erase_if(points, [&](const Point& point) { return point.step > step; });
+      }
+      const std::vector<Point>& own = expected["y"];
+      const SeriesKey key = {.run = run, .name = "y"};
+      ASSERT_EQ(Bits(PointsAfter(db, key, -1, 10'000)), Bits(own)) << "round " << round;
+      ASSERT_EQ(LastPoint(db, key).value_or(Point()).step, own.empty() ? 0 : own.back().step);
+      ASSERT_EQ(ListSeries(db, run, "y").empty(), own.empty());
+    }
+  });
+  EXPECT_GT(quick, 900);
+}
+
+TEST_F(StoreTest, TheQuickWayRefusesWhatCouldBreakTheOrder) {
+  const SeriesKey key = {.run = AddRun("a").key, .name = "x"};
+  Must(Append(key, Ramp(1, 5)));
+  Change([&](Db& db) {
+    const auto takes = [&](const std::vector<NamedPoints>& batch) {
+      return TryAppendFew(db, key.run, 5, batch);
+    };
+    EXPECT_FALSE(takes({{"x", Ramp(5, 6)}}));
+    EXPECT_FALSE(takes({{"x", Ramp(6, 7)}, {"x", Ramp(7, 8)}}));
+    EXPECT_FALSE(takes({{"x", Ramp(6, 7)}, {"new", Ramp(6, 7)}}));
+    EXPECT_TRUE(takes({{"x", Ramp(6, 7)}}));
+    EXPECT_THAT(AppendPoints(db, key, Ramp(7, 8)), IsRefused("must be from 8"));
+  });
+  EXPECT_EQ(Bits(History(key)), Bits(Ramp(1, 7)));
+}
+
+TEST_F(StoreTest, AnOutlineKeepsEverySpikeAndForgetsWhatWasTruncated) {
+  const int64_t run = AddRun("a").key;
+  const SeriesKey cut = {.run = run, .name = "cut"};
+  const SeriesKey whole = {.run = run, .name = "whole"};
+  std::mt19937_64 random(3);
+  std::vector<Point> points = Ramp(1, 100'000);
+  for (Point& point : points) point.value = static_cast<double>(random() % 1000);
+  points[77].value = -1;
+  points[50'000].value = NAN;
+  points[99'990].value = 1000;
+  Must(Append(whole, points));
+  for (size_t kept = 0; kept < points.size();) {
+    const size_t next = std::min<size_t>(kept + 1 + (random() % 20'000), points.size());
+    Must(Append(cut, std::vector(&points[kept], points.data() + next)));
+    // Larger than all others, so that any trace of them would show.
+    Must(Append(cut, Ramp(1'000'000, 1'000'000 + static_cast<int64_t>(random() % 20'000))));
+    Change([&](Db& db) { TruncateSeries(db, run, "cut", points[next - 1].step); });
+    kept = next;
+  }
+  Change([&](Db& db) {
+    for (const size_t at_least : {10, 1000}) {
+      const std::vector<Point> outline = Outline(db, whole, at_least);
+      EXPECT_EQ(Bits(Outline(db, cut, at_least)), Bits(outline));
+      EXPECT_THAT(outline.size(), testing::AllOf(testing::Ge(at_least), testing::Le(2000)));
+      EXPECT_TRUE(std::ranges::is_sorted(outline, {}, &Point::step));
+      for (const size_t i : {0, 77, 50'000, 99'990, 99'999})
+        EXPECT_EQ(std::ranges::count(outline, points[i].step, &Point::step), 1) << i;
+    }
+    EXPECT_EQ(Bits(Outline(db, whole, 2000)), Bits(points));
+  });
 }
 
 TEST_F(StoreTest, AnAppendWritesAsManyRowsAtAnyHistoryLength) {

@@ -1,0 +1,49 @@
+"""Measures runctl and its peers in turn, and prints the medians beside the targets."""
+
+import argparse
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import live_streams
+import tracking
+import training
+from figures import Figure
+
+BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
+    "ingest": tracking.ingest,
+    "size": tracking.size,
+    "read": tracking.read,
+    "plot": tracking.plot,
+    "status": tracking.status,
+    "steps": training.steps_per_second,
+    "streaming": training.streaming_cost,
+    "checkpoint": training.checkpoint_pause,
+    "whole-run": training.whole_run,
+    "first-step": training.first_step,
+    "streams": live_streams.measure,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(BENCHMARKS)}")
+    names = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        parser.error(f"{min(unknown)} is not one of {', '.join(BENCHMARKS)}")
+    if not training.DATA.is_dir():
+        parser.error(
+            f"{training.DATA} is missing. Install Debian's dataset-fashion-mnist, "
+            "or name a folder with its four files in FASHION_MNIST"
+        )
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
+    print(f"{len(os.sched_getaffinity(0))} cores of {processor}\n")
+    print("| Work | runctl | Compared with | Result | Target | |\n|---|---|---|---|---|---|")
+    for name in names:
+        for figure in BENCHMARKS[name]():
+            print(figure, flush=True)
+
+
+if __name__ == "__main__":
+    main()
