@@ -13,7 +13,10 @@
 namespace runctl {
 namespace {
 
+// A server's cost is by the report, so stats are packed less often as the attempt gets older.
 constexpr absl::Duration kPackEvery = absl::Milliseconds(100);
+constexpr absl::Duration kLongestPack = absl::Milliseconds(500);
+constexpr int kPacksPerAge = 100;
 // A report ends once it has passed this size.
 constexpr size_t kReportBytes = 500'000;
 constexpr int kPointsPerPiece = 10'000;
@@ -37,6 +40,7 @@ AttemptStream::AttemptStream(Connection& connection, v1::AttemptId attempt,
       attempt_(std::move(attempt)),
       // A server may come back with a shorter lease.
       heartbeat_every_(std::min(FromProto(assignment.heartbeat_every()), absl::Seconds(1))),
+      started_(absl::Now()),
       outbox_(kOutboxMemory, assignment.checkpoints_dir()),
       trained_seconds_(assignment.trained_seconds()) {
   directive_ = assignment.directive();
@@ -180,7 +184,7 @@ void AttemptStream::Transmit(Stream& stream) {
     const absl::Time now = absl::Now();
     if (now >= next_pack) {
       PackStats();
-      next_pack = now + kPackEvery;
+      next_pack = now + std::clamp((now - started_) / kPacksPerAge, kPackEvery, kLongestPack);
     }
     sent = std::max(sent, outbox_.acknowledged());
     if (now >= next_heartbeat || note_ != sent_note) {

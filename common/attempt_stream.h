@@ -90,6 +90,7 @@ class AttemptStream {
   Connection& connection_;
   const v1::AttemptId attempt_;
   const absl::Duration heartbeat_every_;
+  const absl::Time started_;
 
   // The training thread takes only this one, and nobody holds it during I/O.
   mutable absl::Mutex mutex_;

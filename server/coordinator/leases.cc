@@ -21,7 +21,7 @@ namespace runctl::server {
 namespace {
 
 // A trainer that reported this recently is not worth a look at its spec.
-constexpr absl::Duration kRecently = absl::Milliseconds(250);
+constexpr absl::Duration kRecently = absl::Milliseconds(750);
 
 LeaseId LeaseOf(const store::AttemptRow& attempt) {
   return {.role = Role::kWorker, .subject = attempt.run, .number = attempt.number};

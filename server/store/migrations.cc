@@ -233,6 +233,7 @@ CREATE TABLE chunks (
 -- See tails.h.
 CREATE TABLE tails (
   run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  used INTEGER NOT NULL,  -- How many bytes of the next column; the rest is padding.
   points BLOB NOT NULL
 );
 

@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "google/protobuf/io/coded_stream.h"
-#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 
 namespace runctl::store {
 namespace {
@@ -11,6 +10,8 @@ namespace {
 constexpr uint64_t kRepeated = 0;
 constexpr uint64_t kFloat = 1;
 constexpr uint64_t kDouble = 2;
+// Two varints and a double.
+constexpr size_t kLongestPoint = 28;
 
 bool SameBits(double a, double b) {
   return std::bit_cast<uint64_t>(a) == std::bit_cast<uint64_t>(b);
@@ -40,23 +41,26 @@ bool ReadValue(google::protobuf::io::CodedInputStream& in, uint64_t kind, double
 }  // namespace
 
 std::string EncodePoints(std::span<const Point> points) {
-  std::string bytes;
-  {
-    google::protobuf::io::StringOutputStream sink(&bytes);
-    google::protobuf::io::CodedOutputStream out(&sink);
-    Point previous;
-    for (const Point& point : points) {
-      const uint64_t kind = ValueKind(point.value, previous.value);
-      out.WriteVarint64((static_cast<uint64_t>(point.step - previous.step) << 2) | kind);
-      out.WriteVarint64(ZigZag(static_cast<uint64_t>(point.time_ms) - previous.time_ms));
-      if (kind == kFloat) {
-        out.WriteLittleEndian32(std::bit_cast<uint32_t>(static_cast<float>(point.value)));
-      } else if (kind == kDouble) {
-        out.WriteLittleEndian64(std::bit_cast<uint64_t>(point.value));
-      }
-      previous = point;
+  using Out = google::protobuf::io::CodedOutputStream;
+  std::string bytes(points.size() * kLongestPoint, '\0');
+  auto* const start = reinterpret_cast<uint8_t*>(bytes.data());
+  uint8_t* out = start;
+  Point previous;
+  for (const Point& point : points) {
+    const uint64_t kind = ValueKind(point.value, previous.value);
+    out = Out::WriteVarint64ToArray((static_cast<uint64_t>(point.step - previous.step) << 2) | kind,
+                                    out);
+    out = Out::WriteVarint64ToArray(ZigZag(static_cast<uint64_t>(point.time_ms) - previous.time_ms),
+                                    out);
+    if (kind == kFloat) {
+      out = Out::WriteLittleEndian32ToArray(
+          std::bit_cast<uint32_t>(static_cast<float>(point.value)), out);
+    } else if (kind == kDouble) {
+      out = Out::WriteLittleEndian64ToArray(std::bit_cast<uint64_t>(point.value), out);
     }
+    previous = point;
   }
+  bytes.resize(out - start);
   return bytes;
 }
 

@@ -40,11 +40,7 @@ bool TryAppendFew(Db& db, int64_t run, int64_t newest_step, std::span<const Name
   TailPiece piece;
   std::vector<int64_t> seen;
   for (const auto& [name, points] : batch) {
-    // A series is listed by its chunks, so its first points go there.
-    const std::optional<int64_t> series = db.One<int64_t>(
-        "SELECT id FROM series WHERE run = ? AND superseded = 0 AND name = ? "
-        "AND EXISTS (SELECT * FROM chunks WHERE chunks.series = series.id)",
-        run, name);
+    const std::optional<int64_t> series = FindSeries(db, {.run = run, .name = name});
     if (!series || std::ranges::count(seen, *series) > 0 ||
         !CheckRising(name, newest_step, points).ok())
       return false;
@@ -103,9 +99,8 @@ std::optional<Point> LastPoint(Db& db, const SeriesKey& key) {
 
 std::vector<std::string> ListSeries(Db& db, int64_t run, std::string_view prefix) {
   return db.All<std::string>(
-      "SELECT name FROM series WHERE run = ?1 AND superseded = 0 AND substr(name, 1, length(?2)) = "
-      "?2 "
-      "AND EXISTS (SELECT * FROM chunks WHERE chunks.series = series.id) ORDER BY name",
+      "SELECT name FROM series WHERE run = ?1 AND superseded = 0 "
+      "AND substr(name, 1, length(?2)) = ?2 ORDER BY name",
       run, prefix);
 }
 
@@ -122,7 +117,9 @@ bool TruncateSeries(Db& db, int64_t run, std::string_view prefix, int64_t step) 
        db.All<int64_t>("SELECT id FROM series WHERE run = ?1 AND superseded = 0 "
                        "AND substr(name, 1, length(?2)) = ?2",
                        run, prefix)) {
-    removed = TruncateChunks(db, series, step) || removed;
+    if (!TruncateChunks(db, series, step)) continue;
+    removed = true;
+    if (LastStepInChunks(db, series) < 0) db.Run("DELETE FROM series WHERE id = ?", series);
   }
   return removed;
 }

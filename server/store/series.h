@@ -33,8 +33,8 @@ struct NamedPoints {
 };
 
 // The quick way to append a few points to each of several series. No series of the run may have a
-// point after `newest_step`. False, with nothing done, unless the batch is small, its series differ
-// and have points, and their steps rise from after that one.
+// point after `newest_step`. False, with nothing done, unless the batch is small, its series exist
+// and differ, and their steps rise from after that one.
 bool TryAppendFew(Db& db, int64_t run, int64_t newest_step, std::span<const NamedPoints> batch);
 
 // InvalidArgument unless the steps rise, from after the series' last.
@@ -49,10 +49,10 @@ std::vector<Point> Outline(Db& db, const SeriesKey& key, size_t at_least);
 
 std::optional<Point> LastPoint(Db& db, const SeriesKey& key);
 
-// The run's series that start with `prefix` and have points, sorted.
+// The run's series that start with `prefix`, sorted.
 std::vector<std::string> ListSeries(Db& db, int64_t run, std::string_view prefix = "");
 
-// How many series the run has ever had.
+// A series exists for as long as it has points.
 int64_t CountSeries(Db& db, int64_t run);
 bool SeriesExists(Db& db, const SeriesKey& key);
 

@@ -11,7 +11,7 @@
 namespace runctl::store {
 namespace {
 
-// With the row's header, it fits a page.
+// With the row's header, it fills a page. A row that keeps its size is overwritten in place.
 constexpr size_t kTailBytes = 4000;
 
 void AppendVarint(std::string& bytes, uint64_t value) {
@@ -21,7 +21,8 @@ void AppendVarint(std::string& bytes, uint64_t value) {
 }
 
 Blob LoadTail(Db& db, int64_t run) {
-  return db.One<Blob>("SELECT points FROM tails WHERE run = ?", run).value_or(Blob());
+  return db.One<Blob>("SELECT substr(points, 1, used) FROM tails WHERE run = ?", run)
+      .value_or(Blob());
 }
 
 void VisitTail(Db& db, std::string_view tail,
@@ -63,7 +64,11 @@ void AppendToTail(Db& db, int64_t run, const TailPiece& piece) {
     MoveToChunks(db, run, tail.bytes);
     return;
   }
-  db.Run("INSERT INTO tails VALUES (?1, ?2) ON CONFLICT DO UPDATE SET points = ?2", run, tail);
+  const size_t used = tail.bytes.size();
+  tail.bytes.resize(kTailBytes);
+  db.Run(
+      "INSERT INTO tails VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET (used, points) = (?2, ?3)",
+      run, used, tail);
 }
 
 void ReadTail(Db& db, int64_t run, int64_t series, std::vector<Point>& points) {

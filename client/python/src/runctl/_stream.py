@@ -14,7 +14,10 @@ from runctl.v1.trainer_service_pb2 import Assignment, AttemptId, Report, TrainRe
 # A step, the time in milliseconds, and the values by series.
 Row = tuple[int, int, dict[str, float]]
 
+# A server's cost is by the report, so rows are packed less often as the attempt gets older.
 _PACK_SECONDS = 0.1
+_LONGEST_PACK_SECONDS = 0.5
+_PACKS_PER_AGE = 100
 _POINTS_PER_REPORT = 30_000
 _LONGEST_HEARTBEAT_SECONDS = 1.0
 
@@ -59,6 +62,7 @@ class ServerStream(Stream):
         self.rows = deque()
         self._connection = connection
         self._attempt = attempt
+        self._started = time.monotonic()
         every = assignment.heartbeat_every.ToNanoseconds() / 1e9
         self._heartbeat_seconds = min(every, _LONGEST_HEARTBEAT_SECONDS)
         self._changed = threading.Condition()
@@ -125,6 +129,8 @@ class ServerStream(Stream):
                 sent += 1
                 request = TrainRequest()
                 request.report.ParseFromString(self._outbox.get(sent))
+            # A report shows that the trainer lives as well as a heartbeat does.
+            heartbeat_at = time.monotonic() + self._heartbeat_seconds
             yield request
 
     def _receive(self, directive: TrainResponse) -> None:
@@ -144,7 +150,10 @@ class ServerStream(Stream):
 
     def _is_due(self) -> bool:
         """Acknowledgements wake the sender too, and each would otherwise cause another report."""
-        return bool(self.rows) and abs(time.time() - self.rows[0][1] / 1000) >= _PACK_SECONDS / 2
+        age = time.monotonic() - self._started
+        every = min(max(age / _PACKS_PER_AGE, _PACK_SECONDS), _LONGEST_PACK_SECONDS)
+        waited = abs(time.time() - self.rows[0][1] / 1000) if self.rows else 0
+        return waited >= every - _PACK_SECONDS / 2
 
     def _pack(self) -> None:
         # Rows that arrive meanwhile are left for the next time, so that this ends.
