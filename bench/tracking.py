@@ -103,15 +103,18 @@ def plot() -> Iterator[Figure]:
         def draw(run: str) -> float:
             return seconds(lambda: check(len(calls.points(run, max_points=1000)[0].steps) > 600))
 
-        long, short = in_turn(partial(draw, series_of(10)), partial(draw, series_of(1)), rounds=21)
-    yield Figure(
-        "1,000 plot points of 10 million",
-        f"{1000 * long:.1f} ms",
-        f"of 1 million {1000 * short:.1f} ms",
-        f"{long / short:.2f} times",
-        "at most 2 times, and 50 ms",
-        long <= 2 * short and long < 0.05,
-    )
+        # At 8 million the level that is read has the most points to spare.
+        sizes = [1, 8, 10]
+        short, *longer = in_turn(*(partial(draw, series_of(n)) for n in sizes), rounds=21)
+    for millions, long in zip(sizes[1:], longer, strict=True):
+        yield Figure(
+            f"1,000 plot points of {millions} million",
+            f"{1000 * long:.1f} ms",
+            f"of 1 million {1000 * short:.1f} ms",
+            f"{long / short:.2f} times",
+            "at most 2 times, and 50 ms",
+            long <= 2 * short and long < 0.05,
+        )
 
 
 def status() -> Iterator[Figure]:

@@ -85,7 +85,7 @@ def streaming_cost() -> Iterator[Figure]:
         printed = subprocess.check_output(PROGRAMS / "bench_streaming", stderr=subprocess.DEVNULL)
     pairs = [tuple(map(float, line.split())) for line in printed.splitlines()]
     cost = statistics.median(streaming / bare for streaming, bare in pairs) - 1
-    work = "Streaming every step of the MLP"
+    work = "Streaming every step of the MLP, on the training thread"
     yield Figure(
         work, f"{cost:.1%} more CPU time", "the bare updates", target="2%", met=cost < 0.02
     )

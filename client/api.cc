@@ -145,6 +145,18 @@ absl::StatusOr<v1::GetRunResponse> Api::GetRun(const std::string& run, absl::Dur
   return Unary(*connection_, &Stub::GetRun, request, timeout);
 }
 
+absl::StatusOr<v1::ListEventsResponse> Api::AllEvents(const std::string& run) {
+  v1::ListEventsResponse all;
+  v1::ListEventsRequest request;
+  request.set_run(run);
+  while (true) {
+    ABSL_ASSIGN_OR_RETURN(const v1::ListEventsResponse page, Call(request));
+    if (page.events().empty()) return all;
+    all.MergeFrom(page);
+    request.set_after_id(page.events().rbegin()->id());
+  }
+}
+
 absl::Status Api::Stream(const v1::ReadMetricsRequest& request,
                          Sink<v1::ReadMetricsResponse> sink) {
   return Streaming(*connection_, &Stub::ReadMetrics, request, sink);

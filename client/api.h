@@ -54,6 +54,8 @@ class Api {
   absl::StatusOr<v1::ListNodesResponse> Call(const v1::ListNodesRequest& request);
   absl::StatusOr<v1::GetRunResponse> GetRun(const std::string& run,
                                             absl::Duration timeout = kUsualTimeout);
+  // Of all pages.
+  absl::StatusOr<v1::ListEventsResponse> AllEvents(const std::string& run);
 
   // These end with the first error that `sink` returns.
   absl::Status Stream(const v1::ReadMetricsRequest& request, Sink<v1::ReadMetricsResponse> sink);

@@ -42,7 +42,7 @@ Json MeanAndDeviation(const std::vector<double>& values) {
   for (const double value : values) squares += (value - mean) * (value - mean);
   return {{"folds", values.size()},
           {"mean", JsonNumber(mean)},
-          {"deviation", JsonNumber(std::sqrt(squares / (count - 1)))}};
+          {"standard_deviation", JsonNumber(std::sqrt(squares / (count - 1)))}};
 }
 
 // For each setting that runs on several folds: its "sweep", "settings", "folds" and "results".
@@ -82,7 +82,7 @@ std::vector<Row> CrossValidationRows(const Json& all) {
       settings.push_back(absl::StrCat(key, "=", SettingCell(value)));
     for (const auto& [name, result] : entry.at("results").items()) {
       rows.push_back({name, absl::StrCat(result.at("folds").dump(), "/", entry.at("folds").dump()),
-                      number(result.at("mean")), number(result.at("deviation")),
+                      number(result.at("mean")), number(result.at("standard_deviation")),
                       absl::StrJoin(settings, " ")});
     }
   }

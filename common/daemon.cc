@@ -53,7 +53,7 @@ void KeepCheckingIn(Connection& connection, const v1::Node& node) {
     is_new = response.ok() && response->probe() != request.probe();
     if (!is_new) continue;
     request.set_probe(response->probe());
-    request.set_trouble(TroubleWith(response->probe()));
+    request.set_error(TroubleWith(response->probe()));
   }
 }
 

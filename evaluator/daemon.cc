@@ -54,6 +54,11 @@ struct EvaluatorMetrics {
 
   prometheus::Registry registry;
   Idleness idleness;
+  prometheus::Gauge& slots = prometheus::BuildGauge()
+                                 .Name("runctl_evaluator_slots")
+                                 .Help("How many jobs the evaluator can work on at once.")
+                                 .Register(registry)
+                                 .Add({});
   prometheus::Gauge& busy = prometheus::BuildGauge()
                                 .Name("runctl_evaluator_busy_slots")
                                 .Help("How many jobs the evaluator is working on.")
@@ -181,6 +186,7 @@ absl::Status Serve(EvaluatorMetrics& metrics, int slot, Connection& connection,
 
 absl::Status RunEvaluator(const DaemonOptions& options) {
   EvaluatorMetrics metrics;
+  metrics.slots.Set(self.slots());
   ABSL_ASSIGN_OR_RETURN(v1::Node self, DescribeDaemon(options));
   self.set_cuda(ml::IsBuiltWithCuda());
   std::vector<NodeLoop> loops = {

@@ -1,6 +1,7 @@
 # Everything but the network, so that a simulation can drive it.
 add_library(runctl_coordinator STATIC
   coordinator/artifacts.cc
+  coordinator/attach.cc
   coordinator/changes.cc
   coordinator/checkup.cc
   coordinator/confusions.cc
@@ -9,9 +10,11 @@ add_library(runctl_coordinator STATIC
   coordinator/exits.cc
   coordinator/explain.cc
   coordinator/fleet.cc
+  coordinator/janitor.cc
   coordinator/jobs.cc
   coordinator/leases.cc
   coordinator/liveness.cc
+  coordinator/logs.cc
   coordinator/notices.cc
   coordinator/queries.cc
   coordinator/reports.cc

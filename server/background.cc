@@ -8,7 +8,7 @@
 #include "absl/time/time.h"
 #include "common/log.h"
 #include "server/coordinator/changes.h"
-#include "server/coordinator/disk.h"
+#include "server/coordinator/janitor.h"
 #include "server/exporters/tensorboard/exporter.h"
 #include "server/exporters/webhooks/courier.h"
 

@@ -56,8 +56,8 @@ void CheckDaemons(const v1::DiagnoseResponse& response, Findings& findings) {
       findings.Add(role, false, absl::StrCat("none is connected; start runctl-", role));
   }
   for (const v1::DiagnoseResponse::Daemon& daemon : response.daemons()) {
-    std::string state = daemon.has_trouble()
-                            ? daemon.trouble()
+    std::string state = daemon.has_error()
+                            ? daemon.error()
                             : "it did not answer whether it sees the artifacts directory";
     const bool ok = state.empty();
     if (ok) state = "it sees the artifacts directory";
@@ -91,16 +91,16 @@ absl::Status Examine(Api& api, Findings& findings) {
                             ", which work together"));
   for (const v1::DiagnoseResponse::Disk& disk : first->disks()) {
     const bool low = disk.free_bytes() < kLowDiskBytes;
-    findings.Add(disk.name(), !low && disk.trouble().empty(),
-                 absl::StrCat(disk.path(), ": ",
-                              disk.trouble().empty() ? ShortBytes(disk.free_bytes()) + " free"
-                                                     : disk.trouble(),
-                              low ? "; see `runctl gc`" : ""));
+    findings.Add(
+        disk.name(), !low && disk.error().empty(),
+        absl::StrCat(disk.path(), ": ",
+                     disk.error().empty() ? ShortBytes(disk.free_bytes()) + " free" : disk.error(),
+                     low ? "; see `runctl gc`" : ""));
   }
   v1::DiagnoseResponse latest = *first;
   for (const absl::Time deadline = absl::Now() + kAnswerTime;
        absl::Now() < deadline &&
-       !std::ranges::all_of(latest.daemons(), &v1::DiagnoseResponse::Daemon::has_trouble);) {
+       !std::ranges::all_of(latest.daemons(), &v1::DiagnoseResponse::Daemon::has_error);) {
     absl::SleepFor(absl::Milliseconds(100));
     ABSL_ASSIGN_OR_RETURN(latest, api.Call(v1::DiagnoseRequest()));
   }

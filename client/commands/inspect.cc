@@ -52,15 +52,7 @@ absl::Status Checkpoints(const Arguments& arguments) {
 
 absl::Status Events(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-  v1::ListEventsResponse all;
-  v1::ListEventsRequest request;
-  request.set_run(arguments.run);
-  while (true) {
-    ABSL_ASSIGN_OR_RETURN(const v1::ListEventsResponse page, api.Call(request));
-    if (page.events().empty()) break;
-    all.MergeFrom(page);
-    request.set_after_id(page.events().rbegin()->id());
-  }
+  ABSL_ASSIGN_OR_RETURN(const v1::ListEventsResponse all, api.AllEvents(arguments.run));
   if (arguments.json()) {
     PrintJsonList(all, "events");
     return absl::OkStatus();

@@ -70,18 +70,12 @@ absl::Status AddCurves(Api& api, const v1::Run& run, Json& entry) {
 }
 
 absl::Status AddTimeline(Api& api, const v1::Run& run, Json& entry) {
-  v1::ListEventsRequest request;
-  request.set_run(run.id());
+  ABSL_ASSIGN_OR_RETURN(const v1::ListEventsResponse all, api.AllEvents(run.id()));
   std::vector<v1::Event> events;
-  while (true) {
-    ABSL_ASSIGN_OR_RETURN(const v1::ListEventsResponse page, api.Call(request));
-    if (page.events().empty()) break;
-    request.set_after_id(page.events().rbegin()->id());
-    // The curves show the other verdicts.
-    std::ranges::copy_if(page.events(), std::back_inserter(events), [&](const v1::Event& event) {
-      return event.kind() != "verdict" || event.step() == run.best().step();
-    });
-  }
+  // The curves show the other verdicts.
+  std::ranges::copy_if(all.events(), std::back_inserter(events), [&](const v1::Event& event) {
+    return event.kind() != "verdict" || event.step() == run.best().step();
+  });
   const size_t excess = events.size() - std::min(events.size(), 2 * kEventsAtEachEnd);
   entry["events"] = Json::array();
   entry["events_left_out"] = excess;

@@ -56,7 +56,7 @@ void FillCommands(v1::RunSpec& spec) {
 
 void FillWatch(v1::WatchSpec& watch) {
   if (!watch.has_settle()) watch.set_settle("10s");
-  if (!watch.has_stop_file()) watch.set_stop_file(watch.folder() + "/STOP");
+  if (!watch.has_stop_file()) watch.set_stop_file(watch.folder() + kDefaultStopFile);
 }
 
 void FillEvaluation(v1::RunSpec& spec) {

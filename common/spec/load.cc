@@ -208,15 +208,9 @@ absl::StatusOr<v1::SubmitSweepRequest> ParseSweep(const SpecSource& source) {
   return request;
 }
 
-absl::StatusOr<v1::RunSpec> LoadSpec(const std::string& path,
-                                     std::span<const std::string> overrides) {
-  ABSL_ASSIGN_OR_RETURN(const SpecSource source, ReadSpecFile(path, overrides));
-  return ParseSpec(source);
-}
-
 absl::StatusOr<v1::RunSpec> OverrideSpec(v1::RunSpec spec, std::span<const std::string> overrides) {
   // This default follows the folder.
-  if (spec.watch().stop_file() == spec.watch().folder() + "/STOP")
+  if (spec.watch().stop_file() == spec.watch().folder() + kDefaultStopFile)
     spec.mutable_watch()->clear_stop_file();
   Draft draft = {.spec = std::move(spec)};
   ABSL_RETURN_IF_ERROR(draft.Override(overrides));

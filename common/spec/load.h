@@ -35,10 +35,6 @@ absl::StatusOr<v1::SubmitSweepRequest> ParseSweep(const SpecSource& source);
 absl::StatusOr<SpecSource> ReadSpecFile(const std::string& path,
                                         std::span<const std::string> overrides);
 
-// ParseSpec for a file on this machine.
-absl::StatusOr<v1::RunSpec> LoadSpec(const std::string& path,
-                                     std::span<const std::string> overrides);
-
 // Applies `overrides` to a stored spec.
 absl::StatusOr<v1::RunSpec> OverrideSpec(v1::RunSpec spec, std::span<const std::string> overrides);
 

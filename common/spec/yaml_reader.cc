@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/spec/params.h"
+#include "common/spec/validate.h"
 #include "common/spec/yaml_scalar.h"
 #include "common/text.h"
 #include "common/unicode.h"
@@ -28,7 +29,6 @@ using google::protobuf::Message;
 
 // Aliases let a small file stand for a huge document, so these count what they expand to.
 constexpr int kMaxValues = 100'000;
-constexpr size_t kMaxTextBytes = 1'000'000;
 constexpr int kMaxDepth = 32;
 // Each level is three messages deep, and protobuf parses a hundred.
 constexpr int kMaxParamDepth = 16;
@@ -316,10 +316,10 @@ class Reader {
 
   absl::Status Spend(const YAML::Node& node, const std::string& key) {
     text_bytes_ += node.Scalar().size();
-    if (++values_ <= kMaxValues && text_bytes_ <= kMaxTextBytes) return absl::OkStatus();
+    if (++values_ <= kMaxValues && text_bytes_ <= kMaxSpecBytes) return absl::OkStatus();
     return Error(node.Mark(), key,
                  absl::StrCat("with its aliases expanded, the spec passes the limit of ",
-                              kMaxValues, " values or ", ShortBytes(kMaxTextBytes)));
+                              kMaxValues, " values or ", ShortBytes(kMaxSpecBytes)));
   }
 
   absl::Status ReadScalar(const YAML::Node& node, const std::string& key,

@@ -40,7 +40,7 @@ void DescribeDisk(const char* name, const std::string& path, const absl::Status&
   disk.set_name(name);
   disk.set_path(Printable(path));
   disk.set_free_bytes(error ? 0 : static_cast<int64_t>(space.available));
-  disk.set_trouble(Printable(error ? error.message() : health.message()));
+  disk.set_error(Printable(error ? error.message() : health.message()));
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ void Checkup::Begin(std::string probe) {
 std::string Checkup::Note(const v1::CheckInRequest& request) {
   const absl::MutexLock lock(mutex_);
   if (!probe_.empty() && request.probe() == probe_)
-    troubles_[request.node().id()] = request.trouble().empty() ? "" : ClipText(request.trouble());
+    troubles_[request.node().id()] = request.error().empty() ? "" : ClipText(request.error());
   return probe_;
 }
 
@@ -85,8 +85,7 @@ absl::StatusOr<v1::DiagnoseResponse> Diagnose(Coordinator& coordinator,
       v1::DiagnoseResponse::Daemon& daemon = *response.add_daemons();
       daemon.set_role(RoleName(role));
       *daemon.mutable_node() = node;
-      if (const auto trouble = coordinator.checkup().Trouble(node.id()))
-        daemon.set_trouble(*trouble);
+      if (const auto trouble = coordinator.checkup().Trouble(node.id())) daemon.set_error(*trouble);
     }
   }
   return response;

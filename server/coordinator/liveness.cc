@@ -9,6 +9,7 @@ void Liveness::Advance(absl::Time now, const std::set<LeaseId>& held) {
   const absl::MutexLock lock(mutex_);
   const absl::Duration longest_tick = std::min(lease_ / 4, absl::Seconds(1));
   clock_ += std::clamp(now - last_advance_.value_or(now), absl::ZeroDuration(), longest_tick);
+  clock_ = std::min(clock_, deaf_since_ + longest_tick);
   last_advance_ = now;
 
   std::erase_if(leases_, [&](const auto& entry) { return !held.contains(entry.first); });
@@ -19,6 +20,11 @@ void Liveness::Advance(absl::Time now, const std::set<LeaseId>& held) {
   }
   const absl::Duration oldest = clock_ - lease_;
   std::erase_if(nodes_, [&](const auto& entry) { return entry.second.seen_at < oldest; });
+}
+
+void Liveness::SetListening(bool listening) {
+  const absl::MutexLock lock(mutex_);
+  deaf_since_ = listening ? absl::InfiniteDuration() : clock_;
 }
 
 Liveness::Lease& Liveness::Find(const LeaseId& id) {

@@ -50,6 +50,9 @@ class Liveness {
   // others.
   void Advance(absl::Time now, const std::set<LeaseId>& held);
 
+  // While the streams are not read, the clock moves by one tick at most.
+  void SetListening(bool listening);
+
   void Renew(const LeaseId& id);
   void NoteProgress(const LeaseId& id);
   // While a note stands, the holder counts as making progress. It stands for one lease term.
@@ -81,6 +84,7 @@ class Liveness {
   absl::Mutex mutex_;
   std::optional<absl::Time> last_advance_ ABSL_GUARDED_BY(mutex_);
   absl::Duration clock_ ABSL_GUARDED_BY(mutex_);
+  absl::Duration deaf_since_ ABSL_GUARDED_BY(mutex_) = absl::InfiniteDuration();
   std::map<LeaseId, Lease> leases_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, Presence> nodes_ ABSL_GUARDED_BY(mutex_);
 };

@@ -27,8 +27,6 @@ absl::StatusOr<v1::ListEventsResponse> ListEvents(Coordinator& coordinator,
                                                   const v1::ListEventsRequest& request);
 absl::Status ReadMetrics(Coordinator& coordinator, const v1::ReadMetricsRequest& request,
                          Sink<v1::ReadMetricsResponse> sink);
-absl::Status ReadLogs(Coordinator& coordinator, const v1::ReadLogsRequest& request,
-                      Sink<v1::ReadLogsResponse> sink);
 
 }  // namespace runctl::server
 

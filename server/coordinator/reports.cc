@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/series_name.h"
@@ -258,6 +259,9 @@ std::vector<absl::Status> StoreReports(Coordinator& coordinator,
     coordinator.liveness().Renew(delivery.lease);
     coordinator.liveness().NoteProgress(delivery.lease);
   }
+  // Heartbeats wait behind this write, however long the writer is held.
+  coordinator.liveness().SetListening(false);
+  const absl::Cleanup listen = [&] { coordinator.liveness().SetListening(true); };
   return coordinator.ChangeRuns(
       deliveries.size(),
       [&](size_t i, store::Db& db) { return RunOfLiveAttempt(db, deliveries[i].attempt); },

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
@@ -20,11 +21,10 @@ absl::StatusOr<v1::ParseSpecResponse> ParseSpec(Coordinator& coordinator,
                                                 const v1::ParseSpecRequest& request);
 absl::StatusOr<v1::SubmitRunResponse> SubmitRun(Coordinator& coordinator,
                                                 const v1::SubmitRunRequest& request);
-absl::StatusOr<v1::AttachRunResponse> AttachRun(Coordinator& coordinator,
-                                                const v1::AttachRunRequest& request);
 absl::StatusOr<v1::GetCodeResponse> GetCode(Coordinator& coordinator,
                                             const v1::GetCodeRequest& request);
 
+std::string NewRunId();
 // Whether `text` has the form of the ids that runs get.
 bool IsRunId(std::string_view text);
 

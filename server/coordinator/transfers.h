@@ -1,4 +1,4 @@
-// Files that travel between the artifacts directory and a client that cannot see it.
+// Files that travel between the server and a client that cannot see its disk.
 
 #ifndef RUNCTL_SERVER_COORDINATOR_TRANSFERS_H_
 #define RUNCTL_SERVER_COORDINATOR_TRANSFERS_H_
@@ -19,6 +19,8 @@ absl::Status ReadPredictions(Coordinator& coordinator, const v1::ReadPredictions
                              Sink<v1::ReadPredictionsResponse> sink);
 absl::Status ExportModel(Coordinator& coordinator, const v1::ExportModelRequest& request,
                          Sink<v1::ExportModelResponse> sink);
+absl::Status Backup(Coordinator& coordinator, const v1::BackupRequest& request,
+                    Sink<v1::BackupResponse> sink);
 
 // InvalidArgument unless these are safe to put into a path.
 absl::Status CheckTransferId(const std::string& request_id);

@@ -1,4 +1,5 @@
 #include "runctl/v1/trainer_service.grpc.pb.h"
+#include "server/coordinator/attach.h"
 #include "server/coordinator/exits.h"
 #include "server/coordinator/scheduler.h"
 #include "server/coordinator/submissions.h"

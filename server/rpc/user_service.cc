@@ -3,6 +3,7 @@
 #include "server/coordinator/disk.h"
 #include "server/coordinator/explain.h"
 #include "server/coordinator/fleet.h"
+#include "server/coordinator/logs.h"
 #include "server/coordinator/queries.h"
 #include "server/coordinator/submissions.h"
 #include "server/coordinator/sweeps.h"

@@ -10,6 +10,8 @@ namespace {
 
 // About 900 bytes: small enough to rewrite on each append, and to fill pages well.
 constexpr size_t kChunkPoints = 128;
+// A level is about half this many times smaller than the one below it.
+constexpr size_t kStretchPoints = 32;
 
 struct Level {
   int64_t series = 0;
@@ -60,7 +62,8 @@ std::vector<Point> AppendToLevel(Db& db, Level level, std::span<const Point> poi
   for (std::span<const Point> rest = all; !rest.empty();) {
     const std::span<const Point> chunk = rest.first(std::min(rest.size(), kChunkPoints));
     InsertChunk(db, level, chunk);
-    if (chunk.size() == kChunkPoints) AddExtremes(chunk, extremes);
+    for (size_t i = 0; i < kChunkPoints && chunk.size() == kChunkPoints; i += kStretchPoints)
+      AddExtremes(chunk.subspan(i, kStretchPoints), extremes);
     rest = rest.subspan(chunk.size());
   }
   return extremes;

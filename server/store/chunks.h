@@ -1,7 +1,7 @@
 // The points of one series, in chunks. An append touches only the last chunk, so it costs the same
 // at any history length. Level 0 has every point. Each further level has the lowest, the highest
-// and the first value that is not finite of each full chunk below it, so that a plot reads few
-// points.
+// and the first value that is not finite of each stretch in the full chunks below it, so that a
+// plot reads few points.
 
 #ifndef RUNCTL_SERVER_STORE_CHUNKS_H_
 #define RUNCTL_SERVER_STORE_CHUNKS_H_

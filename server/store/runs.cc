@@ -126,10 +126,6 @@ std::vector<RunRow> FindRuns(Db& db, const RunQuery& query) {
                         query.skip);
 }
 
-std::vector<RunRow> RunsInState(Db& db, v1::RunState state) {
-  return db.All<RunRow>(SELECT_RUNS "WHERE state = ? ORDER BY key", state);
-}
-
 std::vector<RunRow> StartedRuns(Db& db, absl::Time since, int limit) {
   return db.All<RunRow>(
       SELECT_RUNS "WHERE attempt > 0 AND ended_at IS NULL UNION ALL SELECT * FROM (" SELECT_RUNS

@@ -131,7 +131,6 @@ struct RunQuery {
 };
 
 std::vector<RunRow> FindRuns(Db& db, const RunQuery& query);
-std::vector<RunRow> RunsInState(Db& db, v1::RunState state);
 // Those that have had an attempt: all that live, and the last `limit` that ended after `since`.
 std::vector<RunRow> StartedRuns(Db& db, absl::Time since, int limit);
 int64_t CountRuns(Db& db, v1::RunState state);

@@ -12,6 +12,12 @@ using testing::ElementsAre;
 
 constexpr char kMinimal[] = "data: {train: train.csv, label: species}\n";
 
+absl::StatusOr<v1::RunSpec> LoadSpec(const std::string& path,
+                                     const std::vector<std::string>& overrides) {
+  const absl::StatusOr<SpecSource> source = ReadSpecFile(path, overrides);
+  return source.ok() ? ParseSpec(*source) : source.status();
+}
+
 class SpecTest : public testing::Test {
  protected:
   absl::StatusOr<v1::RunSpec> Load(const std::string& text,

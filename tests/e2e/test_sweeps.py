@@ -123,7 +123,11 @@ def test_cross_validation_reports_the_mean_and_the_deviation(running):
     board = running.wait(experiment)
     values = [run["best"]["value"] for run in board["runs"]]
     assert len(set(values)) == 3
-    expected = {"folds": 3, "mean": statistics.mean(values), "deviation": statistics.stdev(values)}
+    expected = {
+        "folds": 3,
+        "mean": statistics.mean(values),
+        "standard_deviation": statistics.stdev(values),
+    }
     assert board["cross_validation"][0]["results"]["valid/loss"] == pytest.approx(expected)
     assert re.search(
         rf"^valid/loss +3/3 +{expected['mean']:.4g} ",

@@ -2,8 +2,8 @@
 
 #include "absl/status/status_macros.h"
 #include "common/checkpoint_name.h"
-#include "server/coordinator/disk.h"
 #include "server/coordinator/exits.h"
+#include "server/coordinator/janitor.h"
 #include "server/coordinator/jobs.h"
 #include "server/coordinator/leases.h"
 #include "server/coordinator/queries.h"

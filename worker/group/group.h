@@ -6,8 +6,6 @@
 
 #include "absl/status/statusor.h"
 
-namespace runctl::worker {}  // namespace runctl::worker
-
 namespace at {
 class Tensor;
 }  // namespace at

@@ -85,6 +85,17 @@ TEST_F(AttemptsTest, ARestartedServerGivesEveryLeaseAFullTerm) {
   EXPECT_EQ(RenewAttempt(attempt_), absl::OkStatus());
 }
 
+TEST_F(AttemptsTest, NoLeaseExpiresWhileTheStreamsAreNotRead) {
+  Begin();
+  Pass(kLease / 2);
+  coordinator().liveness().SetListening(false);
+  Pass(3 * kLease);
+  coordinator().liveness().SetListening(true);
+  EXPECT_EQ(status().state(), v1::RUN_STATE_RUNNING);
+  Pass(kLease);
+  EXPECT_EQ(status().state(), v1::RUN_STATE_QUEUED);
+}
+
 TEST_F(AttemptsTest, OnlyConsecutiveCrashesUseUpTheBudget) {
   Begin({"max_restarts=1"});
   ReportExit(attempt_);

@@ -86,7 +86,8 @@ class Simulation {
   // Every running run has a seat for each of its ranks, and a sweep keeps to its limit.
   void CheckSeats() {
     Must(world_.server.coordinator().store().Read([&](store::Db& db) {
-      const std::vector<store::RunRow> running = store::RunsInState(db, v1::RUN_STATE_RUNNING);
+      const std::vector<store::RunRow> running =
+          store::FindRuns(db, {.states = {v1::RUN_STATE_RUNNING}});
       EXPECT_TRUE(!is_sweep_ || running.size() <= kSweepAtOnce);
       for (const store::RunRow& run : running) {
         const auto is_own = [&](const store::RankRow& rank) {

@@ -219,12 +219,13 @@ TEST_F(StoreTest, AnOutlineKeepsEverySpikeAndForgetsWhatWasTruncated) {
     for (const size_t at_least : {10, 1000}) {
       const std::vector<Point> outline = Outline(db, whole, at_least);
       EXPECT_EQ(Bits(Outline(db, cut, at_least)), Bits(outline));
-      EXPECT_THAT(outline.size(), testing::AllOf(testing::Ge(at_least), testing::Le(2000)));
+      EXPECT_THAT(outline.size(),
+                  testing::AllOf(testing::Ge(at_least), testing::Le(16 * at_least + 300)));
       EXPECT_TRUE(std::ranges::is_sorted(outline, {}, &Point::step));
       for (const size_t i : {0, 77, 50'000, 99'990, 99'999})
         EXPECT_EQ(std::ranges::count(outline, points[i].step, &Point::step), 1) << i;
     }
-    EXPECT_EQ(Bits(Outline(db, whole, 2000)), Bits(points));
+    EXPECT_EQ(Bits(Outline(db, whole, 7000)), Bits(points));
   });
 }
 

@@ -1,9 +1,11 @@
 // Makes a training loop of your own the trainer of a run. It needs no libtorch.
 //
-//   runctl::Run run({.name = "mine", .save = [&](const std::string& folder) { ... }});
+//   runctl::Run run({.save = [&](const std::string& folder) { ... }, .name = "mine"});
 //   if (!run.resume_from().empty()) { ... }
-//   for (int64_t step = run.step() + 1; run.Continue(); ++step) run.Log(step, {{"loss",
-//   Update()}}); run.Finish();
+//   for (int64_t step = run.step() + 1; run.Continue(); ++step) {
+//     run.Log(step, {{"loss", Update()}});
+//   }
+//   run.Finish();
 
 #ifndef RUNCTL_CLIENT_CPP_INCLUDE_RUNCTL_CLIENT_H_
 #define RUNCTL_CLIENT_CPP_INCLUDE_RUNCTL_CLIENT_H_

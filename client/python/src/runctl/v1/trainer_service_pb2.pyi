@@ -120,14 +120,14 @@ class AttemptId(_message.Message):
     def __init__(self, run_id: _Optional[str] = ..., number: _Optional[int] = ...) -> None: ...
 
 class CheckInRequest(_message.Message):
-    __slots__ = ["node", "probe", "trouble"]
+    __slots__ = ["error", "node", "probe"]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
     NODE_FIELD_NUMBER: _ClassVar[int]
     PROBE_FIELD_NUMBER: _ClassVar[int]
-    TROUBLE_FIELD_NUMBER: _ClassVar[int]
+    error: str
     node: _run_pb2.Node
     probe: str
-    trouble: str
-    def __init__(self, node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., probe: _Optional[str] = ..., trouble: _Optional[str] = ...) -> None: ...
+    def __init__(self, node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., probe: _Optional[str] = ..., error: _Optional[str] = ...) -> None: ...
 
 class CheckInResponse(_message.Message):
     __slots__ = ["probe"]

@@ -96,25 +96,25 @@ class DiagnoseRequest(_message.Message):
 class DiagnoseResponse(_message.Message):
     __slots__ = ["daemons", "disks", "version"]
     class Daemon(_message.Message):
-        __slots__ = ["node", "role", "trouble"]
+        __slots__ = ["error", "node", "role"]
+        ERROR_FIELD_NUMBER: _ClassVar[int]
         NODE_FIELD_NUMBER: _ClassVar[int]
         ROLE_FIELD_NUMBER: _ClassVar[int]
-        TROUBLE_FIELD_NUMBER: _ClassVar[int]
+        error: str
         node: _run_pb2.Node
         role: str
-        trouble: str
-        def __init__(self, role: _Optional[str] = ..., node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., trouble: _Optional[str] = ...) -> None: ...
+        def __init__(self, role: _Optional[str] = ..., node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., error: _Optional[str] = ...) -> None: ...
     class Disk(_message.Message):
-        __slots__ = ["free_bytes", "name", "path", "trouble"]
+        __slots__ = ["error", "free_bytes", "name", "path"]
+        ERROR_FIELD_NUMBER: _ClassVar[int]
         FREE_BYTES_FIELD_NUMBER: _ClassVar[int]
         NAME_FIELD_NUMBER: _ClassVar[int]
         PATH_FIELD_NUMBER: _ClassVar[int]
-        TROUBLE_FIELD_NUMBER: _ClassVar[int]
+        error: str
         free_bytes: int
         name: str
         path: str
-        trouble: str
-        def __init__(self, name: _Optional[str] = ..., path: _Optional[str] = ..., free_bytes: _Optional[int] = ..., trouble: _Optional[str] = ...) -> None: ...
+        def __init__(self, name: _Optional[str] = ..., path: _Optional[str] = ..., free_bytes: _Optional[int] = ..., error: _Optional[str] = ...) -> None: ...
     DAEMONS_FIELD_NUMBER: _ClassVar[int]
     DISKS_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
