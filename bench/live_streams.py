@@ -36,15 +36,20 @@ def scrape(cluster: Cluster) -> None:
         check(connection.getresponse().read().count(b"\nrunctl_run_step{") == STREAMS)
 
 
-def measure() -> Iterator[Figure]:
+def measure(steps_per_report: int) -> Iterator[Figure]:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     with Cluster() as cluster, ThreadPoolExecutor(1) as pool:
         calls = Calls(cluster)
         runs = calls.attach(STREAMS)
-        reports = SECONDS * STEPS_PER_SECOND
+        rate = STEPS_PER_SECOND // steps_per_report
         load = pool.submit(
-            calls.load, runs, series=SERIES, steps=1, reports=reports, rate=STEPS_PER_SECOND
+            calls.load,
+            runs,
+            series=SERIES,
+            steps=steps_per_report,
+            reports=SECONDS * rate,
+            rate=rate,
         )
         memory: list[float] = []
         start = time.monotonic()
@@ -56,7 +61,7 @@ def measure() -> Iterator[Figure]:
                 scrape(cluster)
         sent = load.result()
         lost = int(sent["points"]) - sum(map(calls.count, runs))
-    work = f"{STREAMS:,} live streams for {SECONDS} s"
+    work = f"{STREAMS:,} streams of {rate} reports a second for {SECONDS} s"
     early, late = max(memory[: len(memory) // 2]), max(memory[len(memory) // 2 :])
     yield Figure(f"{work}: points lost", f"{lost} of {sent['points']:,}", target="0", met=lost == 0)
     yield Figure(

@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import live_streams
@@ -22,7 +23,9 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "checkpoint": training.checkpoint_pause,
     "whole-run": training.whole_run,
     "first-step": training.first_step,
-    "streams": live_streams.measure,
+    # As runctl's trainers pack ten steps a second, and with a report for every step.
+    "streams": partial(live_streams.measure, steps_per_report=5),
+    "unpacked-streams": partial(live_streams.measure, steps_per_report=1),
 }
 
 

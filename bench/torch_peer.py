@@ -7,11 +7,13 @@ import logging
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
+from torch.utils.data import DataLoader
 
 BATCH = 64
 EVALUATION_BATCH = 1000
@@ -40,8 +42,9 @@ def shuffled(data: Batch) -> Iterator[Batch]:
             yield data[0][rows], data[1][rows]
 
 
-def in_order(data: Batch) -> list[Batch]:
-    return list(zip(data[0].split(EVALUATION_BATCH), data[1].split(EVALUATION_BATCH), strict=True))
+def in_order(data: Batch) -> DataLoader[Any]:
+    batches: Any = list(zip(*(part.split(EVALUATION_BATCH) for part in data), strict=True))
+    return DataLoader(batches, batch_size=None)
 
 
 def network(model: str) -> nn.Module:
@@ -123,10 +126,10 @@ def with_lightning(arguments: argparse.Namespace) -> float:
         enable_progress_bar=False,
         enable_model_summary=False,
     )
-    trainer.fit(Classifier(), shuffled(train), [in_order(valid)])
+    trainer.fit(Classifier(), shuffled(train), in_order(valid))
     if validates:
         trainer.test(
-            dataloaders=[in_order(load(arguments.data, "t10k"))], ckpt_path="best", verbose=False
+            dataloaders=in_order(load(arguments.data, "t10k")), ckpt_path="best", verbose=False
         )
     return steps_per_second(starts)
 

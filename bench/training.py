@@ -75,7 +75,7 @@ def steps_per_second() -> Iterator[Figure]:
         for label, other, target in zip(
             ["Lightning", "tuned PyTorch"], others, targets, strict=True
         ):
-            work = f"The {name}, one thread"
+            work = f"The {name}, one compute thread"
             yield at_least(work, f"{own:.1f} steps/s", f"{label} {other:.1f}", own / other, target)
 
 

@@ -186,11 +186,11 @@ absl::Status Serve(EvaluatorMetrics& metrics, int slot, Connection& connection,
 
 absl::Status RunEvaluator(const DaemonOptions& options) {
   EvaluatorMetrics metrics;
-  metrics.slots.Set(self.slots());
   ABSL_ASSIGN_OR_RETURN(v1::Node self, DescribeDaemon(options));
   self.set_cuda(ml::IsBuiltWithCuda());
   std::vector<NodeLoop> loops = {
       std::bind_front(ServeWatches, options.connection, std::ref(metrics.idleness))};
+  metrics.slots.Set(self.slots());
   for (int slot = 0; slot < self.slots(); ++slot)
     loops.emplace_back(std::bind_front(Serve, std::ref(metrics), slot));
   return RunDaemon(options, self, metrics.registry, metrics.idleness, loops);

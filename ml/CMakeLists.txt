@@ -41,6 +41,7 @@ add_library(runctl_data STATIC
   metrics/counts.cc
   metrics/ranking.cc
   metrics/tally.cc
+  models/sparse_conv.cc
   optim/schedule.cc
   zip.cc)
 target_include_directories(runctl_data PUBLIC include)
@@ -54,6 +55,7 @@ add_library(runctl_ml STATIC
   autocast.cc
   device.cc
   models/cnn.cc
+  models/conv_block.cc
   models/layers.cc
   models/lstm.cc
   models/mlp.cc

@@ -51,6 +51,8 @@ runctl_test(ml runctl_data
   ml/table_test.cc)
 target_compile_definitions(ml_test PRIVATE RUNCTL_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/ml/samples")
 
+runctl_test(models runctl_ml ml/conv_block_test.cc)
+
 # For e2e/.
 add_library(test_plugin MODULE e2e/plugin/parts.cc)
 target_include_directories(test_plugin PRIVATE ../common/include ../ml/include)

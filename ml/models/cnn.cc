@@ -5,10 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "ATen/ops/conv2d.h"
-#include "ATen/ops/max_pool2d.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "ml/models/conv_block.h"
 #include "ml/models/layers.h"
 
 namespace runctl::ml {
@@ -33,13 +32,8 @@ class Cnn final : public BuiltinModel {
   Outputs Forward(const Batch& batch, Phase phase) override {
     // Channels-last is the faster layout on CPUs, and the layers pass it on.
     at::Tensor values = batch.inputs.clone(at::MemoryFormat::ChannelsLast);
-    for (size_t i = 0; i < convolutions_.size(); ++i) {
-      values = at::conv2d(values, convolutions_[i].weight, convolutions_[i].bias, /*stride=*/1,
-                          /*padding=*/1);
-      if (!norms_.empty()) values = norms_[i].Forward(values, phase);
-      // Pooling before the ReLU gives the same values with a quarter of the ReLU's work.
-      values = at::max_pool2d(values, 2).relu_();
-    }
+    for (size_t i = 0; i < convolutions_.size(); ++i)
+      values = ConvBlock(values, convolutions_[i], norms_.empty() ? nullptr : &norms_[i], phase);
     return {.logits = head_.Forward(values, phase)};
   }
 

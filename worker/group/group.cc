@@ -1,5 +1,7 @@
 #include "worker/group/group.h"
 
+#include <sched.h>
+
 #include <chrono>
 #include <cstdint>
 #include <utility>
@@ -25,6 +27,12 @@ namespace {
 // Leases and stall_timeout find the ranks that hang.
 constexpr std::chrono::hours kNoCollectiveTimeout(24 * 24);
 
+// Threads inherit it. Failure only costs speed.
+void SetSchedulingPolicy(int policy) {
+  const sched_param no_priority{};
+  sched_setscheduler(0, policy, &no_priority);
+}
+
 class C10dGroup final : public Group {
  public:
   explicit C10dGroup(int size) {
@@ -33,11 +41,16 @@ class C10dGroup final : public Group {
         c10d::TCPStoreOptions{.port = static_cast<uint16_t>(IntegerVariable("MASTER_PORT")),
                               .timeout = kNoCollectiveTimeout});
     const auto options = c10d::ProcessGroupGloo::Options::create(kNoCollectiveTimeout);
+    // Gloo's threads spin for a lock whose holder they have preempted, which batch threads never
+    // do.
+    const int policy = sched_getscheduler(0);
+    if (policy == SCHED_OTHER) SetSchedulingPolicy(SCHED_BATCH);
     options->devices.push_back(
         c10d::ProcessGroupGloo::createDeviceForHostname(GetEnv(kAddressVariable)));
     host_ = device_ = c10::make_intrusive<c10d::ProcessGroupGloo>(
         c10::make_intrusive<c10d::PrefixStore>("gloo", store), RankFromEnvironment(), size,
         options);
+    if (policy == SCHED_OTHER) SetSchedulingPolicy(policy);
 #ifdef USE_C10D_NCCL
     if (at::hasCUDA()) {
       const auto nccl = c10d::ProcessGroupNCCL::Options::create();

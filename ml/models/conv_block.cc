@@ -1,0 +1,99 @@
+#include "ml/models/conv_block.h"
+
+#include <tuple>
+
+#include "ATen/Parallel.h"
+#include "ATen/ops/constant_pad_nd.h"
+#include "ATen/ops/conv2d.h"
+#include "ATen/ops/convolution_backward.h"
+#include "ATen/ops/max_pool2d.h"
+#include "ATen/ops/max_pool2d_with_indices.h"
+#include "ATen/ops/max_unpool2d.h"
+#include "ATen/ops/threshold_backward.h"
+#include "ATen/ops/zeros_like.h"
+#include "c10/core/GradMode.h"
+#include "c10/core/impl/LocalDispatchKeySet.h"
+#include "ml/models/sparse_conv.h"
+#include "torch/csrc/autograd/custom_function.h"
+
+namespace runctl::ml {
+namespace {
+
+using torch::autograd::AutogradContext;
+using torch::autograd::variable_list;
+
+at::Tensor Convolve(const at::Tensor& inputs, const at::Tensor& weight, const at::Tensor& bias) {
+  return at::conv2d(inputs, weight, bias, /*stride=*/1, /*padding=*/1);
+}
+
+at::Tensor ChannelsLast(const at::Tensor& tensor) {
+  return tensor.permute({0, 2, 3, 1}).contiguous();
+}
+
+at::Tensor ChannelsFirst(const at::Tensor& tensor) { return tensor.permute({0, 3, 1, 2}); }
+
+// The block without a norm. Its backward pass skips the gradients that pooling and the ReLU zero.
+struct SparseBlock : torch::autograd::Function<SparseBlock> {
+  static at::Tensor forward(AutogradContext* context, const at::Tensor& inputs,
+                            const at::Tensor& weight, const at::Tensor& bias) {
+    auto [outputs, winners] = at::max_pool2d_with_indices(Convolve(inputs, weight, bias), 2);
+    context->save_for_backward({inputs, weight, winners, outputs.relu_()});
+    return outputs;
+  }
+
+  static variable_list backward(AutogradContext* context, const variable_list& of_outputs) {
+    const variable_list saved = context->get_saved_variables();
+    const auto& [inputs, weight, winners] = std::tie(saved[0], saved[1], saved[2]);
+    const at::Tensor gradient = at::threshold_backward(of_outputs[0], saved[3], 0);
+    // A plug-in's step wants to differentiate this pass too.
+    if (c10::GradMode::is_enabled()) {
+      auto [of_inputs, of_weight, of_bias] = at::convolution_backward(
+          at::max_unpool2d(gradient, winners, inputs.sizes().slice(2)), inputs, weight,
+          weight.sizes().slice(0, 1), {1, 1}, {1, 1}, {1, 1}, false, {0, 0}, 1, {true, true, true});
+      return {of_inputs, of_weight, of_bias};
+    }
+    const at::Tensor padded = ChannelsLast(at::constant_pad_nd(inputs, {1, 1, 1, 1}));
+    const at::Tensor filters = ChannelsLast(weight);
+    const at::Tensor amounts = ChannelsLast(gradient);
+    const at::Tensor places = ChannelsLast(winners);
+    const at::Tensor of_padded = inputs.requires_grad() ? at::zeros_like(padded) : at::Tensor();
+    const at::Tensor of_filters = at::zeros_like(filters);
+    AddGradients({.images = inputs.size(0),
+                  .height = inputs.size(2),
+                  .width = inputs.size(3),
+                  .channels = inputs.size(1),
+                  .filters = weight.size(0),
+                  .pooled = gradient.size(2) * gradient.size(3),
+                  .padded_input = padded.const_data_ptr<float>(),
+                  .weight = filters.const_data_ptr<float>(),
+                  .gradient = amounts.const_data_ptr<float>(),
+                  .winners = places.const_data_ptr<int64_t>(),
+                  .padded_input_gradient =
+                      of_padded.defined() ? of_padded.mutable_data_ptr<float>() : nullptr,
+                  .weight_gradient = of_filters.mutable_data_ptr<float>()});
+    return {of_padded.defined() ? ChannelsFirst(of_padded.slice(1, 1, -1).slice(2, 1, -1))
+                                : at::Tensor(),
+            ChannelsFirst(of_filters).contiguous(), amounts.flatten(0, 2).sum(0)};
+  }
+};
+
+// It has one thread and knows only floats.
+bool SparseBlockFits(const at::Tensor& inputs) {
+  return c10::GradMode::is_enabled() && inputs.is_cpu() && inputs.scalar_type() == at::kFloat &&
+         at::get_num_threads() == 1 &&
+         c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::AutocastCPU);
+}
+
+}  // namespace
+
+at::Tensor ConvBlock(const at::Tensor& inputs, const Layer& convolution, const BatchNorm* norm,
+                     Phase phase) {
+  if (norm == nullptr && SparseBlockFits(inputs))
+    return SparseBlock::apply(inputs, convolution.weight, convolution.bias);
+  at::Tensor values = Convolve(inputs, convolution.weight, convolution.bias);
+  if (norm != nullptr) values = norm->Forward(values, phase);
+  // Pooling before the ReLU gives the same values with a quarter of the ReLU's work.
+  return at::max_pool2d(values, 2).relu_();
+}
+
+}  // namespace runctl::ml
