@@ -57,6 +57,8 @@ class Mlflow(ExitStack):
                 "HOME": str(folder),
                 "MLFLOW_DISABLE_TELEMETRY": "true",
                 "DO_NOT_TRACK": "true",
+                # With the default pool, 64 clients time out.
+                "MLFLOW_SQLALCHEMYSTORE_POOL_SIZE": "100",
                 "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
             },
             stdout=subprocess.DEVNULL,

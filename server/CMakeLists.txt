@@ -2,6 +2,7 @@
 add_library(runctl_coordinator STATIC
   coordinator/artifacts.cc
   coordinator/attach.cc
+  coordinator/bundles.cc
   coordinator/changes.cc
   coordinator/checkup.cc
   coordinator/confusions.cc

@@ -13,6 +13,7 @@
 #include "common/spec/kind.h"
 #include "common/text.h"
 #include "common/unicode.h"
+#include "server/coordinator/bundles.h"
 #include "server/coordinator/confusions.h"
 #include "server/coordinator/exits.h"
 #include "server/coordinator/run_change.h"
@@ -234,13 +235,15 @@ void UpdateSpeed(store::RunRow& run, int64_t new_steps, double trained_seconds) 
   run.steps_per_second = std::lerp(run.steps_per_second.value_or(speed), speed, weight);
 }
 
-absl::Status StoreReport(RunChange& change, const v1::Report& report, const Probes& probes) {
+absl::Status StoreBundle(RunChange& change, const Bundle& bundle, const Probes& probes) {
+  const v1::Report& report = bundle.report();
+  const int64_t first = bundle.parts.front().report.sequence();
   store::RunRow& run = change.run();
   const store::AttemptRow attempt = change.attempt();
   if (report.sequence() <= attempt.sequence) return absl::OkStatus();
-  if (report.sequence() != attempt.sequence + 1) {
+  if (first != attempt.sequence + 1) {
     return absl::FailedPreconditionError(
-        absl::StrCat("report ", report.sequence(), " came before report ", attempt.sequence + 1));
+        absl::StrCat("report ", first, " came before report ", attempt.sequence + 1));
   }
   store::SetSequence(change.db(), run.key, run.attempt, report.sequence());
   const int64_t step_before = run.step;
@@ -248,6 +251,15 @@ absl::Status StoreReport(RunChange& change, const v1::Report& report, const Prob
   UpdateSpeed(run, run.step - step_before, report.trained_seconds());
   if (report.saved().seconds() > 0) probes.on_checkpoint(absl::Seconds(report.saved().seconds()));
   return absl::OkStatus();
+}
+
+std::vector<absl::Status> StoreBundles(Coordinator& coordinator, std::span<const Bundle> bundles) {
+  return coordinator.ChangeRuns(
+      bundles.size(),
+      [&](size_t i, store::Db& db) { return RunOfLiveAttempt(db, bundles[i].parts[0].attempt); },
+      [&](size_t i, RunChange& change) {
+        return StoreBundle(change, bundles[i], coordinator.probes());
+      });
 }
 
 }  // namespace
@@ -262,12 +274,19 @@ std::vector<absl::Status> StoreReports(Coordinator& coordinator,
   // Heartbeats wait behind this write, however long the writer is held.
   coordinator.liveness().SetListening(false);
   const absl::Cleanup listen = [&] { coordinator.liveness().SetListening(true); };
-  return coordinator.ChangeRuns(
-      deliveries.size(),
-      [&](size_t i, store::Db& db) { return RunOfLiveAttempt(db, deliveries[i].attempt); },
-      [&](size_t i, RunChange& change) {
-        return StoreReport(change, deliveries[i].report, coordinator.probes());
-      });
+  const std::vector<Bundle> bundles = MakeBundles(deliveries);
+  const std::vector<absl::Status> stored = StoreBundles(coordinator, bundles);
+  // What failed goes again part by part, so that each report fares as it would alone.
+  std::vector<Bundle> again;
+  for (size_t i = 0; i < bundles.size(); ++i) {
+    for (size_t part = 0; !stored[i].ok() && part < bundles[i].parts.size(); ++part)
+      again.push_back({.parts = bundles[i].parts.subspan(part, 1)});
+  }
+  const std::vector<absl::Status> retried = StoreBundles(coordinator, again);
+  std::vector<absl::Status> results(deliveries.size());
+  for (size_t i = 0; i < again.size(); ++i)
+    results[again[i].parts.data() - deliveries.data()] = retried[i];
+  return results;
 }
 
 absl::Status NoteHeartbeat(Coordinator& coordinator, const v1::AttemptId& attempt,

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <deque>
+
 #include "server/coordinator/submissions.h"
 #include "server/coordinator/user_actions.h"
 #include "tests/server/coordinator/fixture.h"
@@ -6,6 +9,7 @@
 namespace runctl::test {
 namespace {
 
+using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::SizeIs;
@@ -83,6 +87,33 @@ TEST_F(AttemptsTest, ARestartedServerGivesEveryLeaseAFullTerm) {
   RestartServer();
   Pass(kLease);
   EXPECT_EQ(RenewAttempt(attempt_), absl::OkStatus());
+}
+
+TEST_F(AttemptsTest, ReportsThatComeTogetherFareAsTheyWouldAlone) {
+  Begin();
+  const server::LeaseId lease = Must(server::RenewLease(coordinator(), attempt_));
+  // Each is a report's number and its one step. Returns the codes of the results.
+  const auto send = [&](const std::vector<std::pair<int64_t, int64_t>>& numbered) {
+    std::deque<v1::Report> reports;
+    std::vector<server::Delivery> deliveries;
+    for (const auto& [sequence, step] : numbered) {
+      reports.emplace_back(StatsReport({{step, 0.5}})).set_sequence(sequence);
+      deliveries.push_back({.lease = lease, .attempt = attempt_, .report = reports.back()});
+    }
+    std::vector<absl::StatusCode> codes;
+    std::ranges::transform(server::StoreReports(coordinator(), deliveries),
+                           std::back_inserter(codes), &absl::Status::code);
+    return codes;
+  };
+  using enum absl::StatusCode;
+  EXPECT_THAT(send({{1, 1}, {2, 2}, {3, 3}}), ElementsAre(kOk, kOk, kOk));
+  EXPECT_EQ(directive().acknowledged(), 3);
+  EXPECT_THAT(send({{2, 2}, {3, 3}, {4, 4}}), ElementsAre(kOk, kOk, kOk));
+  EXPECT_THAT(send({{5, 5}, {6, 5}, {7, 7}}),
+              ElementsAre(kOk, kInvalidArgument, kFailedPrecondition));
+  EXPECT_EQ(directive().acknowledged(), 5);
+  EXPECT_EQ(Series(run_, "train/loss"),
+            (History{{1, 0.5}, {2, 0.5}, {3, 0.5}, {4, 0.5}, {5, 0.5}}));
 }
 
 TEST_F(AttemptsTest, NoLeaseExpiresWhileTheStreamsAreNotRead) {
