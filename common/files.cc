@@ -89,6 +89,14 @@ absl::Status CreateFolders(const std::string& path, mode_t mode) {
   return SyncPath(parent);
 }
 
+absl::Status CreateFoldersIn(const std::string& base, const std::string& path) {
+  if (path.size() <= base.size() || Exists(path)) return absl::OkStatus();
+  const std::string parent = ParentPath(path);
+  ABSL_RETURN_IF_ERROR(CreateFoldersIn(base, parent));
+  if (mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) return FileError("create", path);
+  return SyncPath(parent);
+}
+
 absl::Status RemoveTree(const std::string& path) {
   std::error_code error;
   // An entry that vanishes under remove_all makes it give up; another thread is at the same work.

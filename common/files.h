@@ -65,6 +65,8 @@ absl::Status WriteFileAtomically(const std::string& path, std::string_view data,
 
 // Like mkdir -p, and durable. `mode` is for the last folder.
 absl::Status CreateFolders(const std::string& path, mode_t mode = 0777);
+// The same for a path inside `base`, which it never makes: that may be a mount that has gone.
+absl::Status CreateFoldersIn(const std::string& base, const std::string& path);
 
 // Like rm -rf. Several threads may remove the same tree.
 absl::Status RemoveTree(const std::string& path);

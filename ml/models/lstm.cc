@@ -11,6 +11,7 @@
 #include "ATen/ops/lstm.h"
 #include "ATen/ops/where.h"
 #include "absl/strings/str_cat.h"
+#include "c10/core/impl/LocalDispatchKeySet.h"
 #include "ml/models/layers.h"
 
 namespace runctl::ml {
@@ -75,6 +76,8 @@ class Lstm final : public BuiltinModel {
 
   at::Tensor Run(const std::vector<at::Tensor>& weights, const at::Tensor& inputs,
                  bool training) const {
+    // Under autocast libtorch asks for a bf16 kernel, which processors without AVX-512 lack.
+    const c10::impl::ExcludeDispatchKeyGuard in_fp32(c10::DispatchKey::AutocastCPU);
     const at::Tensor start = inputs.new_zeros({1, inputs.size(0), hidden_});
     return std::get<0>(at::lstm(inputs, {start, start}, weights, /*has_biases=*/true,
                                 /*num_layers=*/1, /*dropout=*/0, training, /*bidirectional=*/false,

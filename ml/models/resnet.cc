@@ -58,6 +58,13 @@ class Resnet final : public BuiltinModel {
 
     at::Tensor Forward(const at::Tensor& inputs, Phase phase) const {
       const int64_t padding = weight.size(2) / 2;
+      // On AVX2, oneDNN's backward pass of a strided 1x1 convolution writes past its buffer when
+      // there are few channels. Leaving out the pixels first gives the same values.
+      if (padding == 0) {
+        const at::Tensor taken = inputs.slice(2, 0, {}, stride).slice(3, 0, {}, stride);
+        return norm.Forward(at::conv2d(taken.contiguous(at::MemoryFormat::ChannelsLast), weight),
+                            phase);
+      }
       return norm.Forward(at::conv2d(inputs, weight, /*bias=*/{}, stride, padding), phase);
     }
   };

@@ -84,7 +84,7 @@ absl::StatusOr<v1::UploadDataResponse> UploadData(Coordinator& coordinator,
     if (piece.offset() < 0 || piece.offset() > TreeBytes(path))
       return absl::InvalidArgumentError(absl::StrCat("a piece of ", Quote(piece.path()),
                                                      " is missing before offset ", piece.offset()));
-    ABSL_RETURN_IF_ERROR(CreateFolders(ParentPath(path)));
+    ABSL_RETURN_IF_ERROR(CreateFoldersIn(coordinator.artifacts().root(), ParentPath(path)));
     ABSL_ASSIGN_OR_RETURN(const Fd file, OpenFile(path, O_WRONLY | O_CREAT));
     if (lseek(file.get(), piece.offset(), SEEK_SET) < 0) return FileError("write", path);
     ABSL_RETURN_IF_ERROR(WriteAll(file.get(), piece.data(), path));

@@ -7,7 +7,9 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "common/files.h"
 #include "tests/support/status.h"
+#include "tests/support/temp_dir.h"
 
 namespace runctl::test {
 namespace {
@@ -134,6 +136,15 @@ int BrokenPromises(int skipped_sync = -1) {
 
 TEST(PublishTest, APowerLossAtAnyStepLeavesTheFolderWholeOrUnreported) {
   EXPECT_EQ(BrokenPromises(), 0);
+}
+
+TEST(PublishTest, ABaseThatHasGoneIsNotMadeAgain) {
+  const TempDir dir;
+  EXPECT_TRUE(absl::IsNotFound(CreateFoldersIn(dir / "base", dir / "base/a/b")));
+  EXPECT_FALSE(Exists(dir / "base"));
+  Must(CreateFolders(dir / "base"));
+  Must(CreateFoldersIn(dir / "base", dir / "base/a/b"));
+  EXPECT_TRUE(Exists(dir / "base/a/b"));
 }
 
 TEST(PublishTest, EachOfTheFiveSyncsIsNeeded) {

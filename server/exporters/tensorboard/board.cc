@@ -150,6 +150,7 @@ std::map<std::string_view, std::vector<tb::Event>> Board::TakeEvents(const News&
 
 absl::Status Board::Append(std::string_view split, std::span<const tb::Event> events) {
   if (!files_.contains(split)) {
+    ABSL_RETURN_IF_ERROR(CreateFoldersIn(coordinator_.artifacts().Runs(), Folder(split)));
     ABSL_ASSIGN_OR_RETURN(EventFile file, EventFile::Start(Folder(split), coordinator_.Now()));
     files_.emplace(split, std::move(file));
   }

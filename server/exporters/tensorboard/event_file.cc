@@ -39,7 +39,6 @@ absl::StatusOr<EventFile> EventFile::Start(const std::string& folder, absl::Time
     // The Python loader never gets past a file that vanishes while it is reading.
     ABSL_RETURN_IF_ERROR(OpenFile(absl::StrCat(folder, "/", name), O_WRONLY | O_TRUNC).status());
   }
-  ABSL_RETURN_IF_ERROR(CreateFolders(folder));
   EventFile file(absl::StrCat(folder, "/", kEventFilePrefix, number));
   ABSL_RETURN_IF_ERROR(OpenFile(file.path_, O_WRONLY | O_CREAT).status());
   std::array<tb::Event, 2> head;

@@ -17,7 +17,8 @@ namespace tb = tensorboard::v1;
 // The one event file of a folder that is not empty. After an error, start another.
 class EventFile {
  public:
-  // Empties the earlier files. A TensorBoard that is watching forgets what they held.
+  // Empties the earlier files of the folder, which must exist. A TensorBoard that is watching
+  // forgets what they held.
   static absl::StatusOr<EventFile> Start(const std::string& folder, absl::Time now);
 
   absl::Status Append(std::span<const tb::Event> events) const;
