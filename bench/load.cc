@@ -64,7 +64,7 @@ class Trainer final : public grpc::ClientBidiReactor<v1::TrainRequest, v1::Train
   }
 
   // Returns each acknowledged report's wait in seconds, once there will be no more.
-  const std::vector<float>& AwaitEnd() {
+  std::vector<float> AwaitEnd() {
     const absl::MutexLock lock(mutex_, absl::Condition(&over_));
     return waits_;
   }
@@ -74,31 +74,6 @@ class Trainer final : public grpc::ClientBidiReactor<v1::TrainRequest, v1::Train
     RemoveHold();
     const absl::MutexLock lock(mutex_, absl::Condition(&done_));
     return status_;
-  }
-
- private:
-  void OfferLocked(absl::Time due) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    if (std::ssize(waits_) + std::ssize(due_) < load_.reports) due_.push_back(due);
-    WriteOn();
-  }
-
-  void WriteOn() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    if (writing_ || over_ || sent_ == std::ssize(waits_) + std::ssize(due_)) return;
-    const int64_t now = absl::ToUnixMillis(absl::Now());
-    v1::Report::Stats& stats = *request_.mutable_report()->mutable_stats();
-    stats.Clear();
-    for (int i = 0; i < load_.series; ++i) {
-      v1::Points& points = *stats.add_series();
-      points.set_name(absl::StrCat("train/m", i));
-      for (int step = 1; step <= load_.steps; ++step) {
-        points.add_steps((sent_ * load_.steps) + step);
-        points.add_times_ms(now);
-        points.add_values(std::uniform_real_distribution<float>()(random_));
-      }
-    }
-    request_.mutable_report()->set_sequence(++sent_);
-    writing_ = true;
-    StartWrite(&request_);
   }
 
   void OnWriteDone(bool ok) override {
@@ -124,6 +99,31 @@ class Trainer final : public grpc::ClientBidiReactor<v1::TrainRequest, v1::Train
     const absl::MutexLock lock(mutex_);
     status_ = status;
     done_ = true;
+  }
+
+ private:
+  void OfferLocked(absl::Time due) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (std::ssize(waits_) + std::ssize(due_) < load_.reports) due_.push_back(due);
+    WriteOn();
+  }
+
+  void WriteOn() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (writing_ || over_ || sent_ == std::ssize(waits_) + std::ssize(due_)) return;
+    const int64_t now = absl::ToUnixMillis(absl::Now());
+    v1::Report::Stats& stats = *request_.mutable_report()->mutable_stats();
+    stats.Clear();
+    for (int i = 0; i < load_.series; ++i) {
+      v1::Points& points = *stats.add_series();
+      points.set_name(absl::StrCat("train/m", i));
+      for (int step = 1; step <= load_.steps; ++step) {
+        points.add_steps((sent_ * load_.steps) + step);
+        points.add_times_ms(now);
+        points.add_values(std::uniform_real_distribution<float>()(random_));
+      }
+    }
+    request_.mutable_report()->set_sequence(++sent_);
+    writing_ = true;
+    StartWrite(&request_);
   }
 
   const Load& load_;

@@ -38,12 +38,12 @@ def split(folder: Path) -> tuple[Batch, Batch]:
 
 def shuffled(data: Batch) -> Iterator[Batch]:
     while True:
-        for rows in torch.randperm(len(data[1])).split(BATCH):
+        for rows in torch.split(torch.randperm(len(data[1])), BATCH):
             yield data[0][rows], data[1][rows]
 
 
 def in_order(data: Batch) -> DataLoader[Any]:
-    batches: Any = list(zip(*(part.split(EVALUATION_BATCH) for part in data), strict=True))
+    batches: Any = list(zip(*(torch.split(part, EVALUATION_BATCH) for part in data), strict=True))
     return DataLoader(batches, batch_size=None)
 
 

@@ -42,7 +42,7 @@ class Lstm final : public BuiltinModel {
     // That keeps the fused kernel, which packed sequences do not have.
     const at::Tensor positions = at::arange(is_token.size(1), batch.lengths.options());
     const at::Tensor from_end = batch.lengths.unsqueeze(1).sub(1).sub(positions);
-    const at::Tensor mirror = from_end.where(is_token, positions).unsqueeze(2);
+    const at::Tensor mirror = from_end.where(from_end.ge(0), positions).unsqueeze(2);
     const auto reversed = [&](const at::Tensor& values) {
       return values.gather(1, mirror.expand_as(values));
     };

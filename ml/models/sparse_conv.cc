@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 namespace runctl::ml {
@@ -24,7 +25,8 @@ struct FilterPass {
   float* weight_gradient = nullptr;
 };
 
-using Lanes [[gnu::vector_size(32)]] = float;
+constexpr int kLanes = 8;
+using Lanes [[gnu::vector_size(kLanes * sizeof(float))]] = float;
 
 template <typename Unit>
 [[gnu::always_inline]] inline void AddProduct(Unit& sum, float factor, const float* from) {
@@ -45,7 +47,7 @@ template <typename Unit>
 // column. A strip of the filter stays in registers while the patches go by.
 template <typename Unit, int kUnits>
 [[gnu::always_inline]] inline int64_t AddStrips(const FilterPass pass, int64_t column) {
-  constexpr int64_t kFloats = sizeof(Unit) / sizeof(*pass.image);
+  constexpr int64_t kFloats = std::is_same_v<Unit, Lanes> ? kLanes : 1;
   for (; column + (kUnits * kFloats) <= pass.row; column += kUnits * kFloats) {
     const auto at = [&](int unit, int64_t stride) {
       return (unit / kUnits * stride) + column + (unit % kUnits * kFloats);

@@ -33,11 +33,11 @@ class TrainCall final : public grpc::ServerBidiReactor<v1::TrainRequest, v1::Tra
   // The last call that its owner makes: after what was sent has left, it deletes itself.
   void End(const absl::Status& status);
 
- private:
   void OnReadDone(bool ok) override;
   void OnWriteDone(bool ok) override;
   void OnDone() override;
 
+ private:
   void ReadOn() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void WriteOn() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 

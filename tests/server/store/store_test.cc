@@ -220,7 +220,7 @@ TEST_F(StoreTest, AnOutlineKeepsEverySpikeAndForgetsWhatWasTruncated) {
       const std::vector<Point> outline = Outline(db, whole, at_least);
       EXPECT_EQ(Bits(Outline(db, cut, at_least)), Bits(outline));
       EXPECT_THAT(outline.size(),
-                  testing::AllOf(testing::Ge(at_least), testing::Le(16 * at_least + 300)));
+                  testing::AllOf(testing::Ge(at_least), testing::Le((16 * at_least) + 300)));
       EXPECT_TRUE(std::ranges::is_sorted(outline, {}, &Point::step));
       for (const size_t i : {0, 77, 50'000, 99'990, 99'999})
         EXPECT_EQ(std::ranges::count(outline, points[i].step, &Point::step), 1) << i;
