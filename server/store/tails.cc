@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
+#include "absl/hash/hash.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "server/store/chunks.h"
 
@@ -13,6 +14,11 @@ namespace {
 
 // With the row's header, it fills a page. A row that keeps its size is overwritten in place.
 constexpr size_t kTailBytes = 4000;
+
+// It differs from tail to tail, or runs that started together would all move theirs in one commit.
+size_t TailLimit(int64_t run, std::string_view tail) {
+  return kTailBytes - (absl::HashOf(run, tail.substr(0, 16)) % (kTailBytes / 2));
+}
 
 void AppendVarint(std::string& bytes, uint64_t value) {
   std::array<uint8_t, 10> buffer{};
@@ -60,7 +66,7 @@ void TailPiece::Add(int64_t series, std::span<const Point> points) {
 void AppendToTail(Db& db, int64_t run, const TailPiece& piece) {
   Blob tail = LoadTail(db, run);
   tail.bytes += piece.bytes();
-  if (tail.bytes.size() > kTailBytes) {
+  if (tail.bytes.size() > TailLimit(run, tail.bytes)) {
     MoveToChunks(db, run, tail.bytes);
     return;
   }
