@@ -34,11 +34,11 @@ def ingest() -> Iterator[Figure]:
             partial(points_per_second, 1, 100, 5000, IN_FLIGHT),
             partial(points_per_second, 1, 100, 1000, 1),
             *(
-                partial(mlflow.ingest, [batches(IN_FLIGHT // n, SERIES, 100)] * n)
+                partial(mlflow.ingest, [batches(4 * IN_FLIGHT // n, SERIES, 100)] * n)
                 for n in (1, 2, IN_FLIGHT)
             ),
             partial(points_per_second, 64, 1, 500, 1),
-            partial(mlflow.ingest, [batches(4, SERIES, 1)] * 64),
+            partial(mlflow.ingest, [batches(20, SERIES, 1)] * 64),
         )
     rates = "{:,.0f} points/s", "MLflow {:,.0f}"
     for work, ours, theirs, target in [

@@ -160,4 +160,9 @@ def first_step() -> Iterator[Figure]:
             return Client().metrics(run)["train/loss"].times[0] - start
 
         (took,) = in_turn(measure, rounds=9)
-    yield Figure("Submit to first step", f"{took:.2f} s", target="1 s", met=took < 1)
+    yield Figure(
+        "Submit to first step, on a table of 1,000 rows",
+        f"{took:.2f} s",
+        target="1 s",
+        met=took < 1,
+    )
