@@ -97,6 +97,12 @@ absl::Status CreateFoldersIn(const std::string& base, const std::string& path) {
   return SyncPath(parent);
 }
 
+absl::Status CreateRunFolders(const std::string& path) {
+  constexpr std::string_view kRuns = "/runs/";
+  const size_t runs = path.rfind(kRuns);
+  return CreateFoldersIn(path.substr(0, runs == std::string::npos ? 0 : runs + kRuns.size()), path);
+}
+
 absl::Status RemoveTree(const std::string& path) {
   std::error_code error;
   // An entry that vanishes under remove_all makes it give up; another thread is at the same work.
@@ -113,6 +119,16 @@ std::vector<std::string> ListFolder(const std::string& path) {
     names.push_back(entry->path().filename());
   }
   std::ranges::sort(names);
+  return names;
+}
+
+std::vector<std::string> ListTree(const std::string& path) {
+  std::vector<std::string> names;
+  for (const std::string& name : ListFolder(path)) {
+    for (const std::string& below : ListTree(absl::StrCat(path, "/", name)))
+      names.push_back(absl::StrCat(name, "/", below));
+    names.push_back(name);
+  }
   return names;
 }
 

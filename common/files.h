@@ -67,12 +67,17 @@ absl::Status WriteFileAtomically(const std::string& path, std::string_view data,
 absl::Status CreateFolders(const std::string& path, mode_t mode = 0777);
 // The same for a path inside `base`, which it never makes: that may be a mount that has gone.
 absl::Status CreateFoldersIn(const std::string& base, const std::string& path);
+// The same for ARTIFACTS/runs/ID/..., whose base is `runs`: daemons know the artifacts by it.
+absl::Status CreateRunFolders(const std::string& path);
 
 // Like rm -rf. Several threads may remove the same tree.
 absl::Status RemoveTree(const std::string& path);
 
 // The names in a folder, sorted; none if it cannot be read.
 std::vector<std::string> ListFolder(const std::string& path);
+
+// The files and folders below a folder, by their paths from there. A folder follows its contents.
+std::vector<std::string> ListTree(const std::string& path);
 
 // The size of a file, or of all files below a folder; 0 if it does not exist.
 int64_t TreeBytes(const std::string& path);

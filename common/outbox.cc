@@ -58,7 +58,7 @@ void Outbox::Drain() {
 
 absl::Status Outbox::Spill(const std::string& message) {
   if (!file_.valid()) {
-    ABSL_RETURN_IF_ERROR(CreateFolders(spill_dir_));
+    ABSL_RETURN_IF_ERROR(CreateRunFolders(spill_dir_));
     const std::string path = absl::StrCat(spill_dir_, "/spill-", UniqueId());
     ABSL_ASSIGN_OR_RETURN(file_, OpenFile(path, O_RDWR | O_CREAT | O_EXCL, 0600));
     unlink(path.c_str());

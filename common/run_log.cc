@@ -54,7 +54,7 @@ std::string RunLog::WithTail(std::string_view what) const {
 
 absl::Status RunLog::Write(std::string_view output) {
   if (!file_.valid()) {
-    ABSL_RETURN_IF_ERROR(CreateFolders(ParentPath(path_)));
+    ABSL_RETURN_IF_ERROR(CreateRunFolders(ParentPath(path_)));
     ABSL_ASSIGN_OR_RETURN(file_, OpenFile(path_, O_WRONLY | O_CREAT | O_TRUNC));
   }
   return WriteAll(file_.get(), output, path_);

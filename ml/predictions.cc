@@ -138,7 +138,7 @@ absl::Status WritePredictions(Network& network, const Encoder& encoder, const Da
   // An evaluator that has lost its lease may be writing the same file.
   const std::string partial = absl::StrCat(path, ".partial-", UniqueId(4));
   const absl::Cleanup discard = [&] { unlink(partial.c_str()); };
-  ABSL_RETURN_IF_ERROR(CreateFolders(ParentPath(path)));
+  ABSL_RETURN_IF_ERROR(CreateRunFolders(ParentPath(path)));
   Spool file(partial);
   ABSL_RETURN_IF_ERROR(
       Predict(network, encoder, rows, options, [&](const Prediction& made) -> absl::Status {

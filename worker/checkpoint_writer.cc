@@ -26,7 +26,7 @@ size_t SizeOf(const ml::Checkpoint& checkpoint) {
 
 absl::StatusOr<ml::Written> WriteInto(const std::string& folder, const CheckpointName& name,
                                       const ml::Checkpoint& checkpoint) {
-  ABSL_RETURN_IF_ERROR(CreateFolders(folder));
+  ABSL_RETURN_IF_ERROR(CreateRunFolders(folder));
   return ml::WriteCheckpoint(FileSystem::Real(), absl::StrCat(folder, "/", name.ToString()),
                              checkpoint);
 }

@@ -24,7 +24,7 @@ absl::Status Saver::Save(v1::Report::Saved saved) {
       attempt_.assignment.checkpoints_dir(), "/",
       CheckpointName{.step = saved.step(), .attempt = attempt_.id.number()}.ToString());
   const std::string staging = absl::StrCat(path, kUnpublishedSuffix);
-  ABSL_RETURN_IF_ERROR(CreateFolders(staging));
+  ABSL_RETURN_IF_ERROR(CreateRunFolders(staging));
   write_(staging);
   if (ListFolder(staging).empty())
     return absl::InvalidArgumentError("RunOptions::save wrote nothing into its folder");

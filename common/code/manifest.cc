@@ -25,15 +25,18 @@ absl::Status Verify(const std::string& path, uint32_t expected,
   return absl::DataLossError(absl::StrCat(path, " does not match its checksum"));
 }
 
-absl::Status ListBelow(const std::string& folder, const std::string& prefix,
-                       v1::ScriptManifest& manifest) {
-  for (const std::string& name : ListFolder(folder)) {
+}  // namespace
+
+uint32_t Crc32(std::string_view data, uint32_t before) {
+  return crc32_z(before, reinterpret_cast<const Bytef*>(data.data()), data.size());
+}
+
+absl::Status ListScriptFiles(const std::string& folder, v1::ScriptManifest& manifest) {
+  for (const std::string& name : ListTree(folder)) {
     const std::string path = absl::StrCat(folder, "/", name);
-    if (IsFolder(path)) {
-      ABSL_RETURN_IF_ERROR(ListBelow(path, absl::StrCat(prefix, name, "/"), manifest));
-    } else {
+    if (!IsFolder(path)) {
       v1::ScriptManifest::File& file = *manifest.add_files();
-      file.set_path(prefix + name);
+      file.set_path(name);
       ABSL_RETURN_IF_ERROR(ReadInPieces(path, [&](std::string_view piece) {
         file.set_bytes(file.bytes() + std::ssize(piece));
         file.set_crc32(Crc32(piece, file.crc32()));
@@ -43,16 +46,6 @@ absl::Status ListBelow(const std::string& folder, const std::string& prefix,
     ABSL_RETURN_IF_ERROR(SyncPath(path));
   }
   return absl::OkStatus();
-}
-
-}  // namespace
-
-uint32_t Crc32(std::string_view data, uint32_t before) {
-  return crc32_z(before, reinterpret_cast<const Bytef*>(data.data()), data.size());
-}
-
-absl::Status ListScriptFiles(const std::string& folder, v1::ScriptManifest& manifest) {
-  return ListBelow(folder, "", manifest);
 }
 
 absl::StatusOr<uint32_t> PublishScriptCheckpoint(const std::string& path,

@@ -30,7 +30,6 @@ bool StaysInside(std::string_view path) {
 }
 
 absl::Status Unpack(const v1::Snapshot::File& file, const std::string& path) {
-  ABSL_RETURN_IF_ERROR(CreateFolders(ParentPath(path)));
   if (!file.link().empty()) {
     return symlink(file.link().c_str(), path.c_str()) == 0 ? absl::OkStatus()
                                                            : FileError("create", path);
@@ -92,11 +91,12 @@ absl::Status UnpackSnapshot(const v1::Snapshot& snapshot, const std::string& fol
   ABSL_RETURN_IF_ERROR(CheckSnapshot(snapshot));
   const std::string staging = absl::StrCat(folder, ".tmp-", UniqueId(4));
   const absl::Cleanup remove = [&] { RemoveTree(staging).IgnoreError(); };
-  ABSL_RETURN_IF_ERROR(CreateFolders(staging));
+  ABSL_RETURN_IF_ERROR(CreateRunFolders(staging));
   std::set<std::string> folders;
   for (const v1::Snapshot::File& file : snapshot.files()) {
     if (!still_wanted()) return absl::CancelledError("the code is no longer needed");
     const std::string path = absl::StrCat(staging, "/", file.path());
+    ABSL_RETURN_IF_ERROR(CreateFoldersIn(staging, ParentPath(path)));
     ABSL_RETURN_IF_ERROR(Unpack(file, path));
     folders.insert(ParentPath(path));
   }

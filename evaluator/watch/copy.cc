@@ -13,9 +13,11 @@ namespace runctl::evaluator {
 namespace {
 
 // A hard link would not do: torch.save writes over a file in place. Returns the checksum.
-absl::StatusOr<uint32_t> CopyFile(const std::string& from, const std::string& to,
-                                  absl::FunctionRef<bool()> still_wanted) {
-  ABSL_RETURN_IF_ERROR(CreateFolders(ParentPath(to)));
+absl::StatusOr<uint32_t> CopyFile(const std::string& from, const std::string& staging,
+                                  const std::string& name, absl::FunctionRef<bool()> still_wanted) {
+  const std::string to = absl::StrCat(staging, "/", name);
+  ABSL_RETURN_IF_ERROR(CreateRunFolders(staging));
+  ABSL_RETURN_IF_ERROR(CreateFoldersIn(staging, ParentPath(to)));
   ABSL_ASSIGN_OR_RETURN(const Fd file, OpenFile(to, O_WRONLY | O_CREAT | O_TRUNC));
   uint32_t crc = 0;
   ABSL_RETURN_IF_ERROR(ReadInPieces(from, [&](std::string_view piece) {
@@ -42,8 +44,7 @@ absl::StatusOr<v1::Report::Saved> CopyCheckpoint(const std::string& folder, cons
   absl::Status copied;
   for (const FileStamp& source : stamp) {
     const absl::StatusOr<uint32_t> crc =
-        CopyFile(absl::StrCat(folder, "/", source.path), absl::StrCat(staging, "/", source.path),
-                 still_wanted);
+        CopyFile(absl::StrCat(folder, "/", source.path), staging, source.path, still_wanted);
     if (copied = crc.status(); !copied.ok()) break;
     v1::ScriptManifest::File& file = *manifest.add_files();
     file.set_path(source.path);

@@ -88,7 +88,7 @@ absl::StatusOr<Cache::Entry> Cache::Find(const std::string& key) const {
 
 absl::StatusOr<Cache::Entry> Cache::Get(const std::string& key, Build build) const {
   if (absl::StatusOr<Entry> entry = Find(key); entry.ok()) return entry;
-  ABSL_RETURN_IF_ERROR(CreateFolders(folder_));
+  ABSL_RETURN_IF_ERROR(CreateFoldersIn(ParentPath(folder_), folder_));
   const std::string lock_path = absl::StrCat(folder_, "/", key, ".lock");
   const Fd lock = AwaitLock(lock_path);
   const absl::Cleanup unlock = [&] { unlink(lock_path.c_str()); };
@@ -113,7 +113,7 @@ absl::Status Cache::Publish(const std::string& key, Build build) const {
     if (name.starts_with(prefix)) RemoveTree(absl::StrCat(folder_, "/", name)).IgnoreError();
   }
   const std::string staging = absl::StrCat(folder_, "/", prefix, UniqueId(8));
-  ABSL_RETURN_IF_ERROR(CreateFolders(staging));
+  ABSL_RETURN_IF_ERROR(CreateFoldersIn(folder_, staging));
   const absl::Cleanup discard = [&] { RemoveTree(staging).IgnoreError(); };
   absl::Status built = [&]() -> absl::Status {
     ABSL_RETURN_IF_ERROR(build(staging));

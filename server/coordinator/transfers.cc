@@ -27,22 +27,14 @@ namespace {
 // From the name in the export to the path in the artifacts directory.
 using ExportedFiles = std::map<std::string, std::string>;
 
-void AddTree(const std::string& folder, const std::string& prefix, ExportedFiles& files) {
-  for (const std::string& name : ListFolder(folder)) {
-    const std::string path = absl::StrCat(folder, "/", name);
-    if (IsFolder(path)) {
-      AddTree(path, absl::StrCat(prefix, name, "/"), files);
-    } else {
-      files[prefix + name] = path;
-    }
-  }
-}
-
 ExportedFiles FilesToExport(const Artifacts& artifacts, store::Db& db, const store::RunRow& run,
                             const std::string& folder) {
   ExportedFiles files;
   if (run.kind != RunKind::kBuiltin) {
-    AddTree(folder, "", files);
+    for (const std::string& name : ListTree(folder)) {
+      const std::string path = absl::StrCat(folder, "/", name);
+      if (!IsFolder(path)) files[name] = path;
+    }
     return files;
   }
   for (const char* name : {kManifestFile, kModelFile})

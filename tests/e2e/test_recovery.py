@@ -212,6 +212,27 @@ def test_daemons_that_cannot_see_the_artifacts_leave_without_harming_the_run(clu
     assert cluster.events(run, "corrupt_checkpoint") == []
 
 
+def test_artifacts_that_vanish_under_a_trainer_are_not_made_anew(cluster, endless):
+    cluster.start_server()
+    worker = cluster.start_worker()
+    often = {
+        "evaluation.every": "1000000 steps",
+        "checkpoints.every": "50 steps",
+        "max_restarts": 0,
+    }
+    run = cluster.submit(endless | often)
+    until(lambda: cluster.checkpoints(run))
+    artifacts = cluster.home / "artifacts"
+    artifacts.rename(cluster.folder / "unmounted")
+    until(lambda: worker.poll() is not None or artifacts.exists())
+    assert not artifacts.exists()
+    (cluster.folder / "unmounted").rename(artifacts)
+    saved = max(cluster.checkpoints(run))
+    cluster.start_worker()
+    cluster.until_step(run, saved + 200)
+    assert cluster.events(run, "corrupt_checkpoint") == []
+
+
 def test_data_that_changed_between_attempts_fails_the_run(cluster, endless):
     worker, _ = cluster.start_all()
     run = cluster.submit(endless | {"evaluation.every": "1000000 steps"})
