@@ -16,15 +16,18 @@ namespace {
 
 using End = v1::Report::End;
 
+// The server decides the other reasons, and a newer client may know more.
+bool MayFinishFor(RunKind kind, v1::StopReason reason) {
+  if (reason == v1::STOP_REASON_UNSPECIFIED) return kind != RunKind::kBuiltin;
+  return reason >= v1::STOP_REASON_MAX_STEPS && reason <= v1::STOP_REASON_USER;
+}
+
 absl::Status StoreFinished(RunChange& change, const End& end) {
   const store::RunRow& run = change.run();
   const v1::StopReason reason = end.finished();
-  const bool at_limit = reason >= v1::STOP_REASON_MAX_STEPS && reason <= v1::STOP_REASON_USER;
   const int64_t newest = store::SavedStep(change.db(), run.key);
-  const bool valid = run.kind == RunKind::kBuiltin
-                         ? at_limit && end.step() == newest && newest > 0
-                         : at_limit || reason == v1::STOP_REASON_UNSPECIFIED;
-  if (!valid) {
+  const bool saved = end.step() == newest && newest > 0;
+  if (!MayFinishFor(run.kind, reason) || (run.kind == RunKind::kBuiltin && !saved)) {
     return absl::InvalidArgumentError(
         "a trainer finishes at its newest checkpoint, for a limit or a user's stop");
   }
@@ -148,8 +151,7 @@ absl::Status StoreEnd(RunChange& change, const End& end) {
   // Only its exit code tells whether the rest of a command went well.
   if (change.run().kind != RunKind::kCommand || !(end.has_finished() || end.has_yielded()))
     return ApplyEnd(change, end);
-  if (end.finished() == v1::STOP_REASON_EARLY_STOP || end.finished() > v1::STOP_REASON_USER ||
-      end.finished() < 0) {
+  if (!MayFinishFor(RunKind::kCommand, end.finished())) {
     return absl::InvalidArgumentError(
         "a command finishes by itself, for a limit or for a user's stop");
   }

@@ -65,7 +65,8 @@ void RunChange::MoveTo(v1::RunState state, std::string_view why) {
   if (run_.state == v1::RUN_STATE_RUNNING) {
     store::CloseAttempt(db_, run_.key, run_.attempt, now_, why);
     store::DeleteIdleRanks(db_, run_.key);
-    store::FoldTail(db_, run_.key);
+    // It only saves space, and damaged points must not keep a run from being cancelled.
+    if (state != v1::RUN_STATE_CANCELLED) store::FoldTail(db_, run_.key);
     Wake(Changes::kQueue);
     run_.steps_per_second.reset();
     ScheduleCleanup();

@@ -3,6 +3,7 @@
 
 #include "server/coordinator/submissions.h"
 #include "server/coordinator/user_actions.h"
+#include "server/store/db.h"
 #include "tests/server/coordinator/fixture.h"
 #include "tests/support/spec.h"
 
@@ -25,6 +26,20 @@ TEST_F(AttemptsTest, RepeatedRequestsGiveTheSameRunAndAttempt) {
   EXPECT_EQ(AcquireRun("poll").attempt().number(), 1);
   EXPECT_EQ(AcquireRun("poll").attempt().number(), 1);
   EXPECT_FALSE(AcquireRun("another").has_attempt());
+}
+
+TEST_F(AttemptsTest, ARunWithDamagedPointsCanBeCancelled) {
+  Begin();
+  TrainTo(2);
+  TrainTo(4);
+  Must(coordinator().store().Write([](store::Db& db) {
+    EXPECT_EQ(db.Integer("UPDATE tails SET points = x'ffff', used = 2 RETURNING used"), 2);
+    return absl::OkStatus();
+  }));
+  v1::CancelRunRequest cancel;
+  cancel.set_run(run_);
+  Must(server::CancelRun(coordinator(), cancel));
+  EXPECT_EQ(status().state(), v1::RUN_STATE_CANCELLED);
 }
 
 TEST_F(AttemptsTest, AReportSentTwiceIsStoredOnceAndAGapIsRefused) {
