@@ -77,8 +77,7 @@ std::string Axis(const v1::Points& points, int columns, std::optional<int64_t> b
                          std::max<int>(columns - static_cast<int>(start.size()), 0), last);
 }
 
-}  // namespace
-
+// The series as lines of text that fit the screen: braille dots, or stars where it has no Unicode.
 std::string Plot(const v1::Points& points, const Screen& screen, const PlotOptions& options) {
   std::vector<double> heights;
   for (const double value : points.values())
@@ -118,6 +117,8 @@ std::string Plot(const v1::Points& points, const Screen& screen, const PlotOptio
   }
   return text + Axis(points, columns, options.best_step);
 }
+
+}  // namespace
 
 absl::StatusOr<std::string> PlotSeries(Api& api, const v1::Run& run,
                                        const std::vector<std::string>& names, const Screen& screen,

@@ -21,10 +21,7 @@ struct PlotOptions {
   std::optional<int64_t> best_step;
 };
 
-// The series as lines of text that fit the screen: braille dots, or stars where it has no Unicode.
-std::string Plot(const v1::Points& points, const Screen& screen, const PlotOptions& options);
-
-// Fetches the series of `run` with as few points as a plot needs. NotFound if one does not exist.
+// Draws the series of `run`, fetching as few points as that needs. NotFound if one does not exist.
 absl::StatusOr<std::string> PlotSeries(Api& api, const v1::Run& run,
                                        const std::vector<std::string>& names, const Screen& screen,
                                        PlotOptions options);

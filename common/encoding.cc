@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdint>
 #include <memory>
 
 #include "absl/status/status_macros.h"
@@ -21,6 +22,11 @@ using Converter = std::unique_ptr<void, int (*)(iconv_t)>;
 Converter OpenConverter(const std::string& encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
   return {reinterpret_cast<intptr_t>(converter) == -1 ? nullptr : converter, iconv_close};
+}
+
+// The line, from 1, that holds the byte at `offset`.
+int64_t LineAt(std::string_view text, size_t offset) {
+  return 1 + std::ranges::count(text.substr(0, offset), '\n');
 }
 
 }  // namespace
@@ -93,10 +99,6 @@ absl::StatusOr<std::string> DecodeText(std::string_view bytes) {
   }));
   ABSL_ASSIGN_OR_RETURN(const std::string_view body, TextBody(utf8));
   return absl::StrReplaceAll(body, {{"\r\n", "\n"}, {"\r", "\n"}});
-}
-
-int64_t LineAt(std::string_view text, size_t offset) {
-  return 1 + std::ranges::count(text.substr(0, offset), '\n');
 }
 
 }  // namespace runctl

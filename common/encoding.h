@@ -3,7 +3,6 @@
 #ifndef RUNCTL_COMMON_ENCODING_H_
 #define RUNCTL_COMMON_ENCODING_H_
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -28,9 +27,6 @@ absl::StatusOr<std::string_view> TextBody(std::string_view utf8);
 
 // All three steps for a small file, whose line breaks all become "\n".
 absl::StatusOr<std::string> DecodeText(std::string_view bytes);
-
-// The line, from 1, that holds the byte at `offset`.
-int64_t LineAt(std::string_view text, size_t offset);
 
 }  // namespace runctl
 

@@ -3,12 +3,14 @@
 #ifndef RUNCTL_COMMON_PROTO_ENUM_H_
 #define RUNCTL_COMMON_PROTO_ENUM_H_
 
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/generated_enum_reflection.h"
+#include "google/protobuf/repeated_field.h"
 
 namespace runctl {
 
@@ -29,6 +31,18 @@ absl::StatusOr<Enum> ParseWord(std::string_view word) {
       ParseEnumWord(*google::protobuf::GetEnumDescriptor<Enum>(), word);
   if (!number.ok()) return number.status();
   return static_cast<Enum>(*number);
+}
+
+// Appends the values of `words` to a repeated field.
+template <typename Enum>
+absl::Status ParseWords(std::span<const std::string> words,
+                        google::protobuf::RepeatedField<int>& values) {
+  for (const std::string& word : words) {
+    const absl::StatusOr<Enum> value = ParseWord<Enum>(word);
+    if (!value.ok()) return value.status();
+    values.Add(*value);
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace runctl

@@ -2,13 +2,11 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "common/code/launch.h"
 #include "common/code/manifest.h"
 #include "common/code/prepare.h"
@@ -19,6 +17,7 @@
 #include "common/spec/kind.h"
 #include "common/unicode.h"
 #include "evaluator/printed_scores.h"
+#include "evaluator/stopwatch.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "ml/checkpoint/checkpoint.h"
 #include "nlohmann/json.hpp"
@@ -27,8 +26,6 @@ namespace runctl::evaluator {
 namespace {
 
 constexpr absl::Duration kCommandTick = absl::Milliseconds(10);
-// More time between two looks means that this process was held up, which is not the child's fault.
-constexpr absl::Duration kLongestTick = absl::Milliseconds(200);
 constexpr size_t kMaxAnswerBytes = size_t{1} << 20;
 
 absl::StatusOr<std::string> Verify(const v1::Job& job, absl::FunctionRef<bool()> still_wanted) {
@@ -127,11 +124,10 @@ absl::StatusOr<v1::Scores> CommandScorer::AwaitScores(RunLog& log,
   std::string answer;
   absl::Duration running;
   absl::Duration silent;
-  for (absl::Time before = absl::Now(); still_wanted();) {
+  for (Stopwatch stopwatch; still_wanted();) {
     ReadAnswer(socket_, answer);
     const std::optional<ExitStatus> exit = child_->Wait();
-    const absl::Time now = absl::Now();
-    const absl::Duration waited = std::min(now - std::exchange(before, now), kLongestTick);
+    const absl::Duration waited = stopwatch.Lap();
     running += waited;
     silent = CopyOutput(log) ? absl::ZeroDuration() : silent + waited;
     if (answer.ends_with('\n')) {

@@ -1,14 +1,13 @@
 #include "evaluator/scorer_process.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "common/code/launch.h"
 #include "common/framing.h"
 #include "common/spec/interval.h"
+#include "evaluator/stopwatch.h"
 
 namespace runctl::evaluator {
 namespace {
@@ -60,11 +59,9 @@ absl::StatusOr<v1::JobOutcome> ScorerProcess::AwaitOutcome(const v1::Job& job,
 
   absl::Duration scoring;
   absl::Duration silent;
-  while (still_wanted()) {
-    const absl::Time before = absl::Now();
+  for (Stopwatch stopwatch; still_wanted();) {
     const bool readable = WaitUntilReadable(socket_.get(), kTick);
-    // More than a tick means that this process was held up, which is not the child's fault.
-    const absl::Duration waited = std::min(absl::Now() - before, 2 * kTick);
+    const absl::Duration waited = stopwatch.Lap();
     if (!warming_up_) scoring += waited;
     silent = readable ? absl::ZeroDuration() : silent + waited;
     if (scoring > time_limit) {

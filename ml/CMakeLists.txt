@@ -9,6 +9,7 @@ add_library(runctl_data STATIC
   data/cache.cc
   data/cells.cc
   data/classes.cc
+  data/column_names.cc
   data/columns.cc
   data/corpus.cc
   data/data_files.cc

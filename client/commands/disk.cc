@@ -42,10 +42,7 @@ absl::Status CollectGarbage(const Arguments& arguments) {
   v1::CollectGarbageRequest request;
   *request.mutable_older_than() = ToProto(arguments.older_than);
   if (arguments.experiment) request.set_experiment(*arguments.experiment);
-  for (const std::string& word : arguments.states) {
-    ABSL_ASSIGN_OR_RETURN(const v1::RunState state, ParseWord<v1::RunState>(word));
-    request.add_states(state);
-  }
+  ABSL_RETURN_IF_ERROR(ParseWords<v1::RunState>(arguments.states, *request.mutable_states()));
   request.set_dry_run(arguments.dry_run);
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
   ABSL_ASSIGN_OR_RETURN(const v1::CollectGarbageResponse freed, api.Call(request));

@@ -36,10 +36,7 @@ constexpr absl::Duration kRedrawEvery = absl::Seconds(1);
 
 absl::StatusOr<v1::ListRunsResponse> ListChosenRuns(Api& api, const Arguments& arguments) {
   v1::ListRunsRequest request;
-  for (const std::string& word : arguments.states) {
-    ABSL_ASSIGN_OR_RETURN(const v1::RunState state, ParseWord<v1::RunState>(word));
-    request.add_states(state);
-  }
+  ABSL_RETURN_IF_ERROR(ParseWords<v1::RunState>(arguments.states, *request.mutable_states()));
   if (arguments.experiment) request.set_experiment(*arguments.experiment);
   if (arguments.tag) request.set_tag(*arguments.tag);
   ABSL_ASSIGN_OR_RETURN(const auto order, ParseWord<v1::ListRunsRequest::Order>(arguments.sort));

@@ -21,6 +21,7 @@
 #include "common/unicode.h"
 #include "google/protobuf/util/field_mask_util.h"
 #include "ml/data/cells.h"
+#include "ml/data/column_names.h"
 #include "ml/data/columns.h"
 #include "ml/data/corpus.h"
 #include "ml/data/mapping.h"

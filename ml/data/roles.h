@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <set>
-#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -28,14 +27,6 @@ struct Roles {
 // the file is the corpus' first, which must have the columns to ignore too.
 absl::StatusOr<Roles> FindRoles(const Source& source, const ReadOptions& options, bool wants_label,
                                 bool is_first);
-
-// Replaces the positions in `options` by the names that those columns have in `source`.
-void NameColumns(const Source& source, ReadOptions& options);
-
-// Puts the inputs in the order of `names`, which are those of the file `first`; empty ones if it
-// has none.
-absl::Status AlignInputs(const Source& source, const std::string& first,
-                         const std::vector<std::string>& names, std::vector<size_t>& inputs);
 
 }  // namespace runctl::ml
 
