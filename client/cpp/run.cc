@@ -148,6 +148,8 @@ class Run::State {
 
   double PlateauFactor() const { return std::pow(spec.plateau().factor(), verdicts_.Cuts()); }
 
+  bool Interrupted() const { return ending_ && ending_->yielded(); }
+
   void Finish() {
     if (IsOver()) return;
     Save(/*interruption=*/false);
@@ -270,6 +272,7 @@ bool Run::Continue() { return state_->Continue(); }
 void Run::Log(int64_t step, const Values& values) { state_->Log(step, values); }
 void Run::Report(int64_t step, const Values& metrics) { state_->Report(step, metrics); }
 double Run::plateau_factor() const { return state_->PlateauFactor(); }
+bool Run::interrupted() const { return state_->Interrupted(); }
 void Run::Finish() { state_->Finish(); }
 
 }  // namespace runctl

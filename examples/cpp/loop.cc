@@ -64,6 +64,7 @@ void Train(const torch::Tensor& table) {
                {{"loss", torch::cross_entropy_loss(logits, truth).item<double>()},
                 {"accuracy", logits.argmax(1).eq(truth).to(torch::kDouble).mean().item<double>()}});
   }
+  std::cout << (run.interrupted() ? "interrupted" : "done") << " at step " << run.step() << '\n';
   run.Finish();
 }
 

@@ -83,7 +83,9 @@ def test_the_attached_loop_goes_on_after_a_signal_and_ends_the_same(
     assert start_loop(cluster, project).wait(PATIENCE) == 0
     assert cluster.result("loop", "model.pt") == undisturbed
     assert start_loop(cluster, project).wait(PATIENCE) == 1
-    assert "extend" in (cluster.folder / "loop.log").read_text()
+    log = (cluster.folder / "loop.log").read_text()
+    assert "extend" in log
+    assert (log.count("interrupted at"), log.count("done at")) == (number == signal.SIGTERM, 1)
 
 
 def test_a_workers_loop_obeys_limits_pauses_and_stops(project, undisturbed, cluster):

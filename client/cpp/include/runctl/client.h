@@ -77,6 +77,9 @@ class [[gnu::visibility("default")]] Run {
   // What to multiply the learning rate by for the next update.
   double plateau_factor() const;
 
+  // Whether Continue ended the loop for a pause or a signal, with training unfinished.
+  bool interrupted() const;
+
   // Saves the last step, and waits until all is stored.
   void Finish();
 
