@@ -118,7 +118,7 @@ def test_the_client_submits_follows_and_reads_like_the_command_line(cluster, ref
     cluster.start_server()
     client = runctl.Client(cluster.home)
     run = client.submit(cluster.spec, {"evaluation.max_lag": numpy.int64(2)})
-    with pytest.raises(TimeoutError, match="queued"):
+    with pytest.raises(runctl.Timeout, match="queued"):
         client.wait(run, timeout=0)
     cluster.start_worker()
     cluster.start_evaluator()

@@ -5,7 +5,7 @@ and reading their results. `runctl.lightning` has a logger and a callback.
 """
 
 from runctl._client import Client
-from runctl._errors import AttemptEnded, BadRequest, Conflict, Error, NotFound, Unavailable
+from runctl._errors import AttemptEnded, BadRequest, Conflict, Error, NotFound, Timeout, Unavailable
 from runctl._evaluator import serve
 from runctl._init import init
 from runctl._results import Best, Event, Series, Status
@@ -24,6 +24,7 @@ __all__ = [
     "Run",
     "Series",
     "Status",
+    "Timeout",
     "Unavailable",
     "__version__",
     "init",

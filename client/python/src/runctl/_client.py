@@ -11,7 +11,7 @@ from typing import Any
 
 from runctl import _code
 from runctl._connection import Connection, StrPath, persist
-from runctl._errors import BadRequest, Unavailable
+from runctl._errors import BadRequest, Timeout, Unavailable
 from runctl._results import Event, Series, Status, to_event, to_status
 from runctl.v1 import user_service_pb2 as messages
 from runctl.v1.spec_pb2 import RunSpec
@@ -56,18 +56,18 @@ class Client:
     def wait(self, run: str, timeout: float | None = None) -> Status:
         """Returns once the run has ended, however it did, through any outage of the server.
 
-        Raises TimeoutError after `timeout` seconds.
+        Raises Timeout after `timeout` seconds.
         """
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         status = self.status(run)
         while not status.ended:
             if time.monotonic() >= deadline:
-                raise TimeoutError(f"{status.name} is still {status.state}")
+                raise Timeout(f"{status.name} is still {status.state}")
             time.sleep(_POLL_SECONDS)
             try:
                 status = persist(partial(self.status, status.id), deadline)
             except Unavailable as error:
-                raise TimeoutError(str(error)) from None
+                raise Timeout(str(error)) from None
         return status
 
     def events(self, run: str, *, follow: bool = False) -> Iterator[Event]:

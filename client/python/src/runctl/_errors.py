@@ -18,5 +18,9 @@ class Conflict(Error):
     """The run's state does not allow this."""
 
 
+class Timeout(Error, TimeoutError):
+    """The run did not end in the time given."""
+
+
 class AttemptEnded(Error):
     """This process no longer trains the run: it was replaced or cancelled, or the run failed."""
