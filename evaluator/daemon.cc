@@ -69,7 +69,7 @@ struct EvaluatorMetrics {
                                                       .Help("Jobs that it has ended.")
                                                       .Register(registry);
   prometheus::Histogram& seconds = prometheus::BuildHistogram()
-                                       .Name("runctl_evaluation_duration_seconds")
+                                       .Name("runctl_evaluator_job_duration_seconds")
                                        .Help("The time to score a checkpoint, loading included.")
                                        .Register(registry)
                                        .Add({}, SecondsBuckets());
