@@ -117,6 +117,13 @@ std::string PageFor(const Json& data) {
 }  // namespace
 
 absl::Status Report(const Arguments& arguments) {
+  // In the other commands, -o names a format.
+  if (arguments.file == "json" || arguments.file == "csv" || arguments.file == "table") {
+    return absl::InvalidArgumentError(
+        absl::StrCat("-o names the file of an HTML page; for the results in this format, run "
+                     "`runctl compare -o ",
+                     arguments.file, "`"));
+  }
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
   ABSL_ASSIGN_OR_RETURN(std::vector<v1::GetRunResponse> runs, FetchRuns(api, arguments));
   if (runs.size() > kRunsInReport)

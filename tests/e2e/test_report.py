@@ -41,6 +41,10 @@ def open_report(browser, cluster, tmp_path, *runs):
     return lambda selector: browser.find_elements(By.CSS_SELECTOR, selector)
 
 
+def test_a_format_is_not_taken_for_the_name_of_the_page(cluster):
+    assert "runctl compare -o json" in cluster.runctl("report", "a", "-o", "json", code=2).stderr
+
+
 def test_it_shows_curves_marks_values_the_comparison_and_the_timeline(running, browser, tmp_path):
     good = running.train({"early_stopping.patience": 2})
     slow = running.train({"optimizer.learning_rate": 0.0001, "train.max_steps": 20})
