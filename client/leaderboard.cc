@@ -22,16 +22,11 @@ namespace {
 
 constexpr char kFoldKey[] = "data.fold";
 
-using SweptSettings = std::map<std::string, std::string>;
-
-SweptSettings SettingsOf(const v1::Run& run) {
-  return {run.sweep().settings().begin(), run.sweep().settings().end()};
-}
+Json SettingsOf(const v1::Run& run) { return ToJson(run.sweep()).at("settings"); }
 
 // Text without its quotes.
-std::string SettingCell(const std::string& json) {
-  const Json value = Json::parse(json, nullptr, /*allow_exceptions=*/false);
-  return PrintableLine(value.is_string() ? value.get<std::string>() : json);
+std::string SettingCell(const Json& value) {
+  return PrintableLine(value.is_string() ? value.get<std::string>() : value.dump());
 }
 
 // The deviation is the sample's.
@@ -47,9 +42,9 @@ Json MeanAndDeviation(const std::vector<double>& values) {
 
 // For each setting that runs on several folds: its "sweep", "settings", "folds" and "results".
 Json CrossValidation(std::span<const v1::Run> runs) {
-  std::map<std::pair<int64_t, SweptSettings>, std::vector<const v1::Run*>> by_settings;
+  std::map<std::pair<int64_t, Json>, std::vector<const v1::Run*>> by_settings;
   for (const v1::Run& run : runs) {
-    if (SweptSettings settings = SettingsOf(run); settings.erase(kFoldKey) > 0)
+    if (Json settings = SettingsOf(run); settings.erase(kFoldKey) > 0)
       by_settings[{run.sweep().id(), settings}].push_back(&run);
   }
   Json all = Json::array();
@@ -104,8 +99,9 @@ std::string LeaderboardText(std::span<const v1::Run> runs, const Screen& screen)
         run.name(), Word(run.state()), DescribeStep(run),
         run.best().has_value() ? absl::StrCat(run.metric(), " ", ShortNumber(run.best().value()))
                                : ""});
-    SweptSettings settings = SettingsOf(run);
-    for (const std::string& key : keys) row.push_back(SettingCell(settings[key]));
+    const Json settings = SettingsOf(run);
+    for (const std::string& key : keys)
+      row.push_back(settings.contains(key) ? SettingCell(settings.at(key)) : "");
     row.push_back(DescribeNote(run));
   }
   std::string text = screen.Line(absl::StrCat(runs[0].experiment(), ": ", DescribeStates(runs))) +

@@ -37,11 +37,13 @@ add_library(runctl_common STATIC
   spec/placement.cc
   spec/recipe.cc
   spec/revisions.cc
+  spec/stored_defaults.cc
   spec/sweep.cc
   spec/validate.cc
   spec/validate_commands.cc
   spec/yaml_reader.cc
   spec/yaml_scalar.cc
+  spec/yaml_text.cc
   spec/yaml_writer.cc
   text.cc
   time.cc

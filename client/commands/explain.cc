@@ -16,19 +16,6 @@
 namespace runctl::client {
 namespace {
 
-absl::StatusOr<v1::RunSpec> RuleToReplay(const v1::RunSpec& spec,
-                                         std::vector<std::string> overrides) {
-  // The stored direction is that of the old metric. A mode among the overrides comes later, and
-  // wins.
-  const auto changes_metric = [&](const std::string& text) {
-    return text.starts_with("evaluation.metric=") &&
-           text.substr(text.find('=') + 1) != spec.evaluation().metric();
-  };
-  if (std::ranges::any_of(overrides, changes_metric))
-    overrides.insert(overrides.begin(), "evaluation.mode=null");
-  return OverrideSpec(spec, overrides);
-}
-
 Row VerdictRow(const v1::ExplainRunResponse::Verdict& verdict) {
   return {absl::StrCat(verdict.step()),
           verdict.has_value() ? ShortNumber(verdict.value()) : "",
@@ -49,7 +36,7 @@ absl::Status Explain(const Arguments& arguments) {
   if (!arguments.overrides.empty()) {
     ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse current, api.GetRun(arguments.run));
     ABSL_ASSIGN_OR_RETURN(*request.mutable_replay(),
-                          RuleToReplay(current.spec(), arguments.overrides));
+                          OverrideSpec(current.spec(), arguments.overrides));
   }
   ABSL_ASSIGN_OR_RETURN(const v1::ExplainRunResponse response, api.Call(request));
   if (arguments.json()) {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <iostream>
 #include <map>
 #include <string>
@@ -28,6 +29,7 @@
 #include "common/node.h"
 #include "common/spec/kind.h"
 #include "common/spec/load.h"
+#include "common/spec/stored_defaults.h"
 #include "common/spec/validate.h"
 #include "common/spec/yaml_writer.h"
 #include "common/text.h"
@@ -70,6 +72,16 @@ absl::Status ReuseCode(const v1::GetRunResponse& original, v1::SubmitRunRequest&
   request.set_code_of(original.run().id());
   *request.mutable_submission() = original.run().submission();
   return absl::OkStatus();
+}
+
+void NoteOutdatedDefaults(const Arguments& arguments, const v1::RunSpec& stored,
+                          const v1::RunSpec& changed) {
+  for (const std::string& key : OutdatedDefaults(stored, changed)) {
+    const auto sets_key = [&](const std::string& text) { return text.starts_with(key + "="); };
+    if (std::ranges::any_of(arguments.overrides, sets_key)) continue;
+    PrintNote(absl::StrCat(key, " keeps its value, which is no longer its default; --set ", key,
+                           "=null would take the new one"));
+  }
 }
 
 absl::StatusOr<v1::RunSpec> SmokeTest(v1::RunSpec spec) {
@@ -119,9 +131,9 @@ void PrintMembers(const Arguments& arguments, const v1::SubmitSweepRequest& requ
     for (const auto& member : request.members()) {
       rows.push_back({absl::StrCat(rows.size())});
       for (const auto& [key, value] :
-           std::map<std::string, std::string>(member.settings().begin(), member.settings().end())) {
+           std::map<std::string, v1::Value>(member.settings().begin(), member.settings().end())) {
         if (rows.size() == 2) rows[0].push_back(key);
-        rows.back().push_back(value);
+        rows.back().push_back(ToJson(value).dump());
       }
     }
     PrintTable(rows);
@@ -202,6 +214,7 @@ absl::Status Rerun(const Arguments& arguments) {
   }
   ABSL_RETURN_IF_ERROR(arguments.fresh_code ? AddCode(request.spec(), request)
                                             : ReuseCode(original, request));
+  NoteOutdatedDefaults(arguments, original.spec(), request.spec());
   request.mutable_submission()->set_rerun_of(original.run().id());
   return Send(arguments, api, request);
 }

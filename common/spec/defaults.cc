@@ -70,7 +70,7 @@ void FillEvaluation(v1::RunSpec& spec) {
                                                  : v1::EvaluationSpec::MODE_MIN);
   }
   if (!evaluation.has_prefer()) evaluation.set_prefer(v1::EvaluationSpec::PREFER_EARLIER);
-  if (!evaluation.has_max_lag() && !spec.has_watch()) {
+  if (!evaluation.has_max_lag() && (!spec.has_watch() || SkipsWhenBehind(spec))) {
     evaluation.set_max_lag(ValidatesInLine(spec) ? 0 : 4);
   }
   if (!evaluation.has_on_error() && !ValidatesInLine(spec)) {

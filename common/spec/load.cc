@@ -11,15 +11,18 @@
 #include "common/encoding.h"
 #include "common/files.h"
 #include "common/home.h"
+#include "common/json.h"
 #include "common/protocol.h"
 #include "common/spec/checker.h"
 #include "common/spec/defaults.h"
 #include "common/spec/kind.h"
+#include "common/spec/stored_defaults.h"
 #include "common/spec/sweep.h"
 #include "common/spec/validate.h"
 #include "common/spec/yaml_reader.h"
 #include "common/text.h"
 #include "common/unicode.h"
+#include "nlohmann/json.hpp"
 
 namespace runctl {
 namespace {
@@ -153,8 +156,8 @@ absl::StatusOr<v1::SubmitSweepRequest::Member> MemberAt(const SweepPoint& point,
         set != draft.origins.end() && set->second.starts_with("--set ")) {
       return absl::InvalidArgumentError(absl::StrCat(set->second, ": the sweep sets ", key));
     }
-    ABSL_RETURN_IF_ERROR(ApplyOverride(absl::StrCat(key, "=", value), draft.origins, draft.spec,
-                                       OriginOf(draft.origins, where, source.file)));
+    ABSL_RETURN_IF_ERROR(ApplyOverride(absl::StrCat(key, "=", ToJson(value).dump()), draft.origins,
+                                       draft.spec, OriginOf(draft.origins, where, source.file)));
     (*member.mutable_settings())[key] = value;
   }
   if (sweep.has_folds()) {
@@ -208,13 +211,16 @@ absl::StatusOr<v1::SubmitSweepRequest> ParseSweep(const SpecSource& source) {
   return request;
 }
 
-absl::StatusOr<v1::RunSpec> OverrideSpec(v1::RunSpec spec, std::span<const std::string> overrides) {
+absl::StatusOr<v1::RunSpec> OverrideSpec(const v1::RunSpec& stored,
+                                         std::span<const std::string> overrides) {
+  Draft draft = {.spec = stored};
   // This default follows the folder.
-  if (spec.watch().stop_file() == spec.watch().folder() + kDefaultStopFile)
-    spec.mutable_watch()->clear_stop_file();
-  Draft draft = {.spec = std::move(spec)};
+  if (stored.watch().stop_file() == stored.watch().folder() + kDefaultStopFile)
+    draft.spec.mutable_watch()->clear_stop_file();
   ABSL_RETURN_IF_ERROR(draft.Override(overrides));
-  return ResolveAndComplete(std::move(draft), {.user_home = GetEnv("HOME")});
+  ResolvePaths(draft.origins, {.user_home = GetEnv("HOME")}, draft.spec);
+  DropUnfitDefaults(stored, draft.origins, draft.spec);
+  return Complete(std::move(draft), "");
 }
 
 absl::StatusOr<v1::RunSpec> CompleteSpec(v1::RunSpec spec) {

@@ -36,7 +36,8 @@ absl::StatusOr<SpecSource> ReadSpecFile(const std::string& path,
                                         std::span<const std::string> overrides);
 
 // Applies `overrides` to a stored spec.
-absl::StatusOr<v1::RunSpec> OverrideSpec(v1::RunSpec spec, std::span<const std::string> overrides);
+absl::StatusOr<v1::RunSpec> OverrideSpec(const v1::RunSpec& stored,
+                                         std::span<const std::string> overrides);
 
 // Fills in the defaults of a spec that arrived as a message, and checks it.
 absl::StatusOr<v1::RunSpec> CompleteSpec(v1::RunSpec spec);

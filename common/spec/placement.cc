@@ -41,7 +41,7 @@ void CheckPlacement(SpecChecker& check, const v1::RunSpec& spec) {
     check.Require(!train.has_replicas(), "train.replicas", kWhy);
     check.Require(train.requires_().empty(), "train.requires", kWhy);
     check.Require(!train.has_gpus(), "train.gpus", kWhy);
-    check.Require(!spec.has_priority(), "priority", kWhy);
+    check.Require(!spec.has_priority() || HasEvaluator(spec), "priority", kWhy);
   }
   if (kind == RunKind::kBuiltin) {
     check.IsKnown("train.device", train.device());

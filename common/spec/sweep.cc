@@ -5,15 +5,14 @@
 #include <cstdint>
 #include <map>
 #include <string_view>
+#include <utility>
 
 #include "absl/crc/crc32c.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "common/json.h"
 #include "common/random.h"
 #include "common/spec/kind.h"
-#include "nlohmann/json.hpp"
 
 namespace runctl {
 namespace {
@@ -24,10 +23,10 @@ SweptKeys InOrder(const google::protobuf::Map<std::string, v1::Value>& keys) {
   return {keys.begin(), keys.end()};
 }
 
-std::string SweptText(const v1::Value& value) {
-  v1::Value::List holder;
-  *holder.add_items() = value;
-  return ToJson(holder).at("items").at(0).dump();
+v1::Value WholeValue(int64_t number) {
+  v1::Value value;
+  value.set_integer(number);
+  return value;
 }
 
 double NumberIn(const v1::Value& value) {
@@ -81,29 +80,30 @@ void CheckDistribution(SpecChecker& check, const std::string& key, const v1::Val
                 "has no whole number in its range");
 }
 
-std::string DrawValue(const std::string& key, const v1::Value& distribution, Random random) {
+v1::Value DrawValue(const std::string& key, const v1::Value& distribution, Random random) {
   const auto& [kind, arguments] = *distribution.map().entries().begin();
   const auto& items = arguments.list().items();
-  if (kind == "choice") return SweptText(items[static_cast<int>(random.Below(items.size()))]);
+  if (kind == "choice") return items[static_cast<int>(random.Below(items.size()))];
   const bool whole = IsWhole(key, items);
   const double low = whole ? std::ceil(NumberIn(items[0])) : NumberIn(items[0]);
   const double high = whole ? std::floor(NumberIn(items[1])) : NumberIn(items[1]);
   const double end = whole ? high + 1 : high;
   const double drawn = kind == "uniform" ? std::lerp(low, end, random.Uniform())
                                          : low * std::pow(end / low, random.Uniform());
-  if (whole) return absl::StrCat(static_cast<int64_t>(std::min(std::floor(drawn), high)));
+  if (whole) return WholeValue(static_cast<int64_t>(std::min(std::floor(drawn), high)));
   // Six digits are easier to read, and hide the last bits, in which math libraries differ.
   double rounded = 0;
-  return Json(absl::SimpleAtod(absl::StrCat(drawn), &rounded) && rounded >= low && rounded <= high
-                  ? rounded
-                  : drawn)
-      .dump();
+  const bool fits =
+      absl::SimpleAtod(absl::StrCat(drawn), &rounded) && rounded >= low && rounded <= high;
+  v1::Value value;
+  value.set_number(fits ? rounded : drawn);
+  return value;
 }
 
 void Multiply(std::vector<SweepPoint>& points, const std::string& key,
-              const std::vector<std::string>& values) {
+              const v1::Value::List& values) {
   for (const SweepPoint& point : std::exchange(points, {})) {
-    for (const std::string& value : values) points.emplace_back(point).emplace_back(key, value);
+    for (const v1::Value& value : values.items()) points.emplace_back(point)[key] = value;
   }
 }
 
@@ -156,19 +156,13 @@ std::vector<SweepPoint> ExpandSweep(const v1::SweepSpec& sweep) {
     // Each key has numbers of its own, so that adding one leaves the others' values.
     const int64_t stream = int64_t{static_cast<uint32_t>(absl::ComputeCrc32c(key))} << 16;
     for (int i = 0; i < std::ssize(points); ++i)
-      points[i].emplace_back(
-          key, DrawValue(key, distribution, Random(sweep.seed(), Purpose::kSweep, stream + i)));
+      points[i][key] =
+          DrawValue(key, distribution, Random(sweep.seed(), Purpose::kSweep, stream + i));
   }
-  for (const auto& [key, values] : InOrder(sweep.grid())) {
-    std::vector<std::string> texts;
-    std::ranges::transform(values.list().items(), std::back_inserter(texts), SweptText);
-    Multiply(points, key, texts);
-  }
-  std::vector<std::string> folds(sweep.folds());
-  for (size_t fold = 0; fold < folds.size(); ++fold) folds[fold] = absl::StrCat(fold);
+  for (const auto& [key, values] : InOrder(sweep.grid())) Multiply(points, key, values.list());
+  v1::Value::List folds;
+  for (int fold = 0; fold < sweep.folds(); ++fold) *folds.add_items() = WholeValue(fold);
   if (sweep.has_folds()) Multiply(points, "data.fold", folds);
-  // A section comes before the keys in it.
-  for (SweepPoint& point : points) std::ranges::sort(point);
   return points;
 }
 

@@ -1,8 +1,8 @@
 #ifndef RUNCTL_COMMON_SPEC_SWEEP_H_
 #define RUNCTL_COMMON_SPEC_SWEEP_H_
 
+#include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "common/spec/checker.h"
@@ -12,8 +12,8 @@ namespace runctl {
 
 inline constexpr int kMaxSweepRuns = 1000;
 
-// Keys of the spec and their values, as JSON, that make one run of a sweep.
-using SweepPoint = std::vector<std::pair<std::string, std::string>>;
+// Keys of the spec and their values that make one run of a sweep. A section comes before its keys.
+using SweepPoint = std::map<std::string, v1::Value>;
 
 void FillSweep(v1::SweepSpec& sweep);
 void CheckSweep(SpecChecker& check, const v1::SweepSpec& sweep);

@@ -140,7 +140,8 @@ void RefuseIdleKeys(SpecChecker& check, const v1::RunSpec& spec) {
     refuse(train.has_max_steps(), "train.max_steps", kWhy);
     refuse(train.has_max_time(), "train.max_time", kWhy);
     refuse(evaluation.has_every(), "evaluation.every", kWhy);
-    refuse(evaluation.has_max_lag(), "evaluation.max_lag", kWhy);
+    refuse(evaluation.has_max_lag() && !SkipsWhenBehind(spec), "evaluation.max_lag",
+           "needs when_behind: skip, since the trainer of a watched folder cannot wait");
     refuse(spec.checkpoints().has_every(), "checkpoints.every", kWhy);
     refuse(spec.checkpoints().has_keep_every(), "checkpoints.keep_every", kWhy);
     refuse(spec.has_plateau(), "plateau", kWhy);

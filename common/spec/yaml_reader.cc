@@ -8,13 +8,12 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/spec/params.h"
 #include "common/spec/validate.h"
 #include "common/spec/yaml_scalar.h"
+#include "common/spec/yaml_text.h"
 #include "common/text.h"
 #include "common/unicode.h"
 #include "yaml-cpp/depthguard.h"
@@ -47,37 +46,6 @@ void FindKeysNamed(const Descriptor& type, const std::string& parent, std::strin
     if (field.message_type() != nullptr && !field.is_map())
       FindKeysNamed(*field.message_type(), key, name, keys);
   }
-}
-
-// JSON escapes a character beyond U+FFFF as two halves, which YAML does not know.
-std::string WithoutSurrogates(const std::string& text) {
-  const bool json = absl::StrContainsIgnoreCase(text, "\\ud") &&
-                    text.find_first_not_of(" \t\n") == text.find('{');
-  if (!json) return text;
-  std::string result;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const std::string_view rest = std::string_view(text).substr(i);
-    uint32_t high = 0;
-    uint32_t low = 0;
-    if (rest.size() >= 12 && rest.starts_with("\\u") && rest.substr(6, 2) == "\\u" &&
-        absl::SimpleHexAtoi(rest.substr(2, 4), &high) && high >> 10 == 0x36 &&
-        absl::SimpleHexAtoi(rest.substr(8, 4), &low) && low >> 10 == 0x37) {
-      absl::StrAppend(&result, "\\U",
-                      absl::Hex(0x10000 + ((high & 0x3FF) << 10) + (low & 0x3FF), absl::kZeroPad8));
-      i += 11;
-    } else {
-      result += text[i];
-      if (rest.starts_with("\\\\")) result += text[++i];
-    }
-  }
-  return result;
-}
-
-// What an editor does not show, and what most often is behind a syntax error.
-std::string_view InvisibleCause(std::string_view text) {
-  if (absl::StrContains(text, "\u00A0"))
-    return "; the file has a no-break space, which is no space to YAML";
-  return absl::StrContains(text, "\n\t") ? "; YAML is indented with spaces, not tabs" : "";
 }
 
 class Reader {

@@ -83,10 +83,19 @@ TEST(CommandSpecTest, RefusesWhatWouldBeIgnoredOrFailLater) {
       {{"train=null", watch}, "needs evaluation.command"},
       {{"train=null", scorer, watch, "watch.pattern=last.pt"}, "with {step} in it"},
       {{"train=null", scorer, watch, "train.max_steps=5"}, "no effect"},
+      {{"train=null", scorer, watch, "evaluation.max_lag=2"}, "needs when_behind: skip"},
       {{"plateau.factor=1"}, "less than 1"},
   };
   for (const auto& [overrides, message] : cases)
     EXPECT_THAT(Parse(kCommand, overrides), IsRefused(message));
+}
+
+TEST(CommandSpecTest, AWatchedFolderHasAPriorityAndALagToSkipAt) {
+  const v1::RunSpec spec =
+      Must(Parse(kCommand, {"train=null", "evaluation={command: [true], when_behind: skip}",
+                            "watch={folder: out, pattern: 'm-{step}'}", "priority=3"}));
+  EXPECT_EQ(spec.evaluation().max_lag(), 4);
+  EXPECT_EQ(spec.priority(), 3);
 }
 
 v1::Snapshot SnapshotOf(const std::vector<std::string>& paths) {

@@ -2,6 +2,7 @@
 
 #include "common/spec/interval.h"
 #include "common/spec/revisions.h"
+#include "common/spec/stored_defaults.h"
 #include "common/spec/yaml_writer.h"
 #include "tests/support/temp_dir.h"
 
@@ -49,6 +50,38 @@ TEST_F(SpecTest, ExplicitZeroIsNotTheDefault) {
 TEST_F(SpecTest, AMetricBringsItsDirection) {
   EXPECT_EQ(Spec().evaluation().mode(), v1::EvaluationSpec::MODE_MIN);
   EXPECT_EQ(Spec({"evaluation.metric=accuracy"}).evaluation().mode(), v1::EvaluationSpec::MODE_MAX);
+}
+
+v1::RunSpec Changed(const v1::RunSpec& stored, const std::vector<std::string>& overrides) {
+  return Must(OverrideSpec(stored, overrides));
+}
+
+TEST(StoredDefaultsTest, AnotherMetricBringsItsOwnDirectionUnlessOneIsGiven) {
+  const auto mode = [](const std::vector<std::string>& overrides) {
+    return Changed(Spec(), overrides).evaluation().mode();
+  };
+  EXPECT_EQ(mode({"evaluation.metric=accuracy"}), v1::EvaluationSpec::MODE_MAX);
+  EXPECT_EQ(mode({"evaluation.mode=min", "evaluation.metric=accuracy"}),
+            v1::EvaluationSpec::MODE_MIN);
+  EXPECT_EQ(Changed(Spec({"evaluation.mode=max"}), {"evaluation.metric=loss"}).evaluation().mode(),
+            v1::EvaluationSpec::MODE_MAX);
+}
+
+TEST(StoredDefaultsTest, ThoseThatWouldBeRefusedGoAndTheUsersValuesDoNot) {
+  EXPECT_FALSE(Changed(Spec(), {"optimizer.kind=sgd"}).optimizer().has_beta1());
+  EXPECT_FALSE(Changed(Spec(), {"data.valid=/valid.csv"}).data().has_valid_fraction());
+  const std::vector<std::string> sgd = {"optimizer.kind=sgd"};
+  EXPECT_THAT(OverrideSpec(Spec({"optimizer.beta1=0.8"}), sgd), IsRefused("optimizer.beta1"));
+  const std::vector<std::string> both = {"optimizer.kind=sgd", "optimizer.beta1=0.9"};
+  EXPECT_THAT(OverrideSpec(Spec(), both), IsRefused("optimizer.beta1"));
+}
+
+TEST(StoredDefaultsTest, TheOthersStayAndAreNamed) {
+  const v1::RunSpec changed = Changed(Spec(), {"optimizer.kind=adamw", "train.max_steps=5"});
+  EXPECT_EQ(changed.optimizer().weight_decay(), 0);
+  EXPECT_THAT(OutdatedDefaults(Spec(), changed),
+              testing::UnorderedElementsAre("optimizer.weight_decay", "train.max_epochs"));
+  EXPECT_THAT(OutdatedDefaults(Spec(), Changed(Spec(), {"seed=1"})), ElementsAre());
 }
 
 TEST_F(SpecTest, ErrorsNameTheFileTheLineAndTheKey) {

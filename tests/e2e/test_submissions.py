@@ -125,6 +125,15 @@ def test_edits_reach_a_rerun_only_with_fresh_code(cluster):
     assert cluster.json("submit", copy, "--dry-run")["params"] == {"lr": 2.0, "tag": "1"}
 
 
+def test_a_rerun_says_which_stored_defaults_are_outdated(cluster):
+    cluster.start_server()
+    first = cluster.submit({"optimizer": {"kind": "adam"}})
+    adamw = ("rerun", first, "--set", "optimizer.kind=adamw")
+    assert "--set optimizer.weight_decay=null" in cluster.runctl(*adamw).stderr
+    for arguments in [("rerun", first), (*adamw, "--set", "optimizer.weight_decay=0")]:
+        assert "default" not in cluster.runctl(*arguments).stderr
+
+
 def test_a_local_rerun_has_the_terminal_for_a_debugger(cluster):
     cluster.start_server()
     first = cluster.submit_script("""

@@ -91,12 +91,8 @@ def test_a_grid_is_an_experiment_with_a_leaderboard(running, tmp_path):
     assert running.submit(settings) == "grid"
     runs = running.wait("grid")["runs"]
     assert sorted(run["name"] for run in runs) == ["grid.1", "grid.2", "grid.3", "grid.4"]
-    assert [run["sweep"]["settings"]["optimizer.learning_rate"] for run in runs] == [
-        "0.01",
-        "0.01",
-        "0.0001",
-        "0.0001",
-    ]
+    rates = [run["sweep"]["settings"]["optimizer.learning_rate"] for run in runs]
+    assert rates == [0.01, 0.01, 0.0001, 0.0001]
     title, head, first, *_ = running.runctl("status", "grid").stdout.splitlines()
     assert (title, head.split()[4:6]) == ("grid: 4 succeeded", ["optimizer.learning_rate", "seed"])
     assert first.startswith(runs[0]["name"])

@@ -1,5 +1,6 @@
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from runctl.v1 import code_pb2 as _code_pb2
+from runctl.v1 import spec_pb2 as _spec_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -117,15 +118,15 @@ class Run(_message.Message):
             KEY_FIELD_NUMBER: _ClassVar[int]
             VALUE_FIELD_NUMBER: _ClassVar[int]
             key: str
-            value: str
-            def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+            value: _spec_pb2.Value
+            def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_spec_pb2.Value, _Mapping]] = ...) -> None: ...
         HALTED_FIELD_NUMBER: _ClassVar[int]
         ID_FIELD_NUMBER: _ClassVar[int]
         SETTINGS_FIELD_NUMBER: _ClassVar[int]
         halted: bool
         id: int
-        settings: _containers.ScalarMap[str, str]
-        def __init__(self, settings: _Optional[_Mapping[str, str]] = ..., halted: bool = ..., id: _Optional[int] = ...) -> None: ...
+        settings: _containers.MessageMap[str, _spec_pb2.Value]
+        def __init__(self, settings: _Optional[_Mapping[str, _spec_pb2.Value]] = ..., halted: bool = ..., id: _Optional[int] = ...) -> None: ...
     class TestEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]

@@ -561,13 +561,13 @@ class SubmitSweepRequest(_message.Message):
             KEY_FIELD_NUMBER: _ClassVar[int]
             VALUE_FIELD_NUMBER: _ClassVar[int]
             key: str
-            value: str
-            def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+            value: _spec_pb2.Value
+            def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_spec_pb2.Value, _Mapping]] = ...) -> None: ...
         SETTINGS_FIELD_NUMBER: _ClassVar[int]
         SPEC_FIELD_NUMBER: _ClassVar[int]
-        settings: _containers.ScalarMap[str, str]
+        settings: _containers.MessageMap[str, _spec_pb2.Value]
         spec: _spec_pb2.RunSpec
-        def __init__(self, spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., settings: _Optional[_Mapping[str, str]] = ...) -> None: ...
+        def __init__(self, spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., settings: _Optional[_Mapping[str, _spec_pb2.Value]] = ...) -> None: ...
     CODE_FIELD_NUMBER: _ClassVar[int]
     MEMBERS_FIELD_NUMBER: _ClassVar[int]
     NEW_EXPERIMENT_FIELD_NUMBER: _ClassVar[int]

@@ -1,0 +1,69 @@
+#include "common/spec/stored_defaults.h"
+
+#include <optional>
+#include <set>
+#include <string_view>
+
+#include "common/json.h"
+#include "common/spec/builtin_metrics.h"
+#include "common/spec/checker.h"
+#include "common/spec/defaults.h"
+#include "common/spec/validate.h"
+#include "google/protobuf/util/message_differencer.h"
+#include "nlohmann/json.hpp"
+
+namespace runctl {
+namespace {
+
+bool UnsetKey(const std::string& key, v1::RunSpec& spec) {
+  Origins unused;
+  return ApplyOverride(key + "=null", unused, spec).ok();
+}
+
+v1::RunSpec WithDefaults(v1::RunSpec spec) {
+  FillDefaults(spec);
+  return spec;
+}
+
+bool HoldsDefault(const v1::RunSpec& spec, const std::string& key) {
+  if (key.starts_with("params.") || key.starts_with("env.")) return false;
+  v1::RunSpec without = spec;
+  return UnsetKey(key, without) &&
+         google::protobuf::util::MessageDifferencer::Equals(WithDefaults(without), spec);
+}
+
+bool IsOverridden(std::string_view key, const Origins& overridden) {
+  if (overridden.contains(key)) return true;
+  const size_t dot = key.rfind('.');
+  return dot != std::string_view::npos && IsOverridden(key.substr(0, dot), overridden);
+}
+
+}  // namespace
+
+void DropUnfitDefaults(const v1::RunSpec& stored, const Origins& overridden, v1::RunSpec& changed) {
+  if (DecidingMetric(changed) != DecidingMetric(stored) &&
+      !IsOverridden("evaluation.mode", overridden)) {
+    changed.mutable_evaluation()->clear_mode();
+  }
+  std::set<std::string> dropped;
+  while (const std::optional<SpecProblem> problem = FindProblem(WithDefaults(changed))) {
+    const std::string& key = problem->key;
+    if (IsOverridden(key, overridden) || !HoldsDefault(stored, key)) return;
+    if (!dropped.insert(key).second || !UnsetKey(key, changed)) return;
+  }
+}
+
+std::vector<std::string> OutdatedDefaults(const v1::RunSpec& stored, const v1::RunSpec& changed) {
+  const Json before = Flattened(ToJson(stored, Unset::kOmit));
+  const Json after = Flattened(ToJson(changed, Unset::kOmit));
+  std::vector<std::string> keys;
+  for (const auto& [key, value] : before.items()) {
+    if (after.value(key, Json()) == value && HoldsDefault(stored, key) &&
+        !HoldsDefault(changed, key)) {
+      keys.push_back(key);
+    }
+  }
+  return keys;
+}
+
+}  // namespace runctl
