@@ -151,6 +151,7 @@ absl::StatusOr<std::string> DataFiles::Pin(const std::string& path) {
   const std::string hash = HashOf(contents);
   if (pinned != seen_.pinned().end() && pinned->second != hash)
     return Changed(absl::StrCat(path, " has other contents, and the run's copy is gone"));
+  ABSL_RETURN_IF_ERROR(CreateRunFolders(pinned_.folder()));
   ABSL_ASSIGN_OR_RETURN(const Cache::Entry entry, pinned_.Get(hash, [&](const std::string& folder) {
     return WriteFileAtomically(folder + "/file", contents);
   }));
