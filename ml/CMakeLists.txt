@@ -43,6 +43,7 @@ add_library(runctl_data STATIC
   metrics/ranking.cc
   metrics/tally.cc
   models/sparse_conv.cc
+  models/thin_conv.cc
   optim/schedule.cc
   zip.cc)
 target_include_directories(runctl_data PUBLIC include)

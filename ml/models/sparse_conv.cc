@@ -2,8 +2,9 @@
 
 #include <cstring>
 #include <span>
-#include <type_traits>
 #include <vector>
+
+#include "ml/models/lanes.h"
 
 namespace runctl::ml {
 namespace {
@@ -25,47 +26,31 @@ struct FilterPass {
   float* weight_gradient = nullptr;
 };
 
-constexpr int kLanes = 8;
-using Lanes [[gnu::vector_size(kLanes * sizeof(float))]] = float;
-
-template <typename Unit>
-[[gnu::always_inline]] inline void AddProduct(Unit& sum, float factor, const float* from) {
-  Unit term;
-  std::memcpy(&term, from, sizeof term);
-  sum += factor * term;
-}
-
-template <typename Unit>
-[[gnu::always_inline]] inline void AddProduct(float* to, float factor, const Unit& term) {
-  Unit sum;
-  std::memcpy(&sum, to, sizeof sum);
-  sum += factor * term;
-  std::memcpy(to, &sum, sizeof sum);
-}
+using WideLanes [[gnu::vector_size(2 * sizeof(Lanes))]] = float;
 
 // Takes as many strips of kUnits units as fit the rows from `column` on, and returns the next
 // column. A strip of the filter stays in registers while the patches go by.
 template <typename Unit, int kUnits>
 [[gnu::always_inline]] inline int64_t AddStrips(const FilterPass pass, int64_t column) {
-  constexpr int64_t kFloats = std::is_same_v<Unit, Lanes> ? kLanes : 1;
+  constexpr int64_t kFloats = sizeof(Unit) / sizeof(float);
   for (; column + (kUnits * kFloats) <= pass.row; column += kUnits * kFloats) {
     const auto at = [&](int unit, int64_t stride) {
       return (unit / kUnits * stride) + column + (unit % kUnits * kFloats);
     };
     Unit strip[3 * kUnits] = {};
     for (const auto [start, gradient] : pass.patches) {
-#pragma GCC unroll 12
+#pragma GCC unroll 18
       for (int i = 0; i < 3 * kUnits; ++i)
         AddProduct(strip[i], gradient, pass.image + start + at(i, pass.stride));
     }
-#pragma GCC unroll 12
+#pragma GCC unroll 18
     for (int i = 0; i < 3 * kUnits; ++i) {
       AddProduct(pass.weight_gradient + at(i, pass.row), 1, strip[i]);
       std::memcpy(&strip[i], pass.weight + at(i, pass.row), sizeof(Unit));
     }
     if (pass.image_gradient == nullptr) continue;
     for (const auto [start, gradient] : pass.patches) {
-#pragma GCC unroll 12
+#pragma GCC unroll 18
       for (int i = 0; i < 3 * kUnits; ++i)
         AddProduct(pass.image_gradient + start + at(i, pass.stride), gradient, strip[i]);
     }
@@ -73,8 +58,13 @@ template <typename Unit, int kUnits>
   return column;
 }
 
-[[gnu::target_clones("arch=x86-64-v3", "default")]] void AddFilter(const FilterPass& pass) {
-  int64_t column = AddStrips<Lanes, 4>(pass, 0);
+[[gnu::target("avx512f,fma")]] int64_t AddWideStrips(const FilterPass& pass) {
+  return AddStrips<WideLanes, 6>(pass, 0);
+}
+
+[[gnu::target_clones("arch=x86-64-v3", "default")]] void AddFilter(const FilterPass& pass,
+                                                                   int64_t column) {
+  column = AddStrips<Lanes, 4>(pass, column);
   column = AddStrips<Lanes, 1>(pass, column);
   column = AddStrips<float, 3>(pass, column);
   AddStrips<float, 1>(pass, column);
@@ -87,6 +77,7 @@ void AddGradients(const SparseConv& conv) {
   std::vector<int64_t> starts(conv.height * conv.width);
   for (int64_t pixel = 0; pixel < std::ssize(starts); ++pixel)
     starts[pixel] = (pixel / conv.width * pass.stride) + (pixel % conv.width * conv.channels);
+  const bool wide = __builtin_cpu_supports("avx512f");
   std::vector<Patch> patches(conv.pooled);
   for (int64_t image = 0; image < conv.images; ++image) {
     const int64_t corner = image * (conv.height + 2) * pass.stride;
@@ -104,7 +95,7 @@ void AddGradients(const SparseConv& conv) {
       pass.patches = std::span(patches).first(count);
       pass.weight = conv.weight + (filter * 3 * pass.row);
       pass.weight_gradient = conv.weight_gradient + (filter * 3 * pass.row);
-      AddFilter(pass);
+      AddFilter(pass, wide ? AddWideStrips(pass) : 0);
     }
   }
 }

@@ -1,0 +1,32 @@
+// Vectors of floats for the kernels. They go by reference, because each kernel is built for several
+// instruction sets, which pass them differently.
+
+#ifndef RUNCTL_ML_MODELS_LANES_H_
+#define RUNCTL_ML_MODELS_LANES_H_
+
+#include <cstring>
+
+namespace runctl::ml {
+
+inline constexpr int kLanes = 8;
+using Lanes [[gnu::vector_size(kLanes * sizeof(float))]] = float;
+
+// A Unit is a float or a vector of them.
+template <typename Unit>
+[[gnu::always_inline]] inline void AddProduct(Unit& sum, float factor, const float* from) {
+  Unit term;
+  std::memcpy(&term, from, sizeof term);
+  sum += factor * term;
+}
+
+template <typename Unit>
+[[gnu::always_inline]] inline void AddProduct(float* to, float factor, const Unit& term) {
+  Unit sum;
+  std::memcpy(&sum, to, sizeof sum);
+  sum += factor * term;
+  std::memcpy(to, &sum, sizeof sum);
+}
+
+}  // namespace runctl::ml
+
+#endif  // RUNCTL_ML_MODELS_LANES_H_
