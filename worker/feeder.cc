@@ -15,7 +15,8 @@
 namespace runctl::worker {
 namespace {
 
-constexpr size_t kBatchesAhead = 4;
+constexpr size_t kBatchesAhead = 6;
+constexpr size_t kRefillAt = 2;
 
 absl::StatusOr<std::vector<double>> ClassWeights(const v1::DataSpec& spec,
                                                  const v1::DataSchema& schema,
@@ -111,10 +112,12 @@ std::optional<int64_t> Feeder::FeedUpdate(int64_t step, int64_t position) {
     rest = rest.subspan(rows.size());
     Item item = MakeItem(spec, rows, total, random);
     if (rest.empty()) item.position = range.next;
-    const auto has_room = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
-      return stopped_ || ready_.size() < kBatchesAhead;
+    const absl::MutexLock lock(mutex_);
+    // Waking this thread costs the trainer a system call, so it sleeps until the queue runs low.
+    const auto runs_low = [&]() ABSL_SHARED_LOCKS_REQUIRED(mutex_) {
+      return stopped_ || ready_.size() <= kRefillAt;
     };
-    const absl::MutexLock lock(mutex_, absl::Condition(&has_room));
+    if (ready_.size() == kBatchesAhead) mutex_.Await(absl::Condition(&runs_low));
     if (stopped_) return std::nullopt;
     ready_.push_back(std::move(item));
   }
