@@ -71,6 +71,7 @@ def steps_per_second() -> Iterator[Figure]:
                 partial(own_speed, cluster, model, steps),
                 partial(peer, cluster, "lightning", model, steps),
                 partial(peer, cluster, "tuned", model, steps),
+                rounds=5,
             )
         for label, other, target in zip(
             ["Lightning", "tuned PyTorch"], others, targets, strict=True
