@@ -43,6 +43,7 @@ add_library(runctl_data STATIC
   metrics/ranking.cc
   metrics/tally.cc
   models/sparse_conv.cc
+  models/sparse_linear.cc
   models/thin_conv.cc
   optim/schedule.cc
   zip.cc)
@@ -58,6 +59,7 @@ add_library(runctl_ml STATIC
   device.cc
   models/cnn.cc
   models/conv_block.cc
+  models/dense_block.cc
   models/layers.cc
   models/lstm.cc
   models/mlp.cc

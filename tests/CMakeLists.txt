@@ -51,7 +51,7 @@ runctl_test(ml runctl_data
   ml/table_test.cc)
 target_compile_definitions(ml_test PRIVATE RUNCTL_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/ml/samples")
 
-runctl_test(models runctl_ml ml/conv_block_test.cc)
+runctl_test(models runctl_ml ml/conv_block_test.cc ml/dense_block_test.cc)
 
 # For e2e/.
 add_library(test_plugin MODULE e2e/plugin/parts.cc)

@@ -2,7 +2,6 @@
 
 #include <tuple>
 
-#include "ATen/Parallel.h"
 #include "ATen/ops/constant_pad_nd.h"
 #include "ATen/ops/conv2d.h"
 #include "ATen/ops/convolution_backward.h"
@@ -14,7 +13,7 @@
 #include "ATen/ops/zeros.h"
 #include "ATen/ops/zeros_like.h"
 #include "c10/core/GradMode.h"
-#include "c10/core/impl/LocalDispatchKeySet.h"
+#include "ml/models/own_kernels.h"
 #include "ml/models/sparse_conv.h"
 #include "ml/models/thin_conv.h"
 #include "torch/csrc/autograd/custom_function.h"
@@ -135,18 +134,11 @@ struct SparseBlock : torch::autograd::Function<SparseBlock> {
   }
 };
 
-// It has one thread and knows only floats.
-bool SparseBlockFits(const at::Tensor& inputs) {
-  return c10::GradMode::is_enabled() && inputs.is_cpu() && inputs.scalar_type() == at::kFloat &&
-         at::get_num_threads() == 1 &&
-         c10::impl::tls_is_dispatch_key_excluded(c10::DispatchKey::AutocastCPU);
-}
-
 }  // namespace
 
 at::Tensor ConvBlock(const at::Tensor& inputs, const Layer& convolution, const BatchNorm* norm,
                      Phase phase) {
-  if (norm == nullptr && SparseBlockFits(inputs))
+  if (norm == nullptr && OwnKernelsFit(inputs))
     return SparseBlock::apply(inputs, convolution.weight, convolution.bias);
   at::Tensor values = Convolve(inputs, convolution.weight, convolution.bias);
   if (norm != nullptr) values = norm->Forward(values, phase);

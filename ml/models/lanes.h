@@ -10,6 +10,7 @@ namespace runctl::ml {
 
 inline constexpr int kLanes = 8;
 using Lanes [[gnu::vector_size(kLanes * sizeof(float))]] = float;
+using WideLanes [[gnu::vector_size(2 * sizeof(Lanes))]] = float;
 
 // A Unit is a float or a vector of them.
 template <typename Unit>

@@ -26,8 +26,6 @@ struct FilterPass {
   float* weight_gradient = nullptr;
 };
 
-using WideLanes [[gnu::vector_size(2 * sizeof(Lanes))]] = float;
-
 // Takes as many strips of kUnits units as fit the rows from `column` on, and returns the next
 // column. A strip of the filter stays in registers while the patches go by.
 template <typename Unit, int kUnits>
