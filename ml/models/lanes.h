@@ -4,6 +4,7 @@
 #ifndef RUNCTL_ML_MODELS_LANES_H_
 #define RUNCTL_ML_MODELS_LANES_H_
 
+#include <cstdint>
 #include <cstring>
 
 namespace runctl::ml {
@@ -12,7 +13,11 @@ inline constexpr int kLanes = 8;
 using Lanes [[gnu::vector_size(kLanes * sizeof(float))]] = float;
 using WideLanes [[gnu::vector_size(2 * sizeof(Lanes))]] = float;
 
+inline constexpr int64_t kFloatBytes = sizeof(float);
 // A Unit is a float or a vector of them.
+template <typename Unit>
+inline constexpr int64_t kFloatsIn = int64_t{sizeof(Unit)} / kFloatBytes;
+
 template <typename Unit>
 [[gnu::always_inline]] inline void AddProduct(Unit& sum, float factor, const float* from) {
   Unit term;

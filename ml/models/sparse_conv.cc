@@ -30,7 +30,7 @@ struct FilterPass {
 // column. A strip of the filter stays in registers while the patches go by.
 template <typename Unit, int kUnits>
 [[gnu::always_inline]] inline int64_t AddStrips(const FilterPass pass, int64_t column) {
-  constexpr int64_t kFloats = sizeof(Unit) / sizeof(float);
+  constexpr int64_t kFloats = kFloatsIn<Unit>;
   for (; column + (kUnits * kFloats) <= pass.row; column += kUnits * kFloats) {
     const auto at = [&](int unit, int64_t stride) {
       return (unit / kUnits * stride) + column + (unit % kUnits * kFloats);

@@ -41,7 +41,7 @@ struct ExamplePass {
 // column.
 template <typename Vector, int kCount>
 [[gnu::always_inline]] inline int64_t SumStrips(const ExamplePass pass, int64_t column) {
-  constexpr int64_t kFloats = sizeof(Vector) / sizeof(float);
+  constexpr int64_t kFloats = kFloatsIn<Vector>;
   constexpr int64_t kWidth = kCount * kFloats;
   // A copy, since rows that are a power of two apart would push each other out of the cache.
   alignas(64) std::array<std::array<float, kWidth>, kExamplesAtOnce> strip;
