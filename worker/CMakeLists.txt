@@ -5,7 +5,6 @@ add_library(runctl_worker STATIC
   follower.cc
   group/group.cc
   group/orders.cc
-  group/pair.cc
   group/reducer.cc
   group/rendezvous.cc
   group/variables.cc

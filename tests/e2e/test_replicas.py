@@ -88,52 +88,6 @@ def test_replicas_match_one_trainer(cluster, settings):
         )
 
 
-def shares_memory(pid):
-    return Path(f"/proc/{pid}/maps").read_text().count("memfd:runctl-pair") == 2
-
-
-@pytest.mark.parametrize(
-    "model",
-    [
-        {"mlp": {"hidden": [600, 500]}},  # Its gradients fill more than a slot of shared memory.
-        {"cnn": {"channels": [4], "hidden": [16], "dropout": 0.2, "batch_norm": True}},
-    ],
-    ids=["buckets", "buffers"],
-)
-def test_two_ranks_end_with_the_same_bytes_on_one_worker_as_on_two(cluster, model):
-    cluster.start_server()
-    workers = [cluster.start_worker() for _ in range(2)]
-    evaluator = cluster.start_evaluator()
-    settings = {
-        "data.shape": [1, 8, 8],
-        "model": model,
-        "train.replicas": 2,
-        "train.max_steps": 200,
-        "early_stopping": None,
-        "evaluation.max_lag": 1,
-    }
-    expected = cluster.result(cluster.submit(settings))
-    for daemon in (evaluator, *workers):
-        daemon.terminate()
-        daemon.wait()
-    worker = cluster.start_worker("--slots", 2)
-    run = cluster.submit(settings)
-    for attempt, rank in enumerate([1, 0], 1):
-        cluster.until(
-            run,
-            lambda status, attempt=attempt: (
-                status["attempt"] == attempt and "lag bound" in (status["waiting_for"] or "")
-            ),
-        )
-        _, trainer = trainer_of([worker], rank)
-        until(lambda trainer=trainer: shares_memory(trainer))
-        os.kill(trainer, signal.SIGKILL)
-    cluster.start_evaluator()
-    assert cluster.result(run) == expected
-    causes = [event["message"] for event in cluster.events(run, "queued")[1:]]
-    assert [cause.split(" on ")[0] for cause in causes] == ["rank 1", "rank 0"]
-
-
 def test_three_ranks_end_with_the_same_bytes_whichever_is_killed_or_told_to_leave(cluster, trio):
     model = {"cnn": {"channels": [4], "hidden": [16], "dropout": 0.2, "batch_norm": True}}
     settings = IMAGES | {

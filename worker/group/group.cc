@@ -4,19 +4,16 @@
 
 #include <chrono>
 #include <cstdint>
-#include <optional>
-#include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/status/status_macros.h"
-#include "absl/strings/str_cat.h"
+#include "absl/strings/numbers.h"
 #include "common/home.h"
 #include "ml/runtime.h"
 #include "torch/csrc/distributed/c10d/PrefixStore.hpp"
 #include "torch/csrc/distributed/c10d/ProcessGroupGloo.hpp"
 #include "torch/csrc/distributed/c10d/TCPStore.hpp"
-#include "worker/group/pair.h"
 #include "worker/group/variables.h"
 
 #ifdef USE_C10D_NCCL
@@ -34,19 +31,6 @@ constexpr std::chrono::hours kNoCollectiveTimeout(24 * 24);
 void SetSchedulingPolicy(int policy) {
   const sched_param no_priority{};
   sched_setscheduler(0, policy, &no_priority);
-}
-
-// Nothing unless both ranks can reach the other's memory. Gloo is only slower.
-std::optional<Pair> PairUp(c10d::Store& store, int rank) {
-  const auto trade = [&](const char* key, const std::string& own) {
-    store.set(absl::StrCat("pair/", key, rank), own);
-    return store.get_to_str(absl::StrCat("pair/", key, 1 - rank));
-  };
-  absl::StatusOr<Pair> pair = Pair::Create();
-  const std::string other = trade("address", pair.ok() ? pair->address() : "none");
-  const bool connected = pair.ok() && pair->Connect(other).ok();
-  if (trade("connected", connected ? "yes" : "no") == "no" || !connected) return std::nullopt;
-  return *std::move(pair);
 }
 
 class C10dGroup final : public Group {
@@ -67,8 +51,6 @@ class C10dGroup final : public Group {
         c10::make_intrusive<c10d::PrefixStore>("gloo", store), RankFromEnvironment(), size,
         options);
     if (policy == SCHED_OTHER) SetSchedulingPolicy(policy);
-    if (size == 2 && IntegerVariable("LOCAL_WORLD_SIZE") == 2)
-      pair_ = PairUp(*store, host_->getRank());
 #ifdef USE_C10D_NCCL
     if (at::hasCUDA()) {
       const auto nccl = c10d::ProcessGroupNCCL::Options::create();
@@ -84,17 +66,11 @@ class C10dGroup final : public Group {
   bool broken() const override { return broken_; }
 
   Pending Sum(const at::Tensor& tensor) override {
-    if (pair_ && tensor.is_cpu()) return Watched([&pair = *pair_, tensor] { pair.Sum(tensor); });
     std::vector tensors = {tensor};
     return Waiter(For(tensor).allreduce(tensors));
   }
 
   Pending Broadcast(const at::Tensor& from_rank_0) override {
-    if (pair_ && from_rank_0.is_cpu()) {
-      return Watched([&pair = *pair_, from_rank_0, sending = rank() == 0] {
-        pair.Broadcast(from_rank_0, sending);
-      });
-    }
     std::vector tensors = {from_rank_0};
     return Waiter(For(from_rank_0).broadcast(tensors));
   }
@@ -103,20 +79,15 @@ class C10dGroup final : public Group {
   c10d::Backend& For(const at::Tensor& tensor) const { return tensor.is_cpu() ? *host_ : *device_; }
 
   Pending Waiter(c10::intrusive_ptr<c10d::Work> work) {
-    return Watched([work = std::move(work)] { work->wait(); });
-  }
-
-  Pending Watched(Pending wait) {
-    return [this, wait = std::move(wait)] {
+    return [this, work = std::move(work)] {
       broken_ = true;
-      wait();
+      work->wait();
       broken_ = false;
     };
   }
 
   c10::intrusive_ptr<c10d::Backend> host_;
   c10::intrusive_ptr<c10d::Backend> device_;
-  std::optional<Pair> pair_;
   bool broken_ = false;
 };
 

@@ -12,9 +12,9 @@ class Tensor;
 
 namespace runctl::worker {
 
-// A built-in trainer's place among its replicas, and the collectives between them. Every rank
-// makes the same calls, and waits for them, in the same order. They wait for as long as it takes,
-// since rank 0 may be waiting for a verdict, and throw once a rank is gone.
+// A built-in trainer's place among its replicas, and c10d's collectives between them. Every rank
+// makes the same calls in the same order. They wait for as long as it takes, since rank 0 may be
+// waiting for a verdict, and throw once a rank is gone.
 class Group {
  public:
   // Calling it waits for the result.
@@ -29,7 +29,7 @@ class Group {
   // Whether a call has thrown.
   virtual bool broken() const = 0;
 
-  // Both are in place, on contiguous tensors.
+  // Both are in place.
   virtual Pending Sum(const at::Tensor& tensor) = 0;
   virtual Pending Broadcast(const at::Tensor& from_rank_0) = 0;
 };
