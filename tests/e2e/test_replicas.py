@@ -12,6 +12,8 @@ from cluster import PATIENCE, PLUGIN, children, frozen, listening, until
 from conftest import write_extras
 
 SHORT = {"train.max_steps": 50, "early_stopping": None, "model.mlp.dropout": 0}
+# The middle layer has a bucket to itself.
+WIDE = {"model.mlp.hidden": [600, 500], "optimizer": {"kind": "sgd", "learning_rate": 0.05}}
 TEXT = {"train": "words.jsonl", "text": "text", "label": "digit"}
 CODER = {"library": str(PLUGIN), "model": "coder", "loss": "copy"}
 IMAGES = {"data.shape": [1, 8, 8], "model": {"cnn": {"channels": [4], "hidden": [16]}}}
@@ -50,12 +52,22 @@ def trainer_of(workers, rank):
         {},
         {"train.batch_size": 109, "train.replicas": 3},
         {"train.accumulate": 3, "data.class_weights": {"3": 5}, "train.ema": 0.9},
-        {"model.mlp.hidden": [600, 500], "optimizer": {"kind": "sgd", "learning_rate": 0.05}},
+        WIDE,
+        WIDE | {"train.accumulate": 2, "train.batch_size": 109},
         {"model": None, "plugin": CODER},
         {"data": TEXT, "model": {"lstm": {"dropout": 0}}, "optimizer": {"kind": "sgd"}},
         IMAGES,
     ],
-    ids=["ragged", "empty_shards", "accumulation", "buckets", "plugin", "text", "cnn"],
+    ids=[
+        "ragged",
+        "empty_shards",
+        "accumulation",
+        "buckets",
+        "buckets_accumulated",
+        "plugin",
+        "text",
+        "cnn",
+    ],
 )
 def test_replicas_match_one_trainer(cluster, settings):
     write_extras(cluster.folder)

@@ -27,6 +27,15 @@ namespace {
 // Leases and stall_timeout find the ranks that hang.
 constexpr std::chrono::hours kNoCollectiveTimeout(24 * 24);
 
+// Ranks in step wait for each other briefly but often, and a core that sleeps is slow to wake.
+constexpr std::chrono::milliseconds kPollingTime(10);
+
+// Gloo's threads get the core whenever they have work.
+void Poll(c10d::Work& work) {
+  const auto end = std::chrono::steady_clock::now() + kPollingTime;
+  while (!work.isCompleted() && std::chrono::steady_clock::now() < end) sched_yield();
+}
+
 // Threads inherit it. Failure only costs speed.
 void SetSchedulingPolicy(int policy) {
   const sched_param no_priority{};
@@ -67,19 +76,21 @@ class C10dGroup final : public Group {
 
   Pending Sum(const at::Tensor& tensor) override {
     std::vector tensors = {tensor};
-    return Waiter(For(tensor).allreduce(tensors));
+    return Waiter(For(tensor).allreduce(tensors), tensor.is_cpu());
   }
 
   Pending Broadcast(const at::Tensor& from_rank_0) override {
     std::vector tensors = {from_rank_0};
-    return Waiter(For(from_rank_0).broadcast(tensors));
+    return Waiter(For(from_rank_0).broadcast(tensors), from_rank_0.is_cpu());
   }
 
  private:
   c10d::Backend& For(const at::Tensor& tensor) const { return tensor.is_cpu() ? *host_ : *device_; }
 
-  Pending Waiter(c10::intrusive_ptr<c10d::Work> work) {
-    return [this, work = std::move(work)] {
+  // For work on a GPU it is the stream that waits, not this thread.
+  Pending Waiter(c10::intrusive_ptr<c10d::Work> work, bool on_host) {
+    return [this, work = std::move(work), on_host] {
+      if (on_host) Poll(*work);
       broken_ = true;
       work->wait();
       broken_ = false;

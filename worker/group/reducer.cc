@@ -2,49 +2,78 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <memory>
 #include <ranges>
 #include <stdexcept>
 #include <utility>
 
 #include "ATen/ops/cat.h"
+#include "ATen/ops/empty.h"
 #include "ATen/ops/empty_like.h"
-#include "ATen/ops/zeros.h"
 #include "c10/core/GradMode.h"
+#include "torch/csrc/autograd/function_hook.h"
+#include "torch/csrc/autograd/variable.h"
 
 namespace runctl::worker {
 namespace {
 
-// A small first bucket gets the network busy early.
-constexpr size_t kFirstBucketBytes = size_t{1} << 20;
-constexpr size_t kBucketBytes = size_t{16} << 20;
+constexpr size_t kBucketBytes = size_t{1} << 20;
+
+// In the order in which their last gradients come, which is roughly the reverse of the parameters'.
+// A parameter that fills a bucket has it to itself.
+std::vector<std::vector<at::Tensor>> InBuckets(std::span<const at::Tensor> parameters) {
+  std::vector<std::vector<at::Tensor>> buckets;
+  std::vector<at::Tensor> open;
+  size_t bytes = 0;
+  for (const at::Tensor& parameter : std::views::reverse(parameters)) {
+    if (parameter.nbytes() >= kBucketBytes) {
+      buckets.push_back({parameter});
+      continue;
+    }
+    if (!open.empty() && (bytes >= kBucketBytes || open.back().dtype() != parameter.dtype())) {
+      buckets.push_back(std::exchange(open, {}));
+      bytes = 0;
+    }
+    open.push_back(parameter);
+    bytes += parameter.nbytes();
+  }
+  if (!open.empty()) buckets.push_back(std::move(open));
+  return buckets;
+}
+
+class AfterAccumulating final : public torch::autograd::PostAccumulateGradHook {
+ public:
+  explicit AfterAccumulating(std::function<void()> call) : call_(std::move(call)) {}
+  void operator()(const at::Tensor& /*parameter*/) override { call_(); }
+
+ private:
+  std::function<void()> call_;
+};
 
 }  // namespace
 
 Reducer::Reducer(Group& group, std::span<const at::Tensor> parameters) : group_(group) {
-  // Gradients come roughly in the reverse order of the parameters.
-  std::vector<int64_t> sizes;
-  std::vector<int64_t> offsets;
-  for (const at::Tensor& parameter : std::views::reverse(parameters)) {
-    if (sizes.empty() || slots_.back().parameter.dtype() != parameter.dtype() ||
-        sizes.back() * parameter.itemsize() >=
-            (sizes.size() == 1 ? kFirstBucketBytes : kBucketBytes))
-      sizes.push_back(0);
-    slots_.push_back({.parameter = parameter, .bucket = sizes.size() - 1});
-    offsets.push_back(std::exchange(sizes.back(), sizes.back() + parameter.numel()));
+  for (const std::vector<at::Tensor>& members : InBuckets(parameters)) {
+    int64_t size = 0;
+    for (const at::Tensor& parameter : members) size += parameter.numel();
+    const at::Tensor values = at::empty({size}, members[0].options());
+    for (int64_t offset = 0; const at::Tensor& parameter : members) {
+      // The fused optimizers need a gradient laid out as its parameter is.
+      slots_.push_back(
+          {.parameter = parameter,
+           .bucket = buckets_.size(),
+           .sum = values.as_strided(parameter.sizes(), at::empty_like(parameter).strides(),
+                                    std::exchange(offset, offset + parameter.numel()))});
+    }
+    buckets_.push_back({.values = values, .slots = members.size()});
   }
-  buckets_.resize(sizes.size());
-  for (size_t i = 0; i < slots_.size(); ++i) {
-    Slot& slot = slots_[i];
-    Bucket& bucket = buckets_[slot.bucket];
-    if (bucket.slots++ == 0)
-      bucket.values = at::zeros({sizes[slot.bucket]}, slot.parameter.options());
-    // The fused optimizers need a gradient laid out as its parameter is.
-    slot.sum = bucket.values.as_strided(slot.parameter.sizes(),
-                                        at::empty_like(slot.parameter).strides(), offsets[i]);
-    slot.parameter.register_hook([this, &slot](const at::Tensor& gradient) {
-      if (listening_) Fill(slot, gradient);
-    });
+  for (Slot& slot : slots_) {
+    torch::autograd::impl::set_post_acc_grad_hooks(
+        slot.parameter, std::make_unique<AfterAccumulating>([this, &slot] {
+          if (listening_) Fill(slot);
+        }));
   }
 }
 
@@ -53,7 +82,7 @@ void Reducer::Backward(const at::Tensor& loss) {
   loss.backward();
   listening_ = false;
   for (Slot& slot : slots_) {
-    if (!slot.filled) Fill(slot, at::Tensor());
+    if (!slot.filled) Fill(slot);
   }
 }
 
@@ -66,15 +95,24 @@ void Reducer::Finish() {
   }
 }
 
-void Reducer::Fill(Slot& slot, const at::Tensor& gradient) {
+void Reducer::Fill(Slot& slot) {
   if (std::exchange(slot.filled, true))
     throw std::runtime_error(
         "train.replicas needs one gradient for each parameter in a backward pass");
   const c10::NoGradGuard no_grad;
-  gradient.defined() ? slot.sum.copy_(gradient.to_dense()) : slot.sum.zero_();
-  // Of the update's earlier batches.
-  if (slot.parameter.grad().defined()) slot.sum.add_(slot.parameter.grad());
-  ++buckets_[slot.bucket].filled;
+  const at::Tensor& gradient = slot.parameter.grad();
+  Bucket& bucket = buckets_[slot.bucket];
+  if (!gradient.defined()) {
+    slot.sum.zero_();
+  } else if (bucket.slots == 1 && gradient.layout() == at::kStrided &&
+             gradient.strides() == slot.sum.strides()) {
+    // Autograd shares an accumulated gradient with nothing, so it can be summed where it lies.
+    slot.sum = gradient;
+    bucket.values = gradient.as_strided({gradient.numel()}, {1});
+  } else {
+    slot.sum.copy_(gradient.to_dense());
+  }
+  ++bucket.filled;
   for (size_t next = started_.size();
        next < buckets_.size() && buckets_[next].filled == buckets_[next].slots; ++next)
     started_.push_back(group_.Sum(buckets_[next].values));

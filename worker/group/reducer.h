@@ -33,11 +33,11 @@ class Reducer {
   };
   struct Bucket {
     at::Tensor values;
-    int slots = 0;
-    int filled = 0;
+    size_t slots = 0;
+    size_t filled = 0;
   };
 
-  void Fill(Slot& slot, const at::Tensor& gradient);
+  void Fill(Slot& slot);
 
   Group& group_;
   std::vector<Slot> slots_;
