@@ -7,7 +7,7 @@ from cluster import Cluster, ask, runctl
 
 SPEC = str(Path(__file__).parents[1] / "examples" / "fashion-cnn.yaml")
 STEPS = 300
-ROUNDS = 3
+ROUNDS = 9
 
 
 def examples_per_second(runs: int, replicas: int, batch: int) -> float:
@@ -36,7 +36,11 @@ with Cluster() as cluster:
         )
         for _ in range(ROUNDS)
     ]
-apart, same_each, same_total = map(statistics.median, zip(*rounds, strict=True))
-print(f"two trainers, batches of 64: {apart:.0f} examples/s")
-print(f"two replicas, 64 each: {same_each:.0f} examples/s, {same_each / apart:.0%}")
-print(f"two replicas, 32 each: {same_total:.0f} examples/s, {same_total / apart:.0%}")
+print(f"two trainers, batches of 64: {statistics.median(row[0] for row in rounds):.0f} examples/s")
+# A shared machine changes its speed, so each round is compared within itself.
+for column, each in (1, 64), (2, 32):
+    shares = [row[column] / row[0] for row in rounds]
+    print(
+        f"two replicas, {each} each: {statistics.median(shares):.1%} of that"
+        f" (rounds from {min(shares):.0%} to {max(shares):.0%})"
+    )
