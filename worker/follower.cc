@@ -19,12 +19,18 @@ absl::Status Follow(const v1::Assignment& assignment, Group& group) {
   HandleShutdownSignals();
   // An error is left to rank 0 if that has one too.
   Orders orders = ShareOrders(group);
-  if (!orders.go_on) return absl::OkStatus();
+  if (orders.action == Orders::Action::kLeave) return absl::OkStatus();
   ABSL_RETURN_IF_ERROR(learner.status());
   if (orders.checksum != (*learner)->checksum())
     return absl::FailedPreconditionError(
         "the data or the model's files differ here from those that rank 0 read");
-  for (; orders.go_on; orders = ShareOrders(group)) (*learner)->Update(orders.cuts);
+  for (; orders.action != Orders::Action::kLeave; orders = ShareOrders(group)) {
+    if (orders.action == Orders::Action::kUpdate) {
+      (*learner)->Update(orders.cuts);
+    } else {
+      (*learner)->Collect();
+    }
+  }
   return absl::OkStatus();
 }
 

@@ -40,6 +40,7 @@
 #include "ml/user_code.h"
 #include "runctl/plugin.h"
 #include "worker/feeder.h"
+#include "worker/group/cores.h"
 #include "worker/group/orders.h"
 #include "worker/group/reducer.h"
 #include "worker/group/variables.h"
@@ -122,12 +123,13 @@ class TorchLearner final : public Learner {
     checksum_ = static_cast<uint32_t>(absl::ComputeCrc32c(ml::HashOf(files.fingerprint())));
     if (group_ != nullptr) reducer_ = std::make_unique<Reducer>(*group_, weights_.trainable());
     feeder_->Start(step_, position_, rank_, group_ == nullptr ? 1 : group_->size());
+    // Last, so that the feeder may use the time in which another rank waits.
+    if (group_ != nullptr) KeepToOwnCore(spec.train());
     return absl::OkStatus();
   }
 
   Effort Update(int cuts) override {
-    if (group_ != nullptr && rank_ == 0)
-      ShareOrders(*group_, {.go_on = true, .cuts = cuts, .checksum = checksum_});
+    Order({.action = Orders::Action::kUpdate, .cuts = cuts, .checksum = checksum_});
     const int revision = RevisionAt(revisions_, step_);
     const v1::RunSpec& spec = revisions_[revision].spec();
     Readings readings = {.step = ++step_};
@@ -136,9 +138,6 @@ class TorchLearner final : public Learner {
     while (Backpropagate(spec.train(), readings, effort)) {
     }
     if (reducer_) {
-      const Context& context = network_->context();
-      readings.Combine(*group_, context.outputs(),
-                       context.vocabulary_size > 0 ? context.shape[0] : 0);
       ShareBuffers(*group_, network_->Buffers().tensors);
       reducer_->Finish();
     }
@@ -148,13 +147,21 @@ class TorchLearner final : public Learner {
     };
     readings.grad_norm = weights_.Update(spec, rate_of);
     readings.learning_rate = rate_of(std::nullopt);
-    if (rank_ == 0) uncollected_.push_back(std::move(readings));
+    uncollected_.push_back(std::move(readings));
     return effort;
   }
 
   std::vector<Measurement> Collect() override {
+    std::vector<Readings> updates = std::exchange(uncollected_, {});
+    if (group_ != nullptr && !updates.empty()) {
+      Order({.action = Orders::Action::kCollect});
+      const Context& context = network_->context();
+      CombineReadings(*group_, updates, context.outputs(),
+                      context.vocabulary_size > 0 ? context.shape[0] : 0);
+    }
+    if (rank_ != 0) return {};
     std::vector<Measurement> all;
-    for (const Readings& readings : std::exchange(uncollected_, {})) {
+    for (const Readings& readings : updates) {
       all.push_back({.step = readings.step,
                      .loss = readings.loss.item<double>(),
                      .learning_rate = readings.learning_rate,
@@ -203,6 +210,10 @@ class TorchLearner final : public Learner {
   }
 
  private:
+  void Order(const Orders& orders) {
+    if (group_ != nullptr && rank_ == 0) ShareOrders(*group_, orders);
+  }
+
   // Makes all the parts, as they are at step 0.
   absl::Status Build(v1::DataSchema schema, const ml::UserCode& code, const std::string& scratch) {
     const v1::RunSpec& spec = revisions_[0].spec();

@@ -55,8 +55,9 @@ class Learner {
   // Makes one update, by the revision that holds. `cuts` is how often the plateau has cut the rate.
   // Rank 0 orders the other replicas to make it too.
   virtual Effort Update(int cuts) = 0;
-  // Of the updates since the last call. It waits for a GPU, which Update does not, and has to come
-  // before CloseWindow and Save.
+  // Of the updates since the last call, and has to come before CloseWindow and Save. It waits for a
+  // GPU, which Update does not. Rank 0 orders the other replicas to call it too, and they get
+  // nothing.
   virtual std::vector<Measurement> Collect() = 0;
   virtual bool on_gpu() const = 0;
   // Of the files that it read.

@@ -1,9 +1,7 @@
 #include "worker/readings.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "ATen/ops/cat.h"
 #include "ATen/ops/zeros.h"
 
 namespace runctl::worker {
@@ -15,15 +13,31 @@ void AddScalar(at::Tensor& sum, const at::Tensor& value, double weight) {
   sum = sum.defined() ? sum.add(term) : term;
 }
 
-// `own` in its place among zeros, so that a sum over the replicas gathers them.
-at::Tensor AmongZeros(const at::Tensor& own, const Readings::OfBatch& batch, int64_t width,
-                      const at::TensorOptions& options) {
-  at::Tensor all = at::zeros({std::ssize(batch.rows), width}, options);
-  if (batch.count > 0)
-    all.narrow(0, batch.first, batch.count)
-        .narrow(1, 0, own.numel() / batch.count)
-        .copy_(own.reshape({batch.count, -1}));
-  return all;
+// A table of which this replica has `count` rows, from `first` on. They may be narrower than it.
+struct SharedTable {
+  at::Tensor* values = nullptr;
+  int64_t rows = 0;
+  int64_t width = 0;
+  int64_t first = 0;
+  int64_t count = 0;
+};
+
+// Replaces each one's values with the whole table. The rows are summed among zeros, which is exact
+// in whatever order Gloo adds them.
+void GatherTables(Group& group, std::span<const SharedTable> tables) {
+  int64_t size = 0;
+  for (const SharedTable& table : tables) size += table.rows * table.width;
+  const at::Tensor all = at::zeros({size}, tables[0].values->options().dtype(at::kFloat));
+  for (int64_t offset = 0; const auto& [values, rows, width, first, count] : tables) {
+    const at::Tensor whole = all.narrow(0, offset, rows * width).view({rows, width});
+    offset += whole.numel();
+    if (count > 0)
+      whole.narrow(0, first, count)
+          .narrow(1, 0, values->numel() / count)
+          .copy_(values->reshape({count, -1}));
+    *values = whole;
+  }
+  group.Sum(all)();
 }
 
 }  // namespace
@@ -39,26 +53,29 @@ void Readings::Add(OfBatch batch, const Losses& weighted, double share) {
   batches.push_back(std::move(batch));
 }
 
-void Readings::Combine(Group& group, int64_t logits, int64_t tokens) {
-  std::vector<at::Tensor*> pieces = {&loss};
-  for (auto& [name, part] : parts) pieces.push_back(&part);
-  for (OfBatch& batch : batches) {
-    for (const auto& [output, width] :
-         {std::pair(&batch.outputs.logits, logits), {&batch.outputs.localization, tokens}}) {
-      if (!output->defined() || width == 0) continue;
-      *output = AmongZeros(*output, batch, width, loss.options());
-      pieces.push_back(output);
+void CombineReadings(Group& group, std::span<Readings> updates, int64_t logits, int64_t tokens) {
+  std::vector<at::Tensor*> losses;
+  std::vector<SharedTable> tables;
+  for (Readings& readings : updates) {
+    losses.push_back(&readings.loss);
+    for (auto& [name, part] : readings.parts) losses.push_back(&part);
+    for (Readings::OfBatch& batch : readings.batches) {
+      for (const auto& [output, width] :
+           {std::pair(&batch.outputs.logits, logits), {&batch.outputs.localization, tokens}}) {
+        if (!output->defined() || width == 0) continue;
+        tables.push_back({.values = output,
+                          .rows = std::ssize(batch.rows),
+                          .width = width,
+                          .first = batch.first,
+                          .count = batch.count});
+      }
     }
   }
-  std::vector<at::Tensor> flat;
-  std::ranges::transform(pieces, std::back_inserter(flat),
-                         [](const at::Tensor* piece) { return piece->to(at::kFloat).reshape(-1); });
-  const at::Tensor all = at::cat(flat);
-  group.Sum(all)();
-  for (int64_t offset = 0; at::Tensor* piece : pieces) {
-    *piece = all.narrow(0, std::exchange(offset, offset + piece->numel()), piece->numel())
-                 .view(piece->sizes());
-  }
+  for (at::Tensor* loss : losses)
+    tables.push_back(
+        {.values = loss, .rows = group.size(), .width = 1, .first = group.rank(), .count = 1});
+  GatherTables(group, tables);
+  for (at::Tensor* loss : losses) *loss = loss->sum(at::kDouble);
 }
 
 }  // namespace runctl::worker

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,9 +24,6 @@ struct Readings {
 
   // `share` is the batch's weight in the update.
   void Add(OfBatch batch, const Losses& weighted, double share);
-  // Makes the losses and the outputs those of all replicas. `logits` and `tokens` are the most that
-  // an example has.
-  void Combine(Group& group, int64_t logits, int64_t tokens);
 
   int64_t step = 0;
   double learning_rate = 0;
@@ -34,6 +32,10 @@ struct Readings {
   at::Tensor grad_norm;
   std::vector<OfBatch> batches;
 };
+
+// Makes the losses and the outputs those of all replicas, with the same bits however many updates
+// are combined at once. `logits` and `tokens` are the most that an example has.
+void CombineReadings(Group& group, std::span<Readings> updates, int64_t logits, int64_t tokens);
 
 }  // namespace runctl::worker
 

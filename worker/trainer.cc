@@ -108,8 +108,9 @@ absl::Status Train(Connection& connection, const v1::AttemptId& attempt,
 
 // Never returns, because tearing the group down would wait for the ranks that are gone.
 [[noreturn]] void TrainInGroup(Connection& connection, const v1::AttemptId& attempt,
-                               const v1::Assignment& assignment, int replicas) {
-  const absl::StatusOr<std::unique_ptr<Group>> joined = Group::Join(replicas);
+                               const v1::Assignment& assignment) {
+  const absl::StatusOr<std::unique_ptr<Group>> joined =
+      Group::Join(LatestSpec(assignment.revisions()).train());
   const absl::Status status = ml::CatchExceptions([&]() -> absl::Status {
     ABSL_RETURN_IF_ERROR(joined.status());
     Group& group = **joined;
@@ -128,8 +129,8 @@ absl::Status RunTrainer() {
   ABSL_ASSIGN_OR_RETURN(const v1::AttemptId attempt, AttemptFromEnvironment());
   ABSL_ASSIGN_OR_RETURN(const std::unique_ptr<Connection> connection, Connection::Create({}));
   ABSL_ASSIGN_OR_RETURN(const v1::Assignment assignment, FetchAssignment(*connection, attempt));
-  if (const int replicas = LatestSpec(assignment.revisions()).train().replicas(); replicas > 1)
-    TrainInGroup(*connection, attempt, assignment, replicas);
+  if (LatestSpec(assignment.revisions()).train().replicas() > 1)
+    TrainInGroup(*connection, attempt, assignment);
   return ml::CatchExceptions([&] { return Train(*connection, attempt, assignment, nullptr); });
 }
 

@@ -20,10 +20,11 @@ using End = v1::Report::End;
 using Response = v1::TrainResponse;
 using Activity = Speeds::Activity;
 
-// Measurements are collected for several updates at once, because that waits for a GPU.
+// Measurements are collected for several updates at once, because that waits for a GPU and for
+// the other replicas.
 constexpr int kMostUncollected = 64;
 constexpr double kCollectSeconds = 0.02;
-constexpr double kCollectSecondsOnGpu = 1;
+constexpr double kCollectSecondsIfItWaits = 1;
 
 class Loop {
  public:
@@ -31,6 +32,8 @@ class Loop {
        Learner& learner, AttemptStream& stream, CheckpointWriter& writer)
       : spec_(LatestSpec(assignment.revisions())),
         max_seconds_(absl::ToDoubleSeconds(DurationOrInfinite(spec_.train().max_time()))),
+        collect_every_(learner.on_gpu() || spec_.train().replicas() > 1 ? kCollectSecondsIfItWaits
+                                                                        : kCollectSeconds),
         replay_until_(std::max<int64_t>(assignment.replay_until(), 1)),
         stop_after_replay_(assignment.stop_after_replay()),
         evaluation_grid_(evaluation_grid),
@@ -114,8 +117,7 @@ class Loop {
     const bool saves = purpose.evaluate || purpose.keep || purpose.predict ||
                        checkpoint_grid_.Crossed(before, now);
     const bool overdue = now.steps - collected_.steps >= kMostUncollected ||
-                         now.seconds - collected_.seconds >=
-                             (learner_.on_gpu() ? kCollectSecondsOnGpu : kCollectSeconds);
+                         now.seconds - collected_.seconds >= collect_every_;
     if ((saves || overdue || crossed(stats_grid_)) && !Collect()) return false;
     if (crossed(stats_grid_)) CloseWindow();
     if (saves) Save(purpose);
@@ -162,6 +164,7 @@ class Loop {
 
   const v1::RunSpec& spec_;
   const double max_seconds_;
+  const double collect_every_;
   // At least 1, because a run cannot end without a checkpoint.
   const int64_t replay_until_;
   const bool stop_after_replay_;

@@ -162,6 +162,37 @@ def test_a_rank_that_hangs_restarts_the_group_and_fewer_replicas_take_over(clust
     assert cluster.steps(run, "train/loss") == list(range(1, step + 31))
 
 
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+@pytest.mark.parametrize(
+    ("replicas", "threads", "bound"), [(2, 1, True), (2, 2, False), (3, 1, False)]
+)
+def test_ranks_keep_to_a_core_each_only_if_there_is_one_for_each(
+    cluster, endless, replicas, threads, bound
+):
+    cores = sorted(os.sched_getaffinity(0))[-2:]
+    cluster.start_server()
+    cluster.start_evaluator()
+    worker = cluster.start(
+        "runctl-worker", "--slots", 3, preexec_fn=lambda: os.sched_setaffinity(0, cores)
+    )
+    run = cluster.submit(endless | {"train.replicas": replicas, "train.threads": threads})
+    cluster.until_step(run, 1)
+    for rank in range(replicas):
+        _, trainer = trainer_of([worker], rank)
+        assert os.sched_getaffinity(trainer) == ({cores[rank]} if bound else set(cores))
+
+
+def test_a_group_records_the_same_numbers_however_often_it_collects_them(cluster, trio):
+    results = [
+        cluster.result(
+            cluster.submit(SHORT | {"train.replicas": 3, "checkpoints.every": f"{every} steps"})
+        )
+        for every in (1, 50)
+    ]
+    assert len(results[0]["history"]["train/loss"]) == 50
+    assert results[0]["history"] == results[1]["history"]
+
+
 def test_bad_data_fails_a_group_at_once(cluster, trio):
     status = cluster.train({"train.replicas": 2, "data.train": "none.csv"}, code=1)
     assert (status["restarts"], "none.csv" in status["error"]) == (0, True)

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <future>
 #include <utility>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include "torch/csrc/distributed/c10d/PrefixStore.hpp"
 #include "torch/csrc/distributed/c10d/ProcessGroupGloo.hpp"
 #include "torch/csrc/distributed/c10d/TCPStore.hpp"
+#include "worker/group/cores.h"
 #include "worker/group/variables.h"
 
 #ifdef USE_C10D_NCCL
@@ -36,36 +38,36 @@ void Poll(c10d::Work& work) {
   while (!work.isCompleted() && std::chrono::steady_clock::now() < end) sched_yield();
 }
 
-// Threads inherit it. Failure only costs speed.
-void SetSchedulingPolicy(int policy) {
+// For a thread that ends afterwards: Gloo's threads inherit its core and its policy.
+c10::intrusive_ptr<c10d::Backend> StartGloo(const c10::intrusive_ptr<c10d::Store>& store,
+                                            const v1::TrainSpec& train) {
+  KeepToOwnCore(train);
+  // They spin for a lock whose holder they have preempted, which batch threads never do.
   const sched_param no_priority{};
-  sched_setscheduler(0, policy, &no_priority);
+  if (sched_getscheduler(0) == SCHED_OTHER) sched_setscheduler(0, SCHED_BATCH, &no_priority);
+  const auto options = c10d::ProcessGroupGloo::Options::create(kNoCollectiveTimeout);
+  options->devices.push_back(
+      c10d::ProcessGroupGloo::createDeviceForHostname(GetEnv(kAddressVariable)));
+  return c10::make_intrusive<c10d::ProcessGroupGloo>(
+      c10::make_intrusive<c10d::PrefixStore>("gloo", store), RankFromEnvironment(),
+      train.replicas(), options);
 }
 
 class C10dGroup final : public Group {
  public:
-  explicit C10dGroup(int size) {
+  explicit C10dGroup(const v1::TrainSpec& train) {
     const auto store = c10::make_intrusive<c10d::TCPStore>(
         GetEnv("MASTER_ADDR"),
         c10d::TCPStoreOptions{.port = static_cast<uint16_t>(IntegerVariable("MASTER_PORT")),
                               .timeout = kNoCollectiveTimeout});
-    const auto options = c10d::ProcessGroupGloo::Options::create(kNoCollectiveTimeout);
-    // Gloo's threads spin for a lock whose holder they have preempted, which batch threads never
-    // do.
-    const int policy = sched_getscheduler(0);
-    if (policy == SCHED_OTHER) SetSchedulingPolicy(SCHED_BATCH);
-    options->devices.push_back(
-        c10d::ProcessGroupGloo::createDeviceForHostname(GetEnv(kAddressVariable)));
-    host_ = device_ = c10::make_intrusive<c10d::ProcessGroupGloo>(
-        c10::make_intrusive<c10d::PrefixStore>("gloo", store), RankFromEnvironment(), size,
-        options);
-    if (policy == SCHED_OTHER) SetSchedulingPolicy(policy);
+    host_ = device_ = std::async(std::launch::async, [&] { return StartGloo(store, train); }).get();
 #ifdef USE_C10D_NCCL
     if (at::hasCUDA()) {
       const auto nccl = c10d::ProcessGroupNCCL::Options::create();
       nccl->timeout = kNoCollectiveTimeout;
       device_ = c10::make_intrusive<c10d::ProcessGroupNCCL>(
-          c10::make_intrusive<c10d::PrefixStore>("nccl", store), host_->getRank(), size, nccl);
+          c10::make_intrusive<c10d::PrefixStore>("nccl", store), host_->getRank(), host_->getSize(),
+          nccl);
     }
 #endif
   }
@@ -76,7 +78,10 @@ class C10dGroup final : public Group {
 
   Pending Sum(const at::Tensor& tensor) override {
     std::vector tensors = {tensor};
-    return Waiter(For(tensor).allreduce(tensors), tensor.is_cpu());
+    Pending pending = Waiter(For(tensor).allreduce(tensors), tensor.is_cpu());
+    // Otherwise Gloo's threads wait for the end of this one's time slice.
+    if (tensor.is_cpu()) sched_yield();
+    return pending;
   }
 
   Pending Broadcast(const at::Tensor& from_rank_0) override {
@@ -104,10 +109,10 @@ class C10dGroup final : public Group {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Group>> Group::Join(int size) {
+absl::StatusOr<std::unique_ptr<Group>> Group::Join(const v1::TrainSpec& train) {
   std::unique_ptr<Group> group;
   ABSL_RETURN_IF_ERROR(ml::CatchExceptions([&] {
-    group = std::make_unique<C10dGroup>(size);
+    group = std::make_unique<C10dGroup>(train);
     return absl::OkStatus();
   }));
   return group;

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
+#include "runctl/v1/spec.pb.h"
 
 namespace at {
 class Tensor;
@@ -21,7 +22,7 @@ class Group {
   using Pending = std::function<void()>;
 
   // Waits for the ranks that the worker's variables tell of.
-  static absl::StatusOr<std::unique_ptr<Group>> Join(int size);
+  static absl::StatusOr<std::unique_ptr<Group>> Join(const v1::TrainSpec& train);
   virtual ~Group() = default;
 
   virtual int rank() const = 0;

@@ -6,11 +6,11 @@
 namespace runctl::worker {
 
 Orders ShareOrders(Group& group, const Orders& own) {
-  const at::Tensor words =
-      at::tensor({int64_t{own.go_on ? 1 : 0}, int64_t{own.cuts}, int64_t{own.checksum}}, at::kLong);
+  const at::Tensor words = at::tensor(
+      {static_cast<int64_t>(own.action), int64_t{own.cuts}, int64_t{own.checksum}}, at::kLong);
   group.Broadcast(words)();
   const auto* shared = words.const_data_ptr<int64_t>();
-  return {.go_on = shared[0] != 0,
+  return {.action = static_cast<Orders::Action>(shared[0]),
           .cuts = static_cast<int>(shared[1]),
           .checksum = static_cast<uint32_t>(shared[2])};
 }

@@ -7,10 +7,12 @@
 
 namespace runctl::worker {
 
-// What rank 0 tells the others before each update. They hear nothing while it waits or saves.
+// What rank 0 tells the others between updates. They hear nothing while it waits or saves.
 struct Orders {
-  // Otherwise training is over.
-  bool go_on = false;
+  // The last two name the Learner's method to call.
+  enum class Action : uint8_t { kLeave, kUpdate, kCollect };
+
+  Action action = Action::kLeave;
   // As for Learner::Update.
   int cuts = 0;
   // Of the data that it loaded.
