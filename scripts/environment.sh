@@ -64,7 +64,7 @@ environment_for() {
 environment_file() {
   local merged
   [[ ${RUNCTL_CUDA:-0} != 0 ]] || { echo "$1/environment.yml"; return; }
-  merged=$(grep -v ' libtorch=' "$1/environment.yml"; grep '^  - ' "$1/environment-cuda.yml")
+  merged=$(grep -Ev ' (libtorch|gxx_linux-64)=' "$1/environment.yml"; grep '^  - ' "$1/environment-cuda.yml")
   mkdir -p "$cache"
   echo "$merged" >"$cache/environment-cuda.yml"
   echo "$cache/environment-cuda.yml"

@@ -102,6 +102,12 @@ void CheckPredictions(SpecChecker& check, const v1::RunSpec& spec) {
   check.IsKnown("predictions.format", predictions.format());
 }
 
+std::vector<const char*> UsualMetrics(v1::DataSpec::Task task) {
+  if (task == v1::DataSpec::TASK_CLASSIFICATION) return {"accuracy", "macro_f1"};
+  if (task == v1::DataSpec::TASK_REGRESSION) return {"rmse", "mae", "r2"};
+  return {};
+}
+
 }  // namespace
 
 void FillScoring(v1::RunSpec& spec) {
@@ -111,10 +117,7 @@ void FillScoring(v1::RunSpec& spec) {
   v1::EvaluationSpec& evaluation = *spec.mutable_evaluation();
   if (!evaluation.has_batch_size()) evaluation.set_batch_size(kUsualEvaluationBatch);
   if (!evaluation.metrics().empty()) return;
-  std::vector<const char*> usual;
-  if (spec.data().task() == v1::DataSpec::TASK_CLASSIFICATION) usual = {"accuracy", "macro_f1"};
-  if (spec.data().task() == v1::DataSpec::TASK_REGRESSION) usual = {"rmse", "mae", "r2"};
-  for (const char* name : usual) {
+  for (const char* name : UsualMetrics(spec.data().task())) {
     if (std::ranges::count(evaluation.costly_metrics(), name) == 0) evaluation.add_metrics(name);
   }
 }

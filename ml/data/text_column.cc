@@ -32,11 +32,12 @@ absl::Status TextColumn::Read(const Field& field, const Origin& origin) {
 absl::StatusOr<std::vector<int32_t>> TextColumn::ReadPositions(const Field& field,
                                                                const Origin& origin) const {
   std::vector<double> numbers;
-  if (const auto* number = std::get_if<double>(&field)) numbers = {*number};
-  if (const auto* array = std::get_if<Array>(&field))
+  if (const auto* number = std::get_if<double>(&field)) {
+    numbers.push_back(*number);
+  } else if (const auto* array = std::get_if<Array>(&field)) {
     std::visit([&](const auto& values) { numbers.assign(values.begin(), values.end()); },
                array->values);
-  if (const auto* text = std::get_if<std::string>(&field)) {
+  } else if (const auto* text = std::get_if<std::string>(&field)) {
     for (const std::string_view part :
          absl::StrSplit(*text, absl::ByAnyChar(" ,;[]"), absl::SkipEmpty())) {
       if (!absl::SimpleAtod(part, &numbers.emplace_back()))
