@@ -7,7 +7,7 @@ from cluster import Cluster, ask, runctl
 
 SPEC = str(Path(__file__).parents[1] / "examples" / "fashion-cnn.yaml")
 STEPS = 300
-ROUNDS = 9
+ROUNDS = 25  # On a shared machine, medians of nine rounds differ by ten points.
 
 
 def examples_per_second(runs: int, replicas: int, batch: int) -> float:
