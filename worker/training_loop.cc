@@ -26,14 +26,20 @@ constexpr int kMostUncollected = 64;
 constexpr double kCollectSeconds = 0.02;
 constexpr double kCollectSecondsIfItWaits = 1;
 
+double SecondsBetweenCollections(const v1::RunSpec& spec, bool on_gpu) {
+  if (!on_gpu && spec.train().replicas() <= 1) return kCollectSeconds;
+  // The server knows of no step until it is collected.
+  return std::min(kCollectSecondsIfItWaits,
+                  absl::ToDoubleSeconds(DurationOrInfinite(spec.stall_timeout())) / 4);
+}
+
 class Loop {
  public:
   Loop(const v1::Assignment& assignment, Interval evaluation_grid, Interval checkpoint_grid,
        Learner& learner, AttemptStream& stream, CheckpointWriter& writer)
       : spec_(LatestSpec(assignment.revisions())),
         max_seconds_(absl::ToDoubleSeconds(DurationOrInfinite(spec_.train().max_time()))),
-        collect_every_(learner.on_gpu() || spec_.train().replicas() > 1 ? kCollectSecondsIfItWaits
-                                                                        : kCollectSeconds),
+        collect_every_(SecondsBetweenCollections(spec_, learner.on_gpu())),
         replay_until_(std::max<int64_t>(assignment.replay_until(), 1)),
         stop_after_replay_(assignment.stop_after_replay()),
         evaluation_grid_(evaluation_grid),
