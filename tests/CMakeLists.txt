@@ -53,6 +53,8 @@ target_compile_definitions(ml_test PRIVATE RUNCTL_SAMPLES="${CMAKE_CURRENT_SOURC
 
 runctl_test(models runctl_ml ml/conv_block_test.cc ml/dense_block_test.cc)
 
+runctl_test(worker runctl_worker worker/training_loop_test.cc)
+
 # For e2e/.
 add_library(test_plugin MODULE e2e/plugin/parts.cc)
 target_include_directories(test_plugin PRIVATE ../common/include ../ml/include)

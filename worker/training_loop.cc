@@ -26,13 +26,6 @@ constexpr int kMostUncollected = 64;
 constexpr double kCollectSeconds = 0.02;
 constexpr double kCollectSecondsIfItWaits = 1;
 
-double SecondsBetweenCollections(const v1::RunSpec& spec, bool on_gpu) {
-  if (!on_gpu && spec.train().replicas() <= 1) return kCollectSeconds;
-  // The server knows of no step until it is collected.
-  return std::min(kCollectSecondsIfItWaits,
-                  absl::ToDoubleSeconds(DurationOrInfinite(spec.stall_timeout())) / 4);
-}
-
 class Loop {
  public:
   Loop(const v1::Assignment& assignment, Interval evaluation_grid, Interval checkpoint_grid,
@@ -195,6 +188,13 @@ class Loop {
 };
 
 }  // namespace
+
+double SecondsBetweenCollections(const v1::RunSpec& spec, bool on_gpu) {
+  if (!on_gpu && spec.train().replicas() <= 1) return kCollectSeconds;
+  // The server knows of no step until it is collected.
+  return std::min(kCollectSecondsIfItWaits,
+                  absl::ToDoubleSeconds(DurationOrInfinite(spec.stall_timeout())) / 4);
+}
 
 absl::StatusOr<std::optional<End>> RunTrainingLoop(const v1::Assignment& assignment,
                                                    Learner& learner, AttemptStream& stream,

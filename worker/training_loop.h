@@ -12,6 +12,9 @@
 
 namespace runctl::worker {
 
+// How long the loop may train without reporting the steps that it has made.
+double SecondsBetweenCollections(const v1::RunSpec& spec, bool on_gpu);
+
 // Trains until there is a reason to end the attempt, and returns the report that says which. Every
 // checkpoint has been reported by then. Nothing is returned if the server ended the attempt itself.
 absl::StatusOr<std::optional<v1::Report::End>> RunTrainingLoop(const v1::Assignment& assignment,

@@ -182,10 +182,27 @@ def test_ranks_keep_to_a_core_each_only_if_there_is_one_for_each(
         assert os.sched_getaffinity(trainer) == ({cores[rank]} if bound else set(cores))
 
 
-def test_a_group_records_the_same_numbers_however_often_it_collects_them(cluster, trio):
+# A number's place decides the order in which Gloo adds. Without logits, losses take every place.
+@pytest.mark.parametrize(
+    "settings",
+    [
+        SHORT,
+        {
+            "train.max_steps": 50,
+            "early_stopping": None,
+            "model": None,
+            "plugin": CODER,
+            "data.task": "unsupervised",
+            "data.label": None,
+            "data.ignore": -1,
+        },
+    ],
+    ids=["with_logits", "losses_alone"],
+)
+def test_a_group_records_the_same_numbers_however_often_it_collects_them(cluster, trio, settings):
     results = [
         cluster.result(
-            cluster.submit(SHORT | {"train.replicas": 3, "checkpoints.every": f"{every} steps"})
+            cluster.submit(settings | {"train.replicas": 3, "checkpoints.every": f"{every} steps"})
         )
         for every in (1, 50)
     ]
