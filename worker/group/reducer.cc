@@ -43,6 +43,11 @@ std::vector<std::vector<at::Tensor>> InBuckets(std::span<const at::Tensor> param
   return buckets;
 }
 
+bool LaidOutAs(const at::Tensor& gradient, const at::Tensor& parameter) {
+  return gradient.defined() && gradient.layout() == at::kStrided &&
+         gradient.is_non_overlapping_and_dense() && gradient.strides() == parameter.strides();
+}
+
 class AfterAccumulating final : public torch::autograd::PostAccumulateGradHook {
  public:
   explicit AfterAccumulating(std::function<void()> call) : call_(std::move(call)) {}
@@ -88,10 +93,13 @@ void Reducer::Backward(const at::Tensor& loss) {
 
 void Reducer::Finish() {
   for (const Group::Pending& wait : std::exchange(started_, {})) wait();
-  for (Bucket& bucket : buckets_) bucket.filled = 0;
   for (Slot& slot : slots_) {
+    Bucket& bucket = buckets_[slot.bucket];
     slot.parameter.mutable_grad() = slot.sum;
     slot.filled = false;
+    bucket.filled = 0;
+    // Or it would lie beside the next one, which comes in memory of its own.
+    if (bucket.slots == 1) slot.sum = bucket.values = at::Tensor();
   }
 }
 
@@ -102,14 +110,14 @@ void Reducer::Fill(Slot& slot) {
   const c10::NoGradGuard no_grad;
   const at::Tensor& gradient = slot.parameter.grad();
   Bucket& bucket = buckets_[slot.bucket];
+  if (bucket.slots == 1) {
+    // Autograd shares an accumulated gradient with nothing, so it can be summed where it lies.
+    slot.sum = LaidOutAs(gradient, slot.parameter) ? gradient : at::empty_like(slot.parameter);
+    bucket.values = slot.sum.as_strided({slot.sum.numel()}, {1});
+  }
   if (!gradient.defined()) {
     slot.sum.zero_();
-  } else if (bucket.slots == 1 && gradient.layout() == at::kStrided &&
-             gradient.strides() == slot.sum.strides()) {
-    // Autograd shares an accumulated gradient with nothing, so it can be summed where it lies.
-    slot.sum = gradient;
-    bucket.values = gradient.as_strided({gradient.numel()}, {1});
-  } else {
+  } else if (!slot.sum.is_same(gradient)) {
     slot.sum.copy_(gradient.to_dense());
   }
   ++bucket.filled;
