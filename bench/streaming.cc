@@ -32,6 +32,7 @@ class Alternating final : public worker::Learner {
  public:
   explicit Alternating(Learner& real) : real_(real) {}
 
+  void Announce(int updates, int cuts) override { real_.Announce(updates, cuts); }
   Effort Update(int cuts) override {
     if (updates_++ % kBlockSteps == 0) SwitchBlocks();
     return real_.Update(cuts);
@@ -46,7 +47,7 @@ class Alternating final : public worker::Learner {
   Window CloseWindow() override { return real_.CloseWindow(); }
   void Save(ml::Checkpoint& checkpoint) const override { real_.Save(checkpoint); }
   int64_t step() const override { return real_.step(); }
-  double epochs() const override { return real_.epochs(); }
+  double EpochsAfter(int updates) const override { return real_.EpochsAfter(updates); }
   std::optional<int64_t> LastStep(const v1::TrainSpec& train) const override {
     return real_.LastStep(train);
   }

@@ -128,8 +128,14 @@ class TorchLearner final : public Learner {
     return absl::OkStatus();
   }
 
+  void Announce(int updates, int cuts) override {
+    Order({.action = Orders::Action::kUpdate,
+           .updates = updates,
+           .cuts = cuts,
+           .checksum = checksum_});
+  }
+
   Effort Update(int cuts) override {
-    Order({.action = Orders::Action::kUpdate, .cuts = cuts, .checksum = checksum_});
     const int revision = RevisionAt(revisions_, step_);
     const v1::RunSpec& spec = revisions_[revision].spec();
     Readings readings = {.step = ++step_};
@@ -197,8 +203,12 @@ class TorchLearner final : public Learner {
 
   int64_t step() const override { return step_; }
 
-  double epochs() const override {
-    return static_cast<double>(position_) / static_cast<double>(feeder_->epochs().size);
+  double EpochsAfter(int updates) const override {
+    const ml::Epochs& epochs = feeder_->epochs();
+    int64_t position = position_;
+    for (int64_t step = step_; step < step_ + updates; ++step)
+      position = epochs.BatchAt(position, ExamplesPerUpdate(SpecAt(revisions_, step).train())).next;
+    return static_cast<double>(position) / static_cast<double>(epochs.size);
   }
 
   std::optional<int64_t> LastStep(const v1::TrainSpec& train) const override {

@@ -25,6 +25,17 @@ using Activity = Speeds::Activity;
 constexpr int kMostUncollected = 64;
 constexpr double kCollectSeconds = 0.02;
 constexpr double kCollectSecondsIfItWaits = 1;
+// Rank 0 orders several steps at once, and hears no command during them.
+constexpr double kLongestStrideSeconds = 0.2;
+
+// What has to be done between two steps.
+struct Due {
+  CheckpointWriter::Purpose purpose;
+  bool save = false;
+  bool close_window = false;
+  // Whenever anything else is due.
+  bool collect = false;
+};
 
 class Loop {
  public:
@@ -53,7 +64,7 @@ class Loop {
     if (saved_step_ < 0) Save({.evaluate = true});
     End end;
     for (bool stopping = false;;) {
-      if (const auto reason = ReasonToFinish(stopping)) {
+      if (const auto reason = ReasonToFinish(progress(), stopping)) {
         end.set_finished(*reason);
         break;
       }
@@ -68,8 +79,8 @@ class Loop {
       stopping = command == Response::COMMAND_STOP;
 
       const Progress before = progress();
-      TakeStep();
-      if (!FinishStep(before)) break;
+      TakeSteps(Stride(stopping));
+      if (!DoWhatIsDue(before)) break;
     }
     if (!Collect()) end.set_diverged(true);
     if (!end.diverged()) Save({});
@@ -78,48 +89,72 @@ class Loop {
   }
 
  private:
-  Progress progress() const {
-    return {.steps = learner_.step(), .epochs = learner_.epochs(), .seconds = seconds_};
+  // After so many more steps. Their time is a guess.
+  Progress progress(int steps = 0) const {
+    return {.steps = learner_.step() + steps,
+            .epochs = learner_.EpochsAfter(steps),
+            .seconds = seconds_ + (steps * seconds_per_step_)};
   }
 
   // In the order that breaks a tie.
-  std::optional<v1::StopReason> ReasonToFinish(bool stopping) const {
+  std::optional<v1::StopReason> ReasonToFinish(const Progress& now, bool stopping) const {
     const v1::TrainSpec& train = spec_.train();
-    if (train.has_max_steps() && learner_.step() >= train.max_steps()) {
-      return v1::STOP_REASON_MAX_STEPS;
-    }
-    if (train.has_max_epochs() && learner_.epochs() >= static_cast<double>(train.max_epochs())) {
+    if (train.has_max_steps() && now.steps >= train.max_steps()) return v1::STOP_REASON_MAX_STEPS;
+    if (train.has_max_epochs() && now.epochs >= static_cast<double>(train.max_epochs())) {
       return v1::STOP_REASON_MAX_EPOCHS;
     }
-    if (learner_.step() < replay_until_) return std::nullopt;
-    if (seconds_ >= max_seconds_) return v1::STOP_REASON_MAX_TIME;
+    if (now.steps < replay_until_) return std::nullopt;
+    if (now.seconds >= max_seconds_) return v1::STOP_REASON_MAX_TIME;
     return stopping || stop_after_replay_ ? std::optional(v1::STOP_REASON_USER) : std::nullopt;
   }
 
-  // Only this and Collect count as training time: waits and saves do not.
-  void TakeStep() {
-    const Learner::Effort effort = learner_.Update(verdicts_.Cuts());
-    seconds_ += speeds_.Book(Activity::kCompute) + std::exchange(collecting_seconds_, 0);
-    speeds_.AddStep(effort.examples, effort.data_seconds);
-  }
-
-  // Does what is due after an update. False if the run has diverged.
-  bool FinishStep(const Progress& before) {
-    const Progress now = progress();
+  Due DueBetween(const Progress& before, const Progress& now) const {
     const auto crossed = [&](const absl::StatusOr<Interval>& grid) {
       return grid.ok() && grid->Crossed(before, now);
     };
-    const CheckpointWriter::Purpose purpose = {
-        .evaluate = HasEvaluator(spec_) && evaluation_grid_.Crossed(before, now),
-        .keep = crossed(keep_grid_),
-        .predict = crossed(predict_grid_)};
-    const bool saves = purpose.evaluate || purpose.keep || purpose.predict ||
-                       checkpoint_grid_.Crossed(before, now);
-    const bool overdue = now.steps - collected_.steps >= kMostUncollected ||
-                         now.seconds - collected_.seconds >= collect_every_;
-    if ((saves || overdue || crossed(stats_grid_)) && !Collect()) return false;
-    if (crossed(stats_grid_)) CloseWindow();
-    if (saves) Save(purpose);
+    Due due = {.purpose = {.evaluate = HasEvaluator(spec_) && evaluation_grid_.Crossed(before, now),
+                           .keep = crossed(keep_grid_),
+                           .predict = crossed(predict_grid_)},
+               .close_window = crossed(stats_grid_)};
+    due.save = due.purpose.evaluate || due.purpose.keep || due.purpose.predict ||
+               checkpoint_grid_.Crossed(before, now);
+    due.collect = due.save || due.close_window ||
+                  now.steps - collected_.steps >= kMostUncollected ||
+                  now.seconds - collected_.seconds >= collect_every_;
+    return due;
+  }
+
+  // How many steps to take before looking up. Nothing falls due before the last of them.
+  int Stride(bool stopping) const {
+    if (spec_.train().replicas() <= 1) return 1;
+    const Progress before = progress();
+    for (int steps = 1;; ++steps) {
+      const Progress then = progress(steps);
+      if (steps * seconds_per_step_ >= kLongestStrideSeconds || DueBetween(before, then).collect ||
+          ReasonToFinish(then, stopping))
+        return steps;
+    }
+  }
+
+  // Only this and Collect count as training time: waits and saves do not.
+  void TakeSteps(int steps) {
+    const int cuts = verdicts_.Cuts();
+    learner_.Announce(steps, cuts);
+    for (int i = 0; i < steps; ++i) {
+      const Learner::Effort effort = learner_.Update(cuts);
+      speeds_.AddStep(effort.examples, effort.data_seconds);
+    }
+    const double seconds = speeds_.Book(Activity::kCompute);
+    seconds_per_step_ = seconds / steps;
+    seconds_ += seconds + std::exchange(collecting_seconds_, 0);
+  }
+
+  // False if the run has diverged.
+  bool DoWhatIsDue(const Progress& before) {
+    const Due due = DueBetween(before, progress());
+    if (due.collect && !Collect()) return false;
+    if (due.close_window) CloseWindow();
+    if (due.save) Save(due.purpose);
     return true;
   }
 
@@ -146,7 +181,7 @@ class Loop {
   void CloseWindow() {
     Learner::Window window = learner_.CloseWindow();
     std::vector<NamedValue> values = speeds_.Close(progress());
-    values.push_back({.series = "train/epoch", .value = learner_.epochs()});
+    values.push_back({.series = "train/epoch", .value = progress().epochs});
     for (const auto& [series, value] : window.metrics)
       values.push_back({.series = series, .value = value});
     stream_.Record(learner_.step(), values, seconds_);
@@ -179,6 +214,8 @@ class Loop {
 
   Verdicts verdicts_;
   double seconds_;
+  // Of the last stride.
+  double seconds_per_step_ = kLongestStrideSeconds;
   int64_t saved_step_;
   Speeds speeds_;
   Progress collected_ = progress();

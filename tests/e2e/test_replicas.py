@@ -57,6 +57,13 @@ def trainer_of(workers, rank):
         {"model": None, "plugin": CODER},
         {"data": TEXT, "model": {"lstm": {"dropout": 0}}, "optimizer": {"kind": "sgd"}},
         IMAGES,
+        {
+            "train.max_steps": None,
+            "train.max_epochs": 2,
+            "evaluation.every": "0.7 epochs",
+            "checkpoints.every": "0.9 epochs",
+            "stats.every": "17 steps",
+        },
     ],
     ids=[
         "ragged",
@@ -67,6 +74,7 @@ def trainer_of(workers, rank):
         "plugin",
         "text",
         "cnn",
+        "epochs",
     ],
 )
 def test_replicas_match_one_trainer(cluster, settings):
