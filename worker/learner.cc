@@ -8,6 +8,7 @@
 #include <set>
 #include <span>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -124,7 +125,7 @@ class TorchLearner final : public Learner {
     if (group_ != nullptr) reducer_ = std::make_unique<Reducer>(*group_, weights_.trainable());
     feeder_->Start(step_, position_, rank_, group_ == nullptr ? 1 : group_->size());
     // Last, so that the feeder may use the time in which another rank waits.
-    if (group_ != nullptr) KeepToOwnCore(spec.train());
+    if (group_ != nullptr) core_turns_ = TakeTurnsOnCores(spec.train());
     return absl::OkStatus();
   }
 
@@ -353,6 +354,7 @@ class TorchLearner final : public Learner {
 
   Weights weights_;
   std::unique_ptr<Reducer> reducer_;
+  std::jthread core_turns_;
   std::vector<Readings> uncollected_;
   ml::Tally tally_;
   int64_t step_ = 0;

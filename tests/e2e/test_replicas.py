@@ -1,5 +1,6 @@
 """Data-parallel training, of built-in models and of scripts."""
 
+import contextlib
 import os
 import signal
 from pathlib import Path
@@ -170,24 +171,46 @@ def test_a_rank_that_hangs_restarts_the_group_and_fewer_replicas_take_over(clust
     assert cluster.steps(run, "train/loss") == list(range(1, step + 31))
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
-@pytest.mark.parametrize(
-    ("replicas", "threads", "bound"), [(2, 1, True), (2, 2, False), (3, 1, False)]
-)
-def test_ranks_keep_to_a_core_each_only_if_there_is_one_for_each(
-    cluster, endless, replicas, threads, bound
-):
+@pytest.fixture
+def on_two_cores(cluster, endless):
+    """Starts a group on a worker that has two cores. Gives those, and the ranks' processes."""
     cores = sorted(os.sched_getaffinity(0))[-2:]
-    cluster.start_server()
-    cluster.start_evaluator()
-    worker = cluster.start(
-        "runctl-worker", "--slots", 3, preexec_fn=lambda: os.sched_setaffinity(0, cores)
-    )
-    run = cluster.submit(endless | {"train.replicas": replicas, "train.threads": threads})
-    cluster.until_step(run, 1)
-    for rank in range(replicas):
-        _, trainer = trainer_of([worker], rank)
-        assert os.sched_getaffinity(trainer) == ({cores[rank]} if bound else set(cores))
+    if len(cores) < 2:
+        pytest.skip("needs two cores")
+
+    def start(replicas, threads):
+        cluster.start_server()
+        cluster.start_evaluator()
+        worker = cluster.start(
+            "runctl-worker", "--slots", 3, preexec_fn=lambda: os.sched_setaffinity(0, cores)
+        )
+        run = cluster.submit(endless | {"train.replicas": replicas, "train.threads": threads})
+        cluster.until_step(run, 1)
+        return cores, [trainer_of([worker], rank)[1] for rank in range(replicas)]
+
+    return start
+
+
+def cores_of(trainer):
+    """Those that its main thread or Gloo's, which are batch threads, may run on."""
+    cores = os.sched_getaffinity(trainer)
+    for thread in map(int, os.listdir(f"/proc/{trainer}/task")):
+        with contextlib.suppress(ProcessLookupError):
+            if os.sched_getscheduler(thread) == os.SCHED_BATCH:
+                cores |= os.sched_getaffinity(thread)
+    return cores
+
+
+def test_two_ranks_take_turns_on_two_cores(on_two_cores):
+    (first, second), trainers = on_two_cores(replicas=2, threads=1)
+    for seats in [[{first}, {second}], [{second}, {first}]] * 3:
+        until(lambda seats=seats: list(map(cores_of, trainers)) == seats)
+
+
+@pytest.mark.parametrize(("replicas", "threads"), [(2, 2), (3, 1)])
+def test_ranks_are_not_bound_without_a_core_for_each_thread(on_two_cores, replicas, threads):
+    cores, trainers = on_two_cores(replicas, threads)
+    assert list(map(os.sched_getaffinity, trainers)) == [set(cores)] * replicas
 
 
 # A number's place decides the order in which Gloo adds. Without logits, losses take every place.
