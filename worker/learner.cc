@@ -153,6 +153,7 @@ class TorchLearner final : public Learner {
                                        std::pow(spec.plateau().factor(), cuts));
     };
     readings.grad_norm = weights_.Update(spec, rate_of);
+    effort.overflowed = !on_gpu() && !std::isfinite(readings.grad_norm.item<double>());
     readings.learning_rate = rate_of(std::nullopt);
     uncollected_.push_back(std::move(readings));
     return effort;

@@ -36,6 +36,9 @@ class Learner {
     int64_t examples = 0;
     // Spent waiting for batches.
     double data_seconds = 0;
+    // The gradient was not finite, so a further update may throw. All replicas agree on it. It is
+    // never set on a GPU, where looking would wait.
+    bool overflowed = false;
   };
 
   // Of the training examples, as the model saw them during their updates.
@@ -53,7 +56,7 @@ class Learner {
   virtual ~Learner() = default;
 
   // Orders the other replicas, if any, to make so many updates. This one then has to make them too,
-  // with the same `cuts`, before it collects or announces again.
+  // with the same `cuts`, before it collects or announces again. All stop at one that overflows.
   virtual void Announce(int updates, int cuts) = 0;
   // Makes one update, by the revision that holds. `cuts` is how often the plateau has cut the rate.
   virtual Effort Update(int cuts) = 0;

@@ -8,7 +8,8 @@ namespace runctl::worker {
 namespace {
 
 void AddScalar(at::Tensor& sum, const at::Tensor& value, double weight) {
-  at::Tensor term = value.detach().to(at::kDouble).reshape({});
+  at::Tensor term =
+      value.detach().to(at::kDouble, /*non_blocking=*/false, /*copy=*/true).reshape({});
   if (weight != 1) term = term.mul(weight);
   sum = sum.defined() ? sum.add(term) : term;
 }
@@ -45,11 +46,12 @@ void GatherTables(Group& group, std::span<const SharedTable> tables) {
 void Readings::Add(OfBatch batch, const Losses& weighted, double share) {
   AddScalar(loss, weighted.total, 1);
   for (const auto& [name, part] : weighted.parts) AddScalar(parts[name], part, share);
-  const auto detached = [](const at::Tensor& tensor) {
-    return tensor.defined() ? tensor.detach() : tensor;
+  // A model may write to its outputs' memory again before they are collected.
+  const auto copy = [](const at::Tensor& tensor) {
+    return tensor.defined() ? tensor.detach().clone() : tensor;
   };
-  batch.outputs = {.logits = detached(batch.outputs.logits),
-                   .localization = detached(batch.outputs.localization)};
+  batch.outputs = {.logits = copy(batch.outputs.logits),
+                   .localization = copy(batch.outputs.localization)};
   batches.push_back(std::move(batch));
 }
 

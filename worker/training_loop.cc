@@ -79,8 +79,8 @@ class Loop {
       stopping = command == Response::COMMAND_STOP;
 
       const Progress before = progress();
-      TakeSteps(Stride(stopping));
-      if (!DoWhatIsDue(before)) break;
+      const bool overflowed = TakeSteps(Stride(stopping));
+      if (!DoWhatIsDue(before, overflowed)) break;
     }
     if (!Collect()) end.set_diverged(true);
     if (!end.diverged()) Save({});
@@ -124,7 +124,8 @@ class Loop {
     return due;
   }
 
-  // How many steps to take before looking up. Nothing falls due before the last of them.
+  // How many steps to take before looking up. Nothing falls due before the last of them, unless it
+  // goes by time and they are slower than those before.
   int Stride(bool stopping) const {
     if (spec_.train().replicas() <= 1) return 1;
     const Progress before = progress();
@@ -136,23 +137,27 @@ class Loop {
     }
   }
 
-  // Only this and Collect count as training time: waits and saves do not.
-  void TakeSteps(int steps) {
+  // Only this and Collect count as training time: waits and saves do not. Returns whether an
+  // overflow ended the steps.
+  bool TakeSteps(int steps) {
     const int cuts = verdicts_.Cuts();
     learner_.Announce(steps, cuts);
-    for (int i = 0; i < steps; ++i) {
-      const Learner::Effort effort = learner_.Update(cuts);
+    Learner::Effort effort;
+    int taken = 0;
+    for (; taken < steps && !effort.overflowed; ++taken) {
+      effort = learner_.Update(cuts);
       speeds_.AddStep(effort.examples, effort.data_seconds);
     }
     const double seconds = speeds_.Book(Activity::kCompute);
-    seconds_per_step_ = seconds / steps;
+    seconds_per_step_ = seconds / taken;
     seconds_ += seconds + std::exchange(collecting_seconds_, 0);
+    return effort.overflowed;
   }
 
   // False if the run has diverged.
-  bool DoWhatIsDue(const Progress& before) {
+  bool DoWhatIsDue(const Progress& before, bool overflowed) {
     const Due due = DueBetween(before, progress());
-    if (due.collect && !Collect()) return false;
+    if ((due.collect || overflowed) && !Collect()) return false;
     if (due.close_window) CloseWindow();
     if (due.save) Save(due.purpose);
     return true;

@@ -27,12 +27,12 @@ USER_ENVIRONMENT = {
 }
 
 
-def until(condition):
+def until(condition, every=0.02):
     """Returns the first true value of `condition()`."""
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
+        time.sleep(every)
     return value
 
 

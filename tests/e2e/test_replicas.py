@@ -171,6 +171,34 @@ def test_a_rank_that_hangs_restarts_the_group_and_fewer_replicas_take_over(clust
     assert cluster.steps(run, "train/loss") == list(range(1, step + 31))
 
 
+@pytest.mark.parametrize("replicas", [1, 2])
+def test_no_step_follows_a_divergence(cluster, trio, endless, replicas):
+    settings = {"model": None, "plugin": CODER | {"step": "fragile"}, "train.replicas": replicas}
+    status = cluster.train(endless | settings, code=1)
+    assert (status["stop_reason"], status["stop_step"], status["restarts"]) == ("diverged", 27, 0)
+
+
+@pytest.mark.parametrize("replicas", [1, 2])
+def test_logits_count_as_they_were_at_their_step(cluster, trio, replicas):
+    settings = {"model": None, "train.max_steps": 50, "train.replicas": replicas}
+    plain, thrifty = (
+        cluster.result(cluster.submit(settings | {"plugin": CODER | step}))["history"]
+        for step in ({}, {"step": "thrifty"})
+    )
+    assert thrifty["train/accuracy"] == plain["train/accuracy"]
+
+
+def test_a_group_ends_when_told_to_and_when_its_time_is_up(cluster, trio, endless):
+    run = cluster.submit(endless | {"train.replicas": 2})
+    cluster.until_step(run, 1)
+    cluster.runctl("stop", run)
+    status = cluster.wait(run)
+    assert (status["stop_reason"], status["restarts"]) == ("user", 0)
+    status = cluster.train(endless | {"train.replicas": 2, "train.max_time": "1s"})
+    assert (status["stop_reason"], status["restarts"]) == ("max_time", 0)
+    assert status["trained_seconds"] >= 1
+
+
 @pytest.fixture
 def on_two_cores(cluster, endless):
     """Starts a group on a worker that has two cores. Gives those, and the ranks' processes."""
@@ -193,18 +221,19 @@ def on_two_cores(cluster, endless):
 
 def cores_of(trainer):
     """Those that its main thread or Gloo's, which are batch threads, may run on."""
-    cores = os.sched_getaffinity(trainer)
+    gloo = []
     for thread in map(int, os.listdir(f"/proc/{trainer}/task")):
         with contextlib.suppress(ProcessLookupError):
             if os.sched_getscheduler(thread) == os.SCHED_BATCH:
-                cores |= os.sched_getaffinity(thread)
-    return cores
+                gloo.append(os.sched_getaffinity(thread))
+    assert gloo
+    return os.sched_getaffinity(trainer).union(*gloo)
 
 
 def test_two_ranks_take_turns_on_two_cores(on_two_cores):
     (first, second), trainers = on_two_cores(replicas=2, threads=1)
     for seats in [[{first}, {second}], [{second}, {first}]] * 3:
-        until(lambda seats=seats: list(map(cores_of, trainers)) == seats)
+        until(lambda seats=seats: list(map(cores_of, trainers)) == seats, every=0.003)
 
 
 @pytest.mark.parametrize(("replicas", "threads"), [(2, 2), (3, 1)])

@@ -68,6 +68,25 @@ StepResult NoisyStep(Model& model, const Loss& loss, const Batch& batch, int64_t
   return result;
 }
 
+// Its loss is infinite at step 27, and it refuses the weights that come of that.
+StepResult FragileStep(Model& model, const Loss& loss, const Batch& batch, int64_t step) {
+  StepResult result = {.outputs = model.Forward(batch, Phase::kTraining)};
+  if (result.outputs.logits.isnan().any().item<bool>()) throw std::runtime_error("not a number");
+  result.losses = loss(result.outputs, batch);
+  if (step == 27) result.losses.total = result.losses.total.div(0);
+  return result;
+}
+
+// Returns each batch's logits in the same memory.
+StepResult ThriftyStep(Model& model, const Loss& loss, const Batch& batch, int64_t /*step*/) {
+  StepResult result = {.outputs = model.Forward(batch, Phase::kTraining)};
+  result.losses = loss(result.outputs, batch);
+  static const at::Tensor memory = at::zeros({0});
+  const at::Tensor logits = result.outputs.logits.detach();
+  result.outputs.logits = memory.resize_as_(logits).copy_(logits);
+  return result;
+}
+
 class Examples final : public Metric {
  public:
   void Add(const Outputs& outputs, const Batch& /*batch*/) override {
@@ -107,6 +126,8 @@ RUNCTL_PLUGIN(registry) {
   };
   registry.losses["copy"] = [](const auto& /*context*/) { return runctl::CopyAndClassify; };
   registry.steps["noisy"] = [](const auto& /*context*/) { return runctl::NoisyStep; };
+  registry.steps["fragile"] = [](const auto& /*context*/) { return runctl::FragileStep; };
+  registry.steps["thrifty"] = [](const auto& /*context*/) { return runctl::ThriftyStep; };
   registry.metrics["examples"] = [](const auto& /*context*/) {
     return std::make_unique<runctl::Examples>();
   };
