@@ -6,12 +6,12 @@
 
 #include <chrono>
 #include <cstdint>
-#include <filesystem>
 #include <stop_token>
-#include <system_error>
+#include <string>
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "common/files.h"
 #include "worker/group/variables.h"
 
 namespace runctl::worker {
@@ -36,11 +36,10 @@ std::vector<cpu_set_t> CoresOfRanks(const v1::TrainSpec& train) {
 
 std::vector<pid_t> ThreadsBoundTo(const cpu_set_t& core) {
   std::vector<pid_t> threads;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
+  for (const std::string& name : ListFolder("/proc/self/task")) {
     pid_t thread = 0;
     cpu_set_t allowed;
-    if (absl::SimpleAtoi(entry.path().filename().string(), &thread) &&
+    if (absl::SimpleAtoi(name, &thread) &&
         sched_getaffinity(thread, sizeof(allowed), &allowed) == 0 && CPU_EQUAL(&allowed, &core))
       threads.push_back(thread);
   }
