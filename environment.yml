@@ -46,6 +46,9 @@ dependencies:
   - pytest-xdist=3.8
   - openssl=3
   - lightning=2.6.6
+  - transformers=5.17
+  - accelerate=1.13
+  - torchdata=0.11
   - git=2.56
   - prometheus=2.34.0
   - tensorboard=2.20.0

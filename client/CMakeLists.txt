@@ -23,6 +23,7 @@ add_executable(runctl
   comparison.cc
   completion.cc
   describe.cc
+  download.cc
   folder_tasks.cc
   follow.cc
   git.cc
@@ -32,11 +33,14 @@ add_executable(runctl
   output.cc
   pack.cc
   plot.cc
+  resume_trial.cc
   screen.cc
+  secrets.cc
   selection.cc
+  submission.cc
   tasks.cc
   upload.cc)
-target_link_libraries(runctl PRIVATE runctl_program)
+target_link_libraries(runctl PRIVATE runctl_program ${ZIP_LIBRARY})
 add_custom_command(TARGET runctl POST_BUILD
   COMMAND runctl completion bash > runctl.bash
   COMMAND runctl completion zsh > runctl.zsh)

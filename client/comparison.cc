@@ -16,6 +16,7 @@ Json ResultsOf(const v1::Run& run) {
   Json results = Json::object();
   for (const char* key : {"state", "step", "stop_reason", "trained_seconds"})
     results[key] = all.at(key);
+  if (run.has_resume()) results["resume"] = all.at("resume");
   if (run.has_best()) results["best/step"] = run.best().step();
   if (run.best().has_value()) results["best/" + run.metric()] = JsonNumber(run.best().value());
   for (const auto& [metric, value] :
@@ -60,9 +61,11 @@ void HideEnvironment(Json& runs) {
 Json CompareRuns(std::span<const v1::GetRunResponse> runs) {
   Json compared = Json::array();
   for (const v1::GetRunResponse& response : runs) {
+    v1::RunSpec spec = response.spec();
+    *spec.mutable_params() = response.run().params();
     compared.push_back({{"id", response.run().id()},
                         {"name", response.run().name()},
-                        {"settings", Flattened(ToJson(response.spec(), Unset::kOmit))},
+                        {"settings", Flattened(ToJson(spec, Unset::kOmit))},
                         {"results", ResultsOf(response.run())}});
   }
   DropEqualSettings(compared);

@@ -39,6 +39,25 @@ std::string DescribeSpeed(const v1::Run& run) {
                          run.steps_per_second());
 }
 
+std::string DescribeResume(const v1::Run& run) {
+  switch (run.resume()) {
+    case v1::RESUME_CHECK_EXACT:
+      return "exact: the steps that were trained again gave the same losses";
+    case v1::RESUME_CHECK_UNCHECKED:
+      return "unchecked: no loss past the checkpoint was there to compare";
+    case v1::RESUME_CHECK_DIFFERS:
+      return "differs: `runctl events` has the step and the likely cause";
+    default:
+      return "";
+  }
+}
+
+std::string DescribeEnd(const v1::Run& run) {
+  std::string reason = run.has_stop_reason() ? Word(run.stop_reason()) : "";
+  if (run.resume() != v1::RESUME_CHECK_DIFFERS) return reason;
+  return absl::StrCat(reason, reason.empty() ? "" : "; ", "its resume differs");
+}
+
 }  // namespace
 
 std::string DescribeStep(const v1::Run& run) {
@@ -62,7 +81,7 @@ std::string DescribeBest(const v1::Run& run) {
 
 std::string DescribeNote(const v1::Run& run) {
   if (run.has_waiting_for()) return "waiting for " + PrintableLine(run.waiting_for());
-  if (!run.has_error()) return run.has_stop_reason() ? Word(run.stop_reason()) : "";
+  if (!run.has_error()) return DescribeEnd(run);
   // The last line of a crash's output says the most.
   std::string_view line = std::string_view(run.error()).substr(run.error().rfind('\n') + 1);
   // A file's folders would leave no room for the cause.
@@ -117,6 +136,7 @@ std::vector<Row> DescribeRun(const v1::Run& run) {
                                         100 * run.goodput())
                       : ""},
       {"restarts", run.restarts() > 0 ? absl::StrCat(run.restarts()) : ""},
+      {"resume", DescribeResume(run)},
       {"submitted", LocalTime(FromProto(run.submitted_at()))},
       {"ended", ended ? LocalTime(FromProto(run.ended_at())) : ""},
       {"error", run.error()},

@@ -140,7 +140,8 @@ absl::StatusOr<v1::Run> FollowRun(Api& api, const std::string& reference,
           ABSL_RETURN_IF_ERROR(ShowEvents(api, events, display));
         }
         return Sighting{.over = run.has_ended_at() ||
-                                (options.until_paused && run.state() == v1::RUN_STATE_PAUSED),
+                                (options.until_paused && run.state() == v1::RUN_STATE_PAUSED) ||
+                                (options.until_trained && run.state() == v1::RUN_STATE_FINISHING),
                         .status_line = StatusLine(run, options.verbose, display.redraws()),
                         .state = absl::StrCat(run.name(), " is ", Word(run.state()), ": ",
                                               DescribeProgress(run, /*bar=*/false))};

@@ -18,6 +18,8 @@ struct FollowOptions {
   bool verbose = false;
   // Return for a paused run too.
   bool until_paused = false;
+  // Return for a run whose training is over, and which only awaits verdicts, too.
+  bool until_trained = false;
 };
 
 // Waits until the run has ended, through any outage of the server, and returns it.

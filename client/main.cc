@@ -115,9 +115,15 @@ class CommandLine {
     AddOverrides(submit);
     CLI::Option* dry_run = submit.add_flag("--dry-run", arguments_.dry_run,
                                            "Print the complete spec, and queue nothing");
-    submit.add_flag("-f,--follow", arguments_.follow, "Show progress until the run ends")
-        ->excludes(dry_run);
-    submit.add_flag("--smoke", arguments_.smoke, "Try the spec with one step, and wait for that");
+    CLI::Option* follow =
+        submit.add_flag("-f,--follow", arguments_.follow, "Show progress until the run ends")
+            ->excludes(dry_run);
+    CLI::Option* smoke = submit.add_flag("--smoke", arguments_.smoke,
+                                         "Try the spec with one step, and wait for that");
+    submit
+        .add_flag("--check-resume", arguments_.check_resume,
+                  "Train a few steps twice, once with a kill, and say whether both end alike")
+        ->excludes(dry_run, follow, smoke);
     AddOutput(submit, {"yaml", "json"})->needs(dry_run);
 
     CLI::App& rerun = AddForRun("rerun", Rerun, "Submit a run again, with the code that it had");
@@ -138,6 +144,7 @@ class CommandLine {
     AddOutput(AddForRun("pause", Pause, "Save a run and free its worker"));
     CLI::App& resume = AddForRun("resume", Resume, "Go on with a paused, succeeded or failed run");
     AddOverrides(resume);
+    resume.add_flag("--fresh-code", arguments_.fresh_code, "Take the code folder as it is now");
     AddOutput(resume);
     AddForRun("delete", Delete, "Remove an ended run, with its metrics and files");
   }

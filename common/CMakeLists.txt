@@ -1,8 +1,10 @@
 add_library(runctl_common STATIC
   address.cc
   checkpoint_name.cc
+  code/editable.cc
   code/launch.cc
   code/manifest.cc
+  code/missing.cc
   code/snapshot.cc
   confusion_grid.cc
   csv.cc
@@ -18,9 +20,11 @@ add_library(runctl_common STATIC
   output.cc
   picture.cc
   process.cc
+  process_tree.cc
   proto_enum.cc
   protocol.cc
   publish.cc
+  replay.cc
   run_log.cc
   run_state.cc
   series_name.cc

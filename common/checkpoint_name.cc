@@ -11,8 +11,10 @@
 namespace runctl {
 
 std::optional<CheckpointName> CheckpointName::Parse(std::string_view folder) {
-  const std::vector<std::string_view> parts =
-      absl::StrSplit(absl::StripSuffix(folder, kUnpublishedSuffix), '-');
+  // Each further rank of a script saves into "NAME.rank-R.tmp".
+  if (absl::ConsumeSuffix(&folder, kUnpublishedSuffix))
+    folder = folder.substr(0, folder.find(".rank-"));
+  const std::vector<std::string_view> parts = absl::StrSplit(folder, '-');
   CheckpointName name;
   if (parts.size() != 4 || parts[0] != "step" || !absl::SimpleAtoi(parts[1], &name.step) ||
       parts[2] != "attempt" || !absl::SimpleAtoi(parts[3], &name.attempt)) {

@@ -12,6 +12,7 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <tuple>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/numbers.h"
@@ -19,6 +20,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
+#include "common/process_tree.h"
 
 namespace runctl {
 namespace {
@@ -70,6 +72,9 @@ std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
   prctl(PR_SET_PDEATHSIG, options.parent_death_signal);
   if (getppid() != parent) _exit(127);
   for (const int signal : {SIGTERM, SIGINT, SIGPIPE}) std::signal(signal, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
   if (group_id >= 0)
     dup2(options.input >= 0 ? options.input : open("/dev/null", O_RDONLY | O_CLOEXEC),
          STDIN_FILENO);
@@ -83,6 +88,23 @@ std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
   _exit(127);
 }
 
+// Returns only in the child that the guard starts. The guard first writes that child's id to
+// `socket`.
+pid_t BecomeGuard(int socket, int failures) {
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, nullptr);
+  setpgid(0, 0);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const pid_t guard = getpid();
+  const pid_t child = fork();
+  if (child == 0) return guard;
+  const int error = errno;
+  [[maybe_unused]] const ssize_t written =
+      child < 0 ? write(failures, &error, sizeof error) : write(socket, &child, sizeof child);
+  Guard(child, socket);
+}
+
 }  // namespace
 
 std::string ExitStatus::ToString() const {
@@ -92,75 +114,96 @@ std::string ExitStatus::ToString() const {
 }
 
 absl::StatusOr<std::unique_ptr<Process>> Process::Start(const Options& options) {
-  if (options.group != Group::kGuarded)
-    return StartIn(options.group == Group::kOwn ? 0 : -1, options);
-  // The parent-death signal reaches only the child, not what the child starts.
-  ABSL_ASSIGN_OR_RETURN((auto [lifeline_in_guard, lifeline]), Pipe());
-  ABSL_ASSIGN_OR_RETURN(
-      std::unique_ptr<Process> guard,
-      StartIn(0,
-              {.arguments = {"/bin/sh", "-c", "trap '' HUP INT TERM; read -r line; kill -s KILL 0"},
-               .input = lifeline_in_guard.get(),
-               .parent_death_signal = 0}));
-  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Process> child, StartIn(guard->pid(), options));
-  child->guard_ = std::move(guard);
-  child->lifeline_ = std::move(lifeline);
-  return child;
-}
-
-absl::StatusOr<std::unique_ptr<Process>> Process::StartIn(pid_t group_id, const Options& options) {
   std::vector<std::string> arguments = options.arguments;
   std::vector<std::string> environment = EnvironmentFor(options);
   std::vector<char*> argument_pointers = NullTerminated(arguments);
   std::vector<char*> environment_pointers = NullTerminated(environment);
   ABSL_ASSIGN_OR_RETURN((auto [failures, failures_in_child]), Pipe());
+  std::unique_ptr<Process> child(new Process(options.group));
+  const bool guarded = options.group == Group::kGuarded;
+  Fd lifeline_in_guard;
+  if (guarded) {
+    ABSL_ASSIGN_OR_RETURN(std::tie(child->lifeline_, lifeline_in_guard), SocketPair());
+  }
 
-  const pid_t parent = getpid();
+  pid_t parent = getpid();
   const pid_t pid = fork();
   if (pid < 0) return FileError("start", arguments[0]);
   if (pid == 0) {
-    BecomeChild(options, parent, group_id, argument_pointers.data(), environment_pointers.data(),
-                failures_in_child.get());
+    if (guarded) parent = BecomeGuard(lifeline_in_guard.get(), failures_in_child.get());
+    const pid_t own_group = guarded ? parent : 0;
+    BecomeChild(options, parent, options.group == Group::kForeground ? -1 : own_group,
+                argument_pointers.data(), environment_pointers.data(), failures_in_child.get());
   }
-  std::unique_ptr<Process> child(new Process(pid, options.group));
+  (guarded ? child->guard_ : child->pid_) = pid;
   failures_in_child = Fd();
+  lifeline_in_guard = Fd();
   int error = 0;
   if (TEMP_FAILURE_RETRY(read(failures.get(), &error, sizeof error)) > 0) {
     return absl::ErrnoToStatus(error, absl::StrCat("cannot start ", arguments[0]));
   }
+  if (guarded && TEMP_FAILURE_RETRY(read(child->lifeline_.get(), &child->pid_, sizeof(pid_t))) <= 0)
+    return absl::UnavailableError(absl::StrCat("the guard of ", arguments[0], " was killed"));
   return child;
 }
 
-Process::Process(pid_t pid, Group group)
-    : pid_(pid), group_(group), oom_kills_(OutOfMemoryKills()) {}
+Process::Process(Group group) : group_(group), oom_kills_(OutOfMemoryKills()) {}
 
-Process::~Process() { WaitOrKill(absl::ZeroDuration()); }
+Process::~Process() {
+  if (guard_ == 0) {
+    if (pid_ != 0) WaitOrKill(absl::ZeroDuration());
+    return;
+  }
+  Signal(SIGKILL);
+  // While it is a zombie, its group's id is safe to kill; that matters if somebody killed the
+  // guard.
+  siginfo_t info{};
+  TEMP_FAILURE_RETRY(waitid(P_PID, guard_, &info, WEXITED | WNOWAIT));
+  kill(-guard_, SIGKILL);
+  waitpid(guard_, nullptr, 0);
+}
 
 void Process::Signal(int signal) {
-  if (guard_) guard_->Signal(signal);
-  // A child may have left its guarded group.
-  const bool reached = guard_ && getpgid(pid_) == guard_->pid();
-  if (!exit_ && !reached) kill(group_ == Group::kOwn ? -pid_ : pid_, signal);
+  if (guard_ == 0) {
+    if (!exit_) kill(group_ == Group::kOwn ? -pid_ : pid_, signal);
+  } else if (signal == SIGKILL) {
+    shutdown(lifeline_.get(), SHUT_WR);
+    kill(guard_, SIGCONT);
+  } else {
+    kill(-guard_, signal);
+    // The child may have left the group.
+    if (getpgid(pid_) != guard_) SignalMember(pid_, signal);
+  }
 }
 
 bool Process::SignalMember(pid_t pid, int signal) {
-  return guard_ && pid > 0 && getpgid(pid) == guard_->pid() && kill(pid, signal) == 0;
+  return guard_ != 0 && std::ranges::count(Descendants(guard_), pid) > 0 && kill(pid, signal) == 0;
+}
+
+absl::Duration Process::CpuTime() const {
+  return guard_ == 0 ? absl::ZeroDuration() : TreeCpuTime(guard_);
 }
 
 void Process::Reap() {
-  // The child stays a zombie for now, so its id cannot pass to another group before that is killed.
-  siginfo_t info{};
-  if (exit_ || waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == 0) {
-    return;
+  if (exit_) return;
+  // A guard that was killed reports nothing, and its child has then died of this signal.
+  int status = W_EXITCODE(0, SIGKILL);
+  if (guard_ != 0) {
+    if (recv(lifeline_.get(), &status, sizeof status, MSG_DONTWAIT) < 0) return;
+  } else {
+    // The child stays a zombie for now, so its id cannot pass to another group before that is
+    // killed.
+    siginfo_t info{};
+    if (waitid(P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == 0) return;
+    if (group_ == Group::kOwn) Signal(SIGKILL);
+    waitpid(pid_, &status, 0);
   }
-  if (group_ == Group::kOwn) Signal(SIGKILL);
-  waitpid(pid_, nullptr, 0);
-  if (info.si_code == CLD_EXITED) {
-    exit_ = ExitStatus{.code = info.si_status};
+  if (WIFEXITED(status)) {
+    exit_ = ExitStatus{.code = WEXITSTATUS(status)};
   } else {
     exit_ =
-        ExitStatus{.signal = info.si_status,
-                   .out_of_memory = info.si_status == SIGKILL && OutOfMemoryKills() > oom_kills_};
+        ExitStatus{.signal = WTERMSIG(status),
+                   .out_of_memory = WTERMSIG(status) == SIGKILL && OutOfMemoryKills() > oom_kills_};
   }
 }
 

@@ -37,8 +37,8 @@ class Process {
   enum class Group : uint8_t {
     // A new group, which ends when the child does.
     kOwn,
-    // A new group, which lasts until the Process is destroyed or this process dies, however it
-    // dies.
+    // A new group under a guard. All that the child starts, in any group or session, is killed when
+    // the Process is destroyed or this process dies, however it dies.
     kGuarded,
     // This process's group and standard input, so that the child can use the terminal.
     kForeground,
@@ -76,8 +76,11 @@ class Process {
   // ended.
   void Signal(int signal);
 
-  // Signals the process `pid` alone. False, with no effect, unless it is in a guarded group.
+  // Signals the process `pid` alone. False, with no effect, unless it is under this one's guard.
   bool SignalMember(pid_t pid, int signal);
+
+  // The processor time of all that is under the guard; 0 without one.
+  absl::Duration CpuTime() const;
 
   // How the child ended, or nothing if it is still running after `timeout`.
   std::optional<ExitStatus> Wait(absl::Duration timeout = absl::ZeroDuration());
@@ -86,18 +89,15 @@ class Process {
   ExitStatus WaitOrKill(absl::Duration grace);
 
  private:
-  Process(pid_t pid, Group group);
-
-  // Starts the child in the group `group_id`; 0 means a new one, and -1 this process's.
-  static absl::StatusOr<std::unique_ptr<Process>> StartIn(pid_t group_id, const Options& options);
+  explicit Process(Group group);
 
   // Collects the child if it has ended.
   void Reap();
 
-  pid_t pid_;
+  pid_t pid_ = 0;
   Group group_;
-  // With kGuarded: the group's leader, which kills the group when `lifeline_` closes.
-  std::unique_ptr<Process> guard_;
+  // With kGuarded: the child's parent, which leads its group, and the socket that it watches.
+  pid_t guard_ = 0;
   Fd lifeline_;
   // The system's count of out-of-memory kills when the child started.
   int64_t oom_kills_;

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/code/launch.h"
 #include "common/code/manifest.h"
+#include "common/code/missing.h"
 #include "common/code/prepare.h"
 #include "common/gpus.h"
 #include "common/json.h"
@@ -78,7 +79,7 @@ absl::StatusOr<v1::Scores> CommandScorer::Score(Connection& connection, const v1
   ABSL_RETURN_IF_ERROR(
       PrepareWorkspace(connection, job.run_id(), job.spec(), job.workspace(), still_wanted));
   ABSL_ASSIGN_OR_RETURN(const std::string checkpoint, Verify(job, still_wanted));
-  if (!child_ || child_->Wait() ||
+  if (!child_ || child_->Wait() || workspace_.code_version() != job.workspace().code_version() ||
       !google::protobuf::util::MessageDifferencer::Equals(spec_, job.spec())) {
     ABSL_RETURN_IF_ERROR(Start(job, checkpoint));
   }
@@ -94,6 +95,7 @@ absl::StatusOr<v1::Scores> CommandScorer::Score(Connection& connection, const v1
 absl::Status CommandScorer::Start(const v1::Job& job, const std::string& checkpoint) {
   child_.reset();
   spec_ = job.spec();
+  workspace_ = job.workspace();
   ABSL_ASSIGN_OR_RETURN(
       Process::Options plan,
       PlanCommand(spec_.evaluation().command(),
@@ -119,7 +121,9 @@ absl::Status CommandScorer::Start(const v1::Job& job, const std::string& checkpo
 absl::StatusOr<v1::Scores> CommandScorer::AwaitScores(RunLog& log,
                                                       absl::FunctionRef<bool()> still_wanted) {
   const auto failure = [&](const auto&... parts) {
-    return absl::InternalError(log.WithTail(absl::StrCat("the evaluation command ", parts...)));
+    return absl::InternalError(
+        log.WithTail(absl::StrCat("the evaluation command ", parts...)) +
+        ExplainMissingFile(log.Tail(), spec_.code().root(), workspace_.folder()));
   };
   std::string answer;
   absl::Duration running;

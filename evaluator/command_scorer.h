@@ -50,6 +50,7 @@ class CommandScorer {
   std::unique_ptr<Process> child_;
   // What `child_` was started from.
   v1::RunSpec spec_;
+  v1::Workspace workspace_;
   Fd socket_;
   Output output_;
   Output errors_;

@@ -16,15 +16,18 @@ add_library(runctl_coordinator STATIC
   coordinator/leases.cc
   coordinator/liveness.cc
   coordinator/logs.cc
+  coordinator/meetings.cc
   coordinator/notices.cc
   coordinator/queries.cc
   coordinator/reports.cc
   coordinator/reserve.cc
   coordinator/resume.cc
+  coordinator/resume_check.cc
   coordinator/run_change.cc
   coordinator/run_view.cc
   coordinator/scheduler.cc
   coordinator/scores.cc
+  coordinator/script_reports.cc
   coordinator/settle.cc
   coordinator/submissions.cc
   coordinator/sweeps.cc

@@ -1,17 +1,21 @@
 #include "worker/supervisor.h"
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status_macros.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/address.h"
 #include "common/code/launch.h"
+#include "common/code/missing.h"
 #include "common/code/prepare.h"
 #include "common/connection.h"
 #include "common/gpus.h"
@@ -30,6 +34,18 @@ namespace {
 constexpr absl::Duration kTick = absl::Milliseconds(50);
 // How long the trainer of an attempt that is over may take to leave by itself.
 constexpr absl::Duration kLeaveTime = absl::Seconds(1);
+// A command is busy if it used this share of a core. Idle threads that poll use less.
+constexpr double kBusyShare = 0.05;
+constexpr absl::Duration kBusyWindow = absl::Seconds(1);
+// How long a rank that has lost a peer lets that peer's failure be reported first.
+constexpr absl::Duration kPeerTime = absl::Seconds(5);
+
+// By the errors of Gloo, NCCL and c10d's store.
+bool HasLostPeer(std::string_view output) {
+  return std::ranges::any_of(std::to_array({"Connection closed by peer", "Connection reset by peer",
+                                            "remote process exited", "DistNetworkError"}),
+                             [&](const char* words) { return absl::StrContains(output, words); });
+}
 
 class Supervisor {
  public:
@@ -56,17 +72,24 @@ class Supervisor {
     }
     const ExitStatus exit = Watch();
     const bool clean = exit.signal == 0 && exit.code == 0;
-    if (lease_.rank() == 0 && lease_.replicas() > 1 && (clean || told_to_leave_)) AwaitOtherRanks();
+    const std::string tail = log_.Tail();
+    if (lease_.rank() == 0 && lease_.replicas() > 1 && (clean || told_to_leave_)) {
+      if (!AwaitOtherRanks() && !told_to_leave_) GiveUpOtherRanks(report);
+    } else if (lease_.replicas() > 1 && !clean && HasLostPeer(tail)) {
+      for (const absl::Time until = absl::Now() + kPeerTime; absl::Now() < until && StillHeld();)
+        absl::SleepFor(kTick);
+    }
     // A script may well end itself with SIGTERM, by `kill 0`, and would then be restarted for ever.
     report.set_preempted(
         told_to_leave_ ||
         (!clean && (ShutdownRequested() || !CheckSharedDir(lease_.shared_dir()).ok())) ||
         (exit.signal == SIGTERM && !lease_.command()));
-    report.set_description(log_.WithTail(
-        absl::StrCat(lease_.replicas() > 1 ? absl::StrCat("rank ", lease_.rank()) : "the trainer",
-                     " on ", renew_.node().name(), " ", exit.ToString())));
+    report.set_description(
+        log_.WithTail(absl::StrCat(
+            lease_.replicas() > 1 ? absl::StrCat("rank ", lease_.rank()) : "the trainer", " on ",
+            renew_.node().name(), " ", exit.ToString())) +
+        (clean ? "" : ExplainMissingFile(tail, source_, workspace_)));
     if (exit.signal == 0) report.set_exit_code(exit.code);
-    const std::string tail = log_.Tail();
     report.set_last_line(tail.substr(tail.rfind('\n') + 1));
     return report;
   }
@@ -75,6 +98,10 @@ class Supervisor {
   absl::Status Start() {
     const auto still_wanted = [&] { return !ShutdownRequested() && StillHeld(); };
     ABSL_ASSIGN_OR_RETURN(Process::Options plan, PrepareTrainer(connection_, lease_, still_wanted));
+    if (lease_.command()) {
+      source_ = plan.environment["RUNCTL_SOURCE"];
+      workspace_ = plan.folder;
+    }
     AllotGpus(plan);
     if (lease_.replicas() > 0) {
       ABSL_RETURN_IF_ERROR(MeetGroup(plan, still_wanted));
@@ -117,8 +144,15 @@ class Supervisor {
 
   ExitStatus Watch() {
     // A wrapper such as sh dies of SIGTERM at once, while what it started may still be saving.
-    const auto busy = [&] { return !trainer_->Wait() || (told_to_leave_ && !output_.ended()); };
-    while (busy() && absl::Now() < kill_at_) {
+    const auto running = [&] {
+      const std::optional<ExitStatus> exit = trainer_->Wait();
+      // A scheduler's signal may reach the wrapper before it reaches this worker.
+      if (exit && exit->signal == SIGTERM && lease_.command())
+        kill_at_ = std::min(kill_at_, absl::Now() + grace_);
+      return !exit || (kill_at_ != absl::InfiniteFuture() && !output_.ended());
+    };
+    while (running() && absl::Now() < kill_at_) {
+      LookAtCpuTime();
       const std::string printed = output_.Read(kTick);
       log_.Append(printed);
       if (!printed.empty()) renew_.set_printed(true);
@@ -137,15 +171,33 @@ class Supervisor {
     return exit;
   }
 
-  // Rank 0's report ends the attempt, and with it the other ranks and their store.
-  void AwaitOtherRanks() {
+  void LookAtCpuTime() {
+    const absl::Duration passed = absl::Now() - looked_at_;
+    if (passed < kBusyWindow) return;
+    const absl::Duration used = trainer_->CpuTime();
+    if (used - std::exchange(cpu_time_, used) > passed * kBusyShare) renew_.set_busy(true);
+    looked_at_ += passed;
+  }
+
+  // Rank 0's report ends the attempt, and with it the other ranks and their store. False if they
+  // are still there.
+  bool AwaitOtherRanks() {
     const absl::Time start = absl::Now();
     for (renewal_.Hurry(); StillHeld() && answer_.has_await_others(); absl::SleepFor(kTick)) {
       if (ShutdownRequested()) kill_at_ = std::min(kill_at_, absl::Now() + grace_);
-      if (absl::Now() < std::min(kill_at_, start + FromProto(answer_.await_others()))) continue;
-      log_.Append("runctl: other ranks are still running, and are ended; see train.exit_timeout\n");
-      return;
+      const bool idle =
+          !answer_.others_busy() && absl::Now() > start + FromProto(answer_.await_others());
+      if (idle || absl::Now() > kill_at_) return false;
     }
+    return true;
+  }
+
+  void GiveUpOtherRanks(v1::ReportExitRequest& report) {
+    told_to_leave_ = ShutdownRequested();
+    if (told_to_leave_ || !lease_.command()) return;
+    report.mutable_refusal()->set_bad_input(
+        "after rank 0 had exited, another rank neither printed nor computed for "
+        "train.exit_timeout, and was killed");
   }
 
   // The server passes the word to rank 0, or else to every rank's worker.
@@ -176,6 +228,7 @@ class Supervisor {
                               [&](const v1::RenewAttemptResponse& answer) {
                                 answer_ = answer;
                                 renew_.set_printed(false);
+                                renew_.set_busy(false);
                               });
   }
 
@@ -189,6 +242,11 @@ class Supervisor {
   std::unique_ptr<Rendezvous> rendezvous_;
   std::unique_ptr<Process> trainer_;
   Output output_;
+  // A command's code folder, and where it runs.
+  std::string source_;
+  std::string workspace_;
+  absl::Time looked_at_ = absl::Now();
+  absl::Duration cpu_time_;
   bool told_to_leave_ = false;
   absl::Time kill_at_ = absl::InfiniteFuture();
 };

@@ -14,6 +14,7 @@
 #include "absl/time/time.h"
 #include "common/assignment.h"
 #include "common/connection.h"
+#include "common/flags.h"
 #include "common/log.h"
 #include "common/signals.h"
 #include "common/spec/revisions.h"
@@ -59,6 +60,7 @@ absl::StatusOr<std::unique_ptr<Learner>> Prepare(const v1::Assignment& assignmen
       ", from step ", (*learner)->step());
   v1::Report report;
   *report.mutable_start()->mutable_fingerprint() = files.fingerprint();
+  (*report.mutable_start()->mutable_versions())["runctl"] = Version();
   report.mutable_start()->set_step((*learner)->step());
   if (const auto last = (*learner)->LastStep(train)) report.mutable_start()->set_total_steps(*last);
   stream.Send(std::move(report));

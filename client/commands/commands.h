@@ -33,6 +33,7 @@ struct Arguments {
   bool follow = false;
   bool dry_run = false;
   bool smoke = false;
+  bool check_resume = false;
   bool fresh_code = false;
   bool local = false;
   int attempt = 0;

@@ -13,7 +13,9 @@
 #include "client/describe.h"
 #include "client/output.h"
 #include "client/selection.h"
+#include "client/submission.h"
 #include "common/run_state.h"
+#include "common/spec/kind.h"
 #include "common/spec/load.h"
 #include "common/unique_id.h"
 
@@ -72,6 +74,12 @@ absl::StatusOr<v1::Run> ResumeOne(const Arguments& arguments, Api& api, const st
   request.set_run(current.run().id());
   request.set_request_id(UniqueId());
   ABSL_ASSIGN_OR_RETURN(*request.mutable_spec(), OverrideSpec(current.spec(), arguments.overrides));
+  if (arguments.fresh_code) {
+    if (!HasCommands(request.spec()))
+      return absl::InvalidArgumentError(
+          absl::StrCat("--fresh-code: ", current.run().name(), " has no code folder"));
+    ABSL_RETURN_IF_ERROR(AddCode(request.spec(), request));
+  }
   ABSL_ASSIGN_OR_RETURN(const v1::ResumeRunResponse response, api.Call(request));
   const bool rule_changed = request.spec().early_stopping().SerializeAsString() !=
                             current.spec().early_stopping().SerializeAsString();

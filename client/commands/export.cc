@@ -1,9 +1,6 @@
-#include <fcntl.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
-#include <set>
 #include <string>
 #include <string_view>
 
@@ -14,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/api.h"
 #include "client/commands/commands.h"
+#include "client/download.h"
 #include "client/output.h"
 #include "client/tasks.h"
 #include "common/code/manifest.h"
@@ -46,32 +44,6 @@ absl::Status VerifyModel(const v1::CheckpointRef& copy) {
       std::ranges::any_of(manifest.files(), is_the_model))
     return absl::OkStatus();
   return absl::DataLossError("it does not match its checksum");
-}
-
-// Returns the checkpoint, with `folder` for its path.
-absl::StatusOr<v1::CheckpointRef> Download(Api& api, const v1::ExportModelRequest& request,
-                                           const std::string& folder) {
-  v1::CheckpointRef copy;
-  std::set<std::string> paths;
-  Fd file;
-  ABSL_RETURN_IF_ERROR(
-      api.Stream(request, [&](const v1::ExportModelResponse& piece) -> absl::Status {
-        const std::string path = AbsolutePath(piece.path(), folder);
-        if (!path.starts_with(folder + "/"))
-          return absl::InternalError(
-              absl::StrCat("the server sent the path ", Quote(piece.path())));
-        if (paths.insert(path).second) {
-          ABSL_RETURN_IF_ERROR(CreateFolders(ParentPath(path)));
-          ABSL_ASSIGN_OR_RETURN(file, OpenFile(path, O_WRONLY | O_CREAT | O_EXCL));
-        }
-        copy = piece.checkpoint();
-        return WriteAll(file.get(), piece.data(), path);
-      }));
-  for (const std::string& path : paths) {
-    ABSL_RETURN_IF_ERROR(SyncPath(path));
-  }
-  copy.set_path(folder);
-  return copy;
 }
 
 }  // namespace

@@ -16,15 +16,14 @@
 #include "client/commands/commands.h"
 #include "client/describe.h"
 #include "client/follow.h"
-#include "client/git.h"
 #include "client/leaderboard.h"
 #include "client/local.h"
 #include "client/output.h"
-#include "client/pack.h"
+#include "client/resume_trial.h"
 #include "client/screen.h"
 #include "client/selection.h"
+#include "client/submission.h"
 #include "common/flags.h"
-#include "common/home.h"
 #include "common/json.h"
 #include "common/node.h"
 #include "common/spec/kind.h"
@@ -40,28 +39,6 @@
 
 namespace runctl::client {
 namespace {
-
-// With these, "python" means on a worker what it means in the submitter's shell.
-constexpr const char* kInterpreterVariables[] = {"PATH",        "PYTHONPATH",   "PYTHONHOME",
-                                                 "VIRTUAL_ENV", "CONDA_PREFIX", "LD_LIBRARY_PATH"};
-
-// Adds the code as it is now, and what it depends on.
-absl::Status AddCode(const v1::RunSpec& spec, auto& request) {
-  if (!HasCommands(spec)) return absl::OkStatus();
-  v1::Submission& submission = *request.mutable_submission();
-  for (const char* name : kInterpreterVariables) {
-    const std::string value = GetEnv(name);
-    if (!value.empty() && Printable(value) == value)
-      (*submission.mutable_environment())[name] = value;
-  }
-  if (const std::optional<Revision> revision = RevisionOf(spec.code().root())) {
-    submission.set_git_commit(revision->commit);
-    submission.set_git_dirty(revision->dirty);
-  }
-  if (!spec.code().snapshot()) return absl::OkStatus();
-  ABSL_ASSIGN_OR_RETURN(*request.mutable_code(), PackCode(spec));
-  return absl::OkStatus();
-}
 
 absl::Status ReuseCode(const v1::GetRunResponse& original, v1::SubmitRunRequest& request) {
   if (!google::protobuf::util::MessageDifferencer::Equals(original.spec().code(),
@@ -184,7 +161,8 @@ absl::Status Send(const Arguments& arguments, Api& api, v1::SubmitRunRequest& re
 absl::Status Submit(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const SpecSource source, ReadSpecFile(arguments.file, arguments.overrides));
   ABSL_ASSIGN_OR_RETURN(v1::SubmitSweepRequest sweep, ParseSweep(source));
-  if (sweep.has_sweep() && !arguments.smoke) return SubmitSweep(arguments, std::move(sweep));
+  if (sweep.has_sweep() && !arguments.smoke && !arguments.check_resume)
+    return SubmitSweep(arguments, std::move(sweep));
   v1::SubmitRunRequest request;
   ABSL_ASSIGN_OR_RETURN(*request.mutable_spec(),
                         sweep.has_sweep() ? sweep.members(0).spec() : ParseSpec(source));
@@ -199,7 +177,9 @@ absl::Status Submit(const Arguments& arguments) {
   }
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
   ABSL_RETURN_IF_ERROR(AddCode(request.spec(), request));
-  return Send(arguments, api, request);
+  if (!arguments.check_resume) return Send(arguments, api, request);
+  Sign(arguments, *request.mutable_submission());
+  return TryResume(api, std::move(request), arguments.overrides);
 }
 
 absl::Status Rerun(const Arguments& arguments) {

@@ -28,6 +28,7 @@ absl::Status Saver::Save(v1::Report::Saved saved) {
   write_(staging);
   if (ListFolder(staging).empty())
     return absl::InvalidArgumentError("RunOptions::save wrote nothing into its folder");
+  ABSL_RETURN_IF_ERROR(ResolveLinks(staging));
   ABSL_RETURN_IF_ERROR(Flush());
   publishing_ =
       std::async(std::launch::async, [this, path, staging, saved]() mutable -> absl::Status {

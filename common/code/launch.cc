@@ -4,6 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <set>
 #include <vector>
 
 #include "absl/status/status_macros.h"
@@ -12,6 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "common/code/editable.h"
 #include "common/home.h"
 #include "common/protocol.h"
 #include "common/spec/params.h"
@@ -43,11 +48,49 @@ std::string InWorkspace(std::string_view list, const std::string& root,
   return absl::StrJoin(folders, ":");
 }
 
+// What told the daemon its own place in a job would tell a framework that it is one of that job's
+// ranks. The rest describes the machine.
+void HideOwnJob(Process::Options& plan) {
+  constexpr auto kPrefixes = std::to_array<std::string_view>(
+      {"SLURM_", "PMI_", "PMIX_", "OMPI_COMM_WORLD_", "TORCHELASTIC_"});
+  constexpr auto kKept = std::to_array<std::string_view>(
+      {"SLURM_CONF", "SLURM_TMPDIR", "SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"});
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    if (std::ranges::any_of(kPrefixes, [&](auto prefix) { return name.starts_with(prefix); }) &&
+        std::ranges::count(kKept, name) == 0)
+      plan.without.insert(name);
+  }
+  plan.without.insert({"RANK", "LOCAL_RANK", "NODE_RANK", "GROUP_RANK", "WORLD_SIZE",
+                       "LOCAL_WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"});
+}
+
+// Has Python import the snapshot's copy of a package that is installed as editable from the code
+// folder.
+void PreferCopiedPackages(const v1::RunSpec& spec, Process::Options& plan) {
+  if (!spec.code().snapshot()) return;
+  const std::string& program = plan.arguments.front();
+  std::set<std::string> copies;
+  for (const std::string& interpreter :
+       {program, FindProgram("python3", plan.environment["PATH"], plan.folder)}) {
+    for (const std::string& folder : EditableFolders(interpreter)) {
+      if (std::string copy = InWorkspace(folder, spec.code().root(), plan.folder); copy != folder)
+        copies.insert(std::move(copy));
+    }
+  }
+  if (copies.empty()) return;
+  const bool inherited =
+      !plan.environment.contains("PYTHONPATH") && !plan.without.contains("PYTHONPATH");
+  std::string& path = plan.environment["PYTHONPATH"];
+  if (inherited) path = GetEnv("PYTHONPATH");
+  absl::StrAppend(&path, path.empty() ? "" : ":", absl::StrJoin(copies, ":"));
+}
+
 void SetEnvironment(const v1::RunSpec& spec, const v1::Workspace& workspace,
                     Process::Options& plan) {
   plan.without = absl::StrSplit(GetEnv("RUNCTL_ENVIRONMENT_VARIABLES"), ' ', absl::SkipEmpty());
-  plan.without.insert(
-      {"RUNCTL_ENVIRONMENT_VARIABLES", "RUNCTL_DISABLED", "RUNCTL_OWNER", kAttemptVariable});
+  plan.without.insert({"RUNCTL_ENVIRONMENT_VARIABLES", "RUNCTL_DISABLED", "RUNCTL_OWNER",
+                       "RUNCTL_LEADER", kAttemptVariable});
   plan.environment.insert(workspace.environment().begin(), workspace.environment().end());
   for (auto& [name, value] : plan.environment) {
     if (name.ends_with("PATH")) value = InWorkspace(value, spec.code().root(), workspace.folder());
@@ -95,14 +138,20 @@ absl::StatusOr<Process::Options> PlanCommand(const Command& command,
   for (const auto& [name, value] : placeholders)
     plan.environment["RUNCTL_" + absl::AsciiStrToUpper(name)] = value;
   for (const std::string& argument : command) {
-    ABSL_ASSIGN_OR_RETURN(plan.arguments.emplace_back(), Expand(argument, placeholders, spec));
+    ABSL_ASSIGN_OR_RETURN(const auto expanded, ExpandToArguments(argument, placeholders, spec));
+    plan.arguments.insert(plan.arguments.end(), expanded.begin(), expanded.end());
   }
+  // srun needs them to start its step in the daemon's allocation, and sets them anew for that.
+  if (std::filesystem::path(plan.arguments.front()).filename() != "srun") HideOwnJob(plan);
   const std::string name = plan.arguments.front();
   const std::string& search_path = plan.environment["PATH"];
   std::string& program = plan.arguments.front() = FindProgram(name, search_path, plan.folder);
   // Such as .venv/bin/python, which a snapshot leaves out.
   if (program.empty()) program = FindProgram(name, search_path, spec.code().root());
-  if (!program.empty()) return plan;
+  if (!program.empty()) {
+    PreferCopiedPackages(spec, plan);
+    return plan;
+  }
   if (Exists(AbsolutePath(name, plan.folder))) {
     return absl::InvalidArgumentError(
         absl::StrCat("the command ", Quote(name),

@@ -2,6 +2,9 @@
 
 #include <zlib.h>
 
+#include <filesystem>
+#include <system_error>
+
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "common/files.h"
@@ -25,7 +28,40 @@ absl::Status Verify(const std::string& path, uint32_t expected,
   return absl::DataLossError(absl::StrCat(path, " does not match its checksum"));
 }
 
+absl::Status HoldLinkedBytes(const std::filesystem::path& folder,
+                             const std::filesystem::path& below) {
+  namespace fs = std::filesystem;
+  for (const std::string& name : ListFolder(below)) {
+    const fs::path path = below / name;
+    std::error_code error;
+    if (fs::is_symlink(path, error)) {
+      const fs::path target = fs::canonical(path, error);
+      if (error || absl::StrCat(path.string(), "/").starts_with(absl::StrCat(target.string(), "/")))
+        return absl::InvalidArgumentError(
+            absl::StrCat("the link ", path.string(), " leads nowhere, or in a circle"));
+      fs::remove(path, error);
+      if (target.string().starts_with(folder.string() + "/")) {
+        fs::create_symlink(target.lexically_relative(below), path, error);
+      } else {
+        fs::copy(target, path, fs::copy_options::recursive, error);
+      }
+      if (error)
+        return absl::ErrnoToStatus(error.value(),
+                                   absl::StrCat("cannot store the link ", path.string()));
+    } else if (IsFolder(path)) {
+      ABSL_RETURN_IF_ERROR(HoldLinkedBytes(folder, path));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
+
+absl::Status ResolveLinks(const std::string& folder) {
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::canonical(folder, error);
+  return HoldLinkedBytes(real, real);
+}
 
 uint32_t Crc32(std::string_view data, uint32_t before) {
   return crc32_z(before, reinterpret_cast<const Bytef*>(data.data()), data.size());

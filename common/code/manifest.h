@@ -18,6 +18,10 @@ inline constexpr int kScriptManifestVersion = 1;
 // zlib's CRC-32 of `data`, going on from that of what came before.
 uint32_t Crc32(std::string_view data, uint32_t before = 0);
 
+// Makes each link in a checkpoint's folder relative if it stays inside, and otherwise replaces it
+// by what it leads to.
+absl::Status ResolveLinks(const std::string& folder);
+
 // Syncs the files below `folder`, and lists them in `manifest`.
 absl::Status ListScriptFiles(const std::string& folder, v1::ScriptManifest& manifest);
 

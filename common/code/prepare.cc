@@ -57,14 +57,16 @@ absl::StatusOr<Process::Options> PrepareCommand(Connection& connection,
 absl::Status PrepareWorkspace(Connection& connection, const std::string& run_id,
                               const v1::RunSpec& spec, const v1::Workspace& workspace,
                               absl::FunctionRef<bool()> still_wanted) {
-  if (!spec.code().snapshot() || Exists(workspace.folder())) return absl::OkStatus();
+  if (!spec.code().snapshot() || HoldsSnapshot(workspace.folder(), workspace.code_version()))
+    return absl::OkStatus();
   v1::GetCodeRequest request;
   request.set_run(run_id);
   return Persist(
       [&]() -> absl::Status {
         ABSL_ASSIGN_OR_RETURN(const v1::GetCodeResponse response,
                               connection.Call(&v1::UserService::Stub::GetCode, request));
-        return UnpackSnapshot(response.code(), workspace.folder(), still_wanted);
+        return UnpackSnapshot(response.code(), workspace.code_version(), workspace.folder(),
+                              still_wanted);
       },
       still_wanted);
 }

@@ -1,11 +1,14 @@
 #include "common/code/snapshot.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <set>
 #include <string_view>
 #include <vector>
@@ -15,12 +18,18 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "common/code/manifest.h"
 #include "common/files.h"
 #include "common/text.h"
 #include "common/unique_id.h"
+#include "nlohmann/json.hpp"
 
 namespace runctl {
 namespace {
+
+using Record = nlohmann::json;
+
+constexpr char kRecordSuffix[] = ".json";
 
 bool StaysInside(std::string_view path) {
   const std::vector<std::string_view> parts = absl::StrSplit(path, '/');
@@ -43,10 +52,48 @@ absl::Status Unpack(const v1::Snapshot::File& file, const std::string& path) {
     return absl::InvalidArgumentError(
         absl::StrCat("the snapshot of ", Quote(file.path()), " is damaged"));
   }
-  ABSL_ASSIGN_OR_RETURN(
-      const Fd out, OpenFile(path, O_WRONLY | O_CREAT | O_EXCL, file.executable() ? 0777 : 0666));
+  const mode_t usual = file.executable() ? 0777 : 0666;
+  const mode_t mode = file.has_mode() ? (file.mode() & 0777) | S_IRUSR : usual;
+  ABSL_ASSIGN_OR_RETURN(const Fd out, OpenFile(path, O_WRONLY | O_CREAT | O_EXCL, mode));
   ABSL_RETURN_IF_ERROR(WriteAll(out.get(), contents, path));
+  // Some shared file systems have no modes to set.
+  if (file.has_mode()) fchmod(out.get(), mode);
   return fsync(out.get()) == 0 ? absl::OkStatus() : FileError("sync", path);
+}
+
+// Beside a workspace, a JSON object says what was unpacked into it: the code's "version", and
+// under "files" a checksum for each path.
+Record ReadRecord(const std::string& folder) {
+  const Record record =
+      Record::parse(ReadFile(folder + kRecordSuffix).value_or(""), nullptr, false);
+  return record.is_object() ? record : Record::object();
+}
+
+// Puts the files that differ from those of the last snapshot in their places, one by one, and
+// removes those that are gone. What the commands have written stays.
+absl::Status Refresh(const v1::Snapshot& snapshot, const Record& files, const std::string& staging,
+                     const std::string& folder) {
+  const Record before = ReadRecord(folder).value("files", Record::object());
+  for (const auto& [path, checksum] : before.items()) {
+    const std::string old = absl::StrCat(folder, "/", path);
+    if (!files.contains(path) && StaysInside(path) && unlink(old.c_str()) != 0 && errno != ENOENT)
+      return FileError("remove", old);
+  }
+  for (const v1::Snapshot::File& file : snapshot.files()) {
+    const std::string path = absl::StrCat(folder, "/", file.path());
+    if (before.value(file.path(), Record()) == files.at(file.path())) continue;
+    ABSL_RETURN_IF_ERROR(CreateFoldersIn(folder, ParentPath(path)));
+    // A link may take the place of a folder, whose files are gone by now.
+    std::error_code ignored;
+    if (IsFolder(path) && !std::filesystem::is_symlink(path, ignored)) {
+      for (const std::string& name : ListTree(path)) rmdir(absl::StrCat(path, "/", name).c_str());
+      rmdir(path.c_str());
+    }
+    if (std::rename(absl::StrCat(staging, "/", file.path()).c_str(), path.c_str()) != 0)
+      return FileError("replace", path);
+    ABSL_RETURN_IF_ERROR(SyncPath(ParentPath(path)));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -86,27 +133,40 @@ absl::Status CheckSnapshot(const v1::Snapshot& snapshot) {
       ShortBytes(kMaxSnapshotBytes), ", or ", ShortBytes(kMaxDeflatedBytes), " compressed"));
 }
 
-absl::Status UnpackSnapshot(const v1::Snapshot& snapshot, const std::string& folder,
+bool HoldsSnapshot(const std::string& folder, int version) {
+  return Exists(folder) && ReadRecord(folder).value("version", 0) >= version;
+}
+
+absl::Status UnpackSnapshot(const v1::Snapshot& snapshot, int version, const std::string& folder,
                             absl::FunctionRef<bool()> still_wanted) {
   ABSL_RETURN_IF_ERROR(CheckSnapshot(snapshot));
   const std::string staging = absl::StrCat(folder, ".tmp-", UniqueId(4));
   const absl::Cleanup remove = [&] { RemoveTree(staging).IgnoreError(); };
   ABSL_RETURN_IF_ERROR(CreateRunFolders(staging));
   std::set<std::string> folders;
+  Record files = Record::object();
   for (const v1::Snapshot::File& file : snapshot.files()) {
     if (!still_wanted()) return absl::CancelledError("the code is no longer needed");
     const std::string path = absl::StrCat(staging, "/", file.path());
     ABSL_RETURN_IF_ERROR(CreateFoldersIn(staging, ParentPath(path)));
     ABSL_RETURN_IF_ERROR(Unpack(file, path));
     folders.insert(ParentPath(path));
+    files[file.path()] = Crc32(file.SerializeAsString());
   }
   for (const std::string& path : folders) {
     ABSL_RETURN_IF_ERROR(SyncPath(path));
   }
-  if (std::rename(staging.c_str(), folder.c_str()) != 0 && errno != ENOTEMPTY && errno != EEXIST) {
-    return FileError("create", folder);
+  // Several ranks and evaluators may be here at once. Where the file system has no locks they all
+  // put the same files in place.
+  ABSL_ASSIGN_OR_RETURN(const Fd lock, OpenFile(folder + ".lock", O_RDWR | O_CREAT));
+  TEMP_FAILURE_RETRY(flock(lock.get(), LOCK_EX));
+  if (HoldsSnapshot(folder, version)) return absl::OkStatus();
+  if (std::rename(staging.c_str(), folder.c_str()) != 0) {
+    if (errno != ENOTEMPTY && errno != EEXIST) return FileError("create", folder);
+    ABSL_RETURN_IF_ERROR(Refresh(snapshot, files, staging, folder));
   }
-  return SyncPath(ParentPath(folder));
+  return WriteFileAtomically(folder + kRecordSuffix,
+                             Record{{"version", version}, {"files", files}}.dump());
 }
 
 }  // namespace runctl

@@ -20,9 +20,13 @@ std::string Deflate(const std::string& contents);
 // InvalidArgument if the snapshot passes a limit, or would write outside its folder.
 absl::Status CheckSnapshot(const v1::Snapshot& snapshot);
 
+// Whether UnpackSnapshot has filled `folder` with that version of the code, or a later one.
+bool HoldsSnapshot(const std::string& folder, int version);
+
 // Creates `folder` from the snapshot, all at once and durably, unless somebody else does so first.
-// Cancelled once `still_wanted`, which is called for each file, returns false.
-absl::Status UnpackSnapshot(const v1::Snapshot& snapshot, const std::string& folder,
+// If it holds an earlier version, only the files in which the two differ are changed. Cancelled
+// once `still_wanted`, which is called for each file, returns false.
+absl::Status UnpackSnapshot(const v1::Snapshot& snapshot, int version, const std::string& folder,
                             absl::FunctionRef<bool()> still_wanted);
 
 }  // namespace runctl

@@ -61,7 +61,7 @@ v1::Value PlainValue(const std::string& text) {
   return value;
 }
 
-absl::StatusOr<std::string> ParamText(const v1::RunSpec& spec, std::string_view path) {
+absl::StatusOr<const v1::Value*> FindParam(const v1::RunSpec& spec, std::string_view path) {
   const auto* entries = &spec.params();
   const v1::Value* value = &v1::Value::default_instance();
   for (const std::string_view name : absl::StrSplit(path, '.')) {
@@ -76,8 +76,23 @@ absl::StatusOr<std::string> ParamText(const v1::RunSpec& spec, std::string_view 
     value = &found->second;
     entries = &value->map().entries();
   }
-  if (value->has_number() && !std::isfinite(value->number())) return ExactNumber(value->number());
-  return value->has_text() ? value->text() : Compact(*value);
+  return value;
+}
+
+std::string ArgumentText(const v1::Value& value) {
+  if (value.has_number() && !std::isfinite(value.number())) return ExactNumber(value.number());
+  return value.has_text() ? value.text() : Compact(value);
+}
+
+void MergeParams(const ParamMap& over, ParamMap& params) {
+  for (const auto& [name, value] : over) {
+    v1::Value& own = params[name];
+    if (own.has_map() && value.has_map()) {
+      MergeParams(value.map().entries(), *own.mutable_map()->mutable_entries());
+    } else {
+      own = value;
+    }
+  }
 }
 
 Params FlatParams(const v1::RunSpec& spec) {

@@ -16,9 +16,20 @@ namespace runctl {
 // YAML 1.1, 1e-3 is a number, and "no" and 007 are text.
 v1::Value PlainValue(const std::string& text);
 
-// The parameter at a path such as "model.depth", as an argument: text as it is, and all else as
-// JSON. InvalidArgument if there is none.
-absl::StatusOr<std::string> ParamText(const v1::RunSpec& spec, std::string_view path);
+// The parameter at a path such as "model.depth".
+// InvalidArgument if there is none.
+absl::StatusOr<const v1::Value*> FindParam(const v1::RunSpec& spec, std::string_view path);
+
+// Text as it is, and all else as JSON.
+std::string ArgumentText(const v1::Value& value);
+
+using ParamMap = google::protobuf::Map<std::string, v1::Value>;
+
+// Sets each of `over` in `params`. Where both have a map under a name, the maps are merged.
+void MergeParams(const ParamMap& over, ParamMap& params);
+
+// The parameters travel in one environment variable, and Linux allows 128 KiB for each.
+inline constexpr size_t kMaxParamsBytes = 100'000;
 
 Params FlatParams(const v1::RunSpec& spec);
 

@@ -1,13 +1,16 @@
 #include "common/spec/placeholders.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "common/spec/params.h"
+#include "common/text.h"
 
 namespace runctl {
 namespace {
@@ -23,7 +26,12 @@ absl::StatusOr<std::string> ValueOf(std::string_view name, const Placeholders& a
   if (const auto found = available.find(name); found != available.end()) return found->second;
   if (name == "seed") return absl::StrCat(spec.seed());
   if (name == "source") return spec.code().root();
-  if (absl::ConsumePrefix(&name, "params.")) return ParamText(spec, name);
+  if (absl::ConsumePrefix(&name, "params.")) {
+    const absl::StatusOr<const v1::Value*> value = FindParam(spec, name);
+    if (value.ok()) return ArgumentText(**value);
+    if (!name.ends_with('*') && !absl::StrContains(name, '?')) return value.status();
+    return absl::InvalidArgumentError(absl::StrCat("{params.", name, "} must be a whole argument"));
+  }
   if (absl::ConsumePrefix(&name, "param.")) {
     return absl::InvalidArgumentError(absl::StrCat("did you mean {params.", name, "}?"));
   }
@@ -33,6 +41,31 @@ absl::StatusOr<std::string> ValueOf(std::string_view name, const Placeholders& a
 }
 
 bool InPath(char c) { return absl::ascii_isalnum(c) || absl::StrContains("/._-", c); }
+
+// For {params.NAME?ON} and {params.NAME?ON:OFF}.
+absl::StatusOr<std::vector<std::string>> FlagFor(std::string_view path, std::string_view choices,
+                                                 const v1::RunSpec& spec) {
+  ABSL_ASSIGN_OR_RETURN(const v1::Value* value, FindParam(spec, path));
+  if (!value->has_boolean()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("params.", path, " chooses a flag, so it must be true or false, not ",
+                     Quote(ArgumentText(*value))));
+  }
+  const std::pair<std::string, std::string> flags =
+      absl::StrSplit(choices, absl::MaxSplits(':', 1));
+  const std::string& flag = value->boolean() ? flags.first : flags.second;
+  return std::vector<std::string>(flag.empty() ? 0 : 1, flag);
+}
+
+// For {params.NAME*}.
+absl::StatusOr<std::vector<std::string>> ItemsOf(std::string_view path, const v1::RunSpec& spec) {
+  ABSL_ASSIGN_OR_RETURN(const v1::Value* value, FindParam(spec, path));
+  std::vector<std::string> items;
+  for (const v1::Value& item : value->list().items()) items.push_back(ArgumentText(item));
+  if (!value->has_list() && value->kind_case() != v1::Value::KIND_NOT_SET)
+    items.push_back(ArgumentText(*value));
+  return items;
+}
 
 }  // namespace
 
@@ -70,6 +103,20 @@ absl::StatusOr<std::string> Expand(std::string_view argument, const Placeholders
     }
   }
   return result;
+}
+
+absl::StatusOr<std::vector<std::string>> ExpandToArguments(std::string_view argument,
+                                                           const Placeholders& available,
+                                                           const v1::RunSpec& spec) {
+  std::string_view path = argument;
+  if (absl::ConsumePrefix(&path, "{params.") && absl::ConsumeSuffix(&path, "}") &&
+      path.find_first_of("{}") == std::string_view::npos && !FindParam(spec, path).ok()) {
+    if (const size_t mark = path.find('?'); mark != std::string_view::npos)
+      return FlagFor(path.substr(0, mark), path.substr(mark + 1), spec);
+    if (absl::ConsumeSuffix(&path, "*")) return ItemsOf(path, spec);
+  }
+  ABSL_ASSIGN_OR_RETURN(std::string text, Expand(argument, available, spec));
+  return std::vector{std::move(text)};
 }
 
 bool Mentions(const Command& command, std::string_view name) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "runctl/v1/spec.pb.h"
@@ -28,6 +29,12 @@ Placeholders ScorerPlaceholders(const std::string& checkpoint, int64_t step,
 // it. InvalidArgument for an unknown parameter, or a placeholder of the other kind of command.
 absl::StatusOr<std::string> Expand(std::string_view argument, const Placeholders& available,
                                    const v1::RunSpec& spec);
+
+// The same, but an argument that is only {params.NAME?FLAG}, {params.NAME?ON:OFF} or {params.NAME*}
+// may become none or several.
+absl::StatusOr<std::vector<std::string>> ExpandToArguments(std::string_view argument,
+                                                           const Placeholders& available,
+                                                           const v1::RunSpec& spec);
 
 bool Mentions(const Command& command, std::string_view name);
 

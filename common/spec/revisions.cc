@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <set>
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/spec/kind.h"
+#include "common/spec/params.h"
+#include "common/unicode.h"
 #include "google/protobuf/util/message_differencer.h"
 
 namespace runctl {
@@ -44,6 +47,8 @@ constexpr auto kRevisable = std::to_array<std::string_view>({
     "max_restarts",
     "stall_timeout",
     "params",
+    "code.exclude",
+    "code.include",
     "env",
     "train.command",
     "train.exit_timeout",
@@ -54,16 +59,38 @@ constexpr auto kRevisable = std::to_array<std::string_view>({
     "watch.idle_timeout",
 });
 
+bool Equal(const Message& a, const Message& b, const std::vector<const FieldDescriptor*>& fields) {
+  google::protobuf::util::DefaultFieldComparator comparator;
+  comparator.set_treat_nan_as_equal(true);
+  google::protobuf::util::MessageDifferencer differencer;
+  differencer.set_field_comparator(&comparator);
+  return fields.empty() ? differencer.Compare(a, b)
+                        : differencer.CompareWithFields(a, b, fields, fields);
+}
+
+void CollectParamDifferences(const ParamMap& a, const ParamMap& b, const std::string& prefix,
+                             std::vector<std::string>& keys) {
+  std::set<std::string> names;
+  for (const ParamMap* params : {&a, &b}) {
+    for (const auto& [name, value] : *params) names.insert(name);
+  }
+  for (const std::string& name : names) {
+    const bool in_both = a.contains(name) && b.contains(name);
+    if (in_both && a.at(name).has_map() && b.at(name).has_map()) {
+      CollectParamDifferences(a.at(name).map().entries(), b.at(name).map().entries(),
+                              absl::StrCat(prefix, name, "."), keys);
+    } else if (!in_both || !Equal(a.at(name), b.at(name), {})) {
+      keys.push_back(prefix + PrintableLine(name));
+    }
+  }
+}
+
 void CollectDifferences(const Message& a, const Message& b, const std::string& prefix,
                         std::vector<std::string>& keys) {
   const google::protobuf::Reflection& reflection = *a.GetReflection();
   for (int i = 0; i < a.GetDescriptor()->field_count(); ++i) {
     const FieldDescriptor* field = a.GetDescriptor()->field(i);
-    google::protobuf::util::DefaultFieldComparator comparator;
-    comparator.set_treat_nan_as_equal(true);
-    google::protobuf::util::MessageDifferencer differencer;
-    differencer.set_field_comparator(&comparator);
-    if (differencer.CompareWithFields(a, b, {field}, {field})) continue;
+    if (Equal(a, b, {field})) continue;
     const std::string key = absl::StrCat(prefix, field->name());
     if (field->message_type() != nullptr && !field->is_repeated() &&
         (key == "train" || (reflection.HasField(a, field) && reflection.HasField(b, field)))) {
@@ -96,6 +123,8 @@ const v1::RunSpec& LatestSpec(const Revisions& revisions) {
 std::vector<std::string> DifferingKeys(const v1::RunSpec& before, const v1::RunSpec& after) {
   std::vector<std::string> keys;
   CollectDifferences(before, after, "", keys);
+  if (std::erase(keys, "params") > 0)
+    CollectParamDifferences(before.params(), after.params(), "params.", keys);
   return keys;
 }
 
@@ -110,7 +139,7 @@ absl::StatusOr<std::vector<std::string>> RevisedKeys(const v1::RunSpec& before,
     const auto covers = [&](std::string_view allowed) {
       return key == allowed || key.starts_with(absl::StrCat(allowed, "."));
     };
-    if (key == "params" && before.has_plugin())
+    if (covers("params") && before.has_plugin())
       return absl::InvalidArgumentError(
           "params cannot change, because the run's plug-in is built from them");
     if (key == "train.batch_size" && before.train().has_overfit_batches())

@@ -13,9 +13,6 @@
 namespace runctl {
 namespace {
 
-// The parameters travel in one environment variable, and Linux allows 128 KiB for each.
-constexpr size_t kMaxParamsBytes = 100'000;
-
 void CheckArguments(SpecChecker& check, std::string_view key, const Command& command,
                     const Placeholders& available, const v1::RunSpec& spec) {
   if (command.empty()) return;
@@ -25,8 +22,10 @@ void CheckArguments(SpecChecker& check, std::string_view key, const Command& com
       "is a list such as [python, train.py]; no shell splits it into words");
   for (const std::string& argument : command) {
     check.Require(!absl::StrContains(argument, '\0'), key, "must not hold a NUL character");
-    const absl::Status expanded = Expand(argument, available, spec).status();
-    check.Require(expanded.ok(), key, expanded.message());
+    const auto expanded = ExpandToArguments(argument, available, spec);
+    check.Require(expanded.ok(), key, expanded.status().message());
+    check.Require(&argument != &command[0] || !expanded.ok() || !expanded->empty(), key,
+                  "must start with a program");
   }
 }
 
@@ -34,6 +33,7 @@ void CheckWorkspace(SpecChecker& check, const v1::RunSpec& spec) {
   const v1::CodeSpec& code = spec.code();
   check.IsPath("code.root", code.root());
   check.Require(code.snapshot() || code.exclude().empty(), "code.exclude", "needs code.snapshot");
+  check.Require(code.snapshot() || code.include().empty(), "code.include", "needs code.snapshot");
   for (const auto& [name, value] : spec.env()) {
     const std::string key = absl::StrCat("env.", name);
     check.Require(!name.empty() && PrintableLine(name) == name && !absl::StrContains(name, '='),

@@ -31,6 +31,7 @@ outputs:
         - libiconv 1.18.*
         - libutf8proc 2.11.*
         - libpng 1.6.*
+        - libzip 1.*
     about:
       summary: The runctl command alone, for a machine that only talks to a server
       license: Apache-2.0

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import runctl
-import torch
 
 from digits import make_model, score
 
@@ -9,7 +8,7 @@ model = make_model()
 
 
 def evaluate(checkpoint: Path, split: str) -> dict[str, float]:
-    model.load_state_dict(torch.load(checkpoint / "model.pt"))
+    runctl.load(checkpoint, model=model)
     return score(model, split)
 
 

@@ -26,7 +26,7 @@ absl::Status CheckAttach(store::Db& db, const store::RunRow& run,
                          const v1::AttachRunRequest& request, const v1::RunSpec& spec) {
   if (run.kind != RunKind::kAttached)
     return WrongState(run, "it was submitted, not attached, so choose another name");
-  if (run.state == v1::RUN_STATE_RUNNING && !request.take_over()) {
+  if (run.HasLiveAttempt() && !request.take_over()) {
     return WrongState(
         run, absl::StrCat(
                  "to replace the process ",
@@ -34,7 +34,7 @@ absl::Status CheckAttach(store::Db& db, const store::RunRow& run,
                  ", pass take_over=True"));
   }
   if (request.restart()) return absl::OkStatus();
-  if (run.state == v1::RUN_STATE_FINISHING)
+  if (run.state == v1::RUN_STATE_FINISHING && !run.IsConcluding())
     return WrongState(run, "wait for its result, or pass restart=True to delete it");
   if (run.state == v1::RUN_STATE_CANCELLED)
     return WrongState(run, "pass restart=True to delete it and start anew");
@@ -79,7 +79,7 @@ absl::StatusOr<store::RunRow> FindOrInsertAttached(store::Db& db,
 absl::Status Attach(RunChange& change, const v1::AttachRunRequest& request,
                     const v1::RunSpec& spec) {
   const store::RunRow& run = change.run();
-  if (run.state == v1::RUN_STATE_RUNNING) {
+  if (run.HasLiveAttempt()) {
     if (change.attempt().request == request.request_id()) return absl::OkStatus();
     change.Restart(absl::StrCat("taken over by ", request.node().name()));
   }

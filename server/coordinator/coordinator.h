@@ -21,6 +21,7 @@
 #include "server/coordinator/changes.h"
 #include "server/coordinator/checkup.h"
 #include "server/coordinator/liveness.h"
+#include "server/coordinator/meetings.h"
 #include "server/coordinator/probes.h"
 #include "server/coordinator/reserve.h"
 #include "server/store/runs.h"
@@ -68,6 +69,7 @@ class Coordinator {
   Liveness& liveness() { return liveness_; }
   Reserve& reserve() { return reserve_; }
   Checkup& checkup() { return checkup_; }
+  Meetings& meetings() { return meetings_; }
   Changes& changes() { return changes_; }
   const Artifacts& artifacts() const { return artifacts_; }
   const Subscriptions& subscriptions() const { return subscriptions_; }
@@ -90,6 +92,7 @@ class Coordinator {
   Liveness liveness_;
   Changes changes_;
   Checkup checkup_;
+  Meetings meetings_;
 };
 
 // A daemon's text, made printable and cut to a length that is fit to store.

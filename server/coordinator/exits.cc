@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <string>
 
+#include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/spec/interval.h"
 #include "server/coordinator/changes.h"
 #include "server/coordinator/liveness.h"
 #include "server/coordinator/run_change.h"
+#include "server/coordinator/training.h"
 #include "server/store/checkpoints.h"
 #include "server/store/ranks.h"
 
@@ -48,6 +51,7 @@ absl::Status ApplyEnd(RunChange& change, const End& end) {
     case End::kFinished:
       return StoreFinished(change, end);
     case End::kYielded:
+      if (end.ran_ahead() && !run.IsConcluding()) change.Rewind();
       change.Restart(absl::StrCat(WhyItYields(run), " at step ", newest));
       return absl::OkStatus();
     case End::kDiverged:
@@ -72,10 +76,13 @@ absl::Status ApplyEnd(RunChange& change, const End& end) {
 void CrashCommand(RunChange& change, store::AttemptRow attempt,
                   const v1::ReportExitRequest& request) {
   const store::RunRow& run = change.run();
-  const std::string why = ClipText(request.description());
-  if (request.has_exit_code() && !request.last_line().empty()) {
-    attempt.failure =
-        absl::StrCat(run.step, " ", request.exit_code(), " ", ClipText(request.last_line()));
+  // The other ranks and the launcher fail only as a result, and may well exit sooner.
+  const bool has_traceback = absl::StrContains(attempt.first_failure, '\n');
+  const bool noted = has_traceback || (!attempt.first_failure.empty() && request.has_exit_code());
+  const std::string why = noted ? attempt.first_failure : ClipText(request.description());
+  const std::string last_line = noted ? why.substr(why.rfind('\n') + 1) : request.last_line();
+  if (request.has_exit_code() && !last_line.empty() && (has_traceback || !noted)) {
+    attempt.failure = absl::StrCat(run.step, " ", request.exit_code(), " ", ClipText(last_line));
     store::UpdateAttempt(change.db(), attempt);
     const auto previous = store::FindAttempt(change.db(), run.key, run.attempt - 1);
     if (run.crashes > 0 && previous && previous->failure == attempt.failure) {
@@ -96,6 +103,11 @@ absl::Status NoteCommandExit(RunChange& change, const v1::ReportExitRequest& req
     run.trained_seconds += std::max(0.0, absl::ToDoubleSeconds(change.now() - attempt.started_at));
   const bool succeeded = request.has_exit_code() && request.exit_code() == 0;
   End intent = store::Decode<End>(change.db(), attempt.intent);
+  // torchrun answers one rank's failure with SIGTERM to the others, which then yield.
+  if (!attempt.first_failure.empty() && !request.preempted() && (intent.yielded() || !succeeded)) {
+    CrashCommand(change, attempt, request);
+    return absl::OkStatus();
+  }
   if (intent.yielded() || (intent.has_finished() && succeeded)) return ApplyEnd(change, intent);
 
   if (request.preempted() && out_of_time) {
@@ -127,15 +139,35 @@ void NoteFollowerExit(RunChange& change, const v1::ReportExitRequest& request) {
   }
 }
 
+bool MissedTheStop(const store::RunRow& run) { return run.IsConcluding() && !run.concludes; }
+
+// The script ended before it heard of its early stop. `trouble`, if any, goes on record, but is
+// past the run's stop step and so not its error.
+void EndPastTheStop(RunChange& change, std::string_view trouble) {
+  if (!trouble.empty()) change.Record("late_failure", change.run().step, trouble);
+  change.ProposeEnding({.step = change.run().step});
+}
+
+absl::Status EndAttached(RunChange& change, End end) {
+  if (const std::string first = change.attempt().first_failure; !first.empty())
+    end.set_bad_input(first);
+  if (!MissedTheStop(change.run())) return ApplyEnd(change, end);
+  EndPastTheStop(change, end.has_bad_input() ? ClipText(end.bad_input()) : "");
+  return absl::OkStatus();
+}
+
 absl::Status NoteExit(RunChange& change, const v1::ReportExitRequest& request) {
   const store::RunRow& run = change.run();
   if (run.attempt != request.attempt().number()) return absl::OkStatus();
   const std::string why = ClipText(request.description());
   const bool clean = request.has_exit_code() && request.exit_code() == 0;
-  if (run.awaiting == store::Awaiting::kExit && (request.rank() == 0 || !clean))
-    NoteLateExit(change, clean ? "" : why);
-  if (run.state != v1::RUN_STATE_RUNNING) return absl::OkStatus();
+  if (!run.HasLiveAttempt()) return absl::OkStatus();
   if (request.has_refusal()) return ApplyEnd(change, request.refusal());
+  if (MissedTheStop(run) && request.has_exit_code() && !request.preempted() &&
+      (request.rank() == 0 || !clean)) {
+    EndPastTheStop(change, clean ? "" : why);
+    return absl::OkStatus();
+  }
   if (request.rank() != 0) {
     NoteFollowerExit(change, request);
     return absl::OkStatus();
@@ -148,6 +180,7 @@ absl::Status NoteExit(RunChange& change, const v1::ReportExitRequest& request) {
 }  // namespace
 
 absl::Status StoreEnd(RunChange& change, const End& end) {
+  if (change.run().kind == RunKind::kAttached) return EndAttached(change, end);
   // Only its exit code tells whether the rest of a command went well.
   if (change.run().kind != RunKind::kCommand || !(end.has_finished() || end.has_yielded()))
     return ApplyEnd(change, end);
@@ -182,10 +215,18 @@ absl::StatusOr<v1::ReportExitResponse> ReportExit(Coordinator& coordinator,
   return v1::ReportExitResponse();
 }
 
-void NoteLateExit(RunChange& change, std::string_view trouble) {
-  change.run().awaiting = store::Awaiting::kNothing;
-  if (!trouble.empty()) change.Record("late_failure", change.run().step, trouble);
-  change.Unsettle();
+absl::StatusOr<v1::NoteFailureResponse> NoteFailure(Coordinator& coordinator,
+                                                    const v1::NoteFailureRequest& request) {
+  ABSL_RETURN_IF_ERROR(
+      coordinator.ChangeRun([&](store::Db& db) { return RunOfLiveAttempt(db, request.attempt()); },
+                            [&](RunChange& change) {
+                              store::AttemptRow attempt = change.attempt();
+                              if (attempt.first_failure.empty())
+                                attempt.first_failure = ClipText(request.description());
+                              store::UpdateAttempt(change.db(), attempt);
+                              return absl::OkStatus();
+                            }));
+  return v1::NoteFailureResponse();
 }
 
 bool IsOutOfTime(const store::RunRow& run, const store::AttemptRow& attempt,

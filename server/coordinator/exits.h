@@ -18,10 +18,8 @@ absl::Status StoreEnd(RunChange& change, const v1::Report::End& end);
 // See TrainerService for the contract.
 absl::StatusOr<v1::ReportExitResponse> ReportExit(Coordinator& coordinator,
                                                   const v1::ReportExitRequest& request);
-
-// Stops waiting for a command that was stopped early. `trouble`, if any, goes on record, but is
-// past the run's stop step and so not its error.
-void NoteLateExit(RunChange& change, std::string_view trouble);
+absl::StatusOr<v1::NoteFailureResponse> NoteFailure(Coordinator& coordinator,
+                                                    const v1::NoteFailureRequest& request);
 
 // Whether a command that does not watch the time itself has used up train.max_time.
 bool IsOutOfTime(const store::RunRow& run, const store::AttemptRow& attempt,

@@ -46,8 +46,9 @@ absl::StatusOr<std::vector<std::string>> FindGarbage(Coordinator& coordinator,
       if (!name) continue;
       const auto row = store::FindCheckpoint(db, run->key, name->step);
       const bool stored = row && row->attempt == name->attempt && name->ToString() == entry;
-      const bool on_its_way = run->state == v1::RUN_STATE_RUNNING &&
-                              name->attempt == run->attempt && name->step > newest;
+      // A script keeps a link where it saved, by which it notices files that come too late.
+      const bool on_its_way = run->HasLiveAttempt() && name->attempt == run->attempt &&
+                              (name->step > newest || (row && name->ToString() != entry));
       if (!stored && !on_its_way) garbage.push_back(absl::StrCat(folder, "/", entry));
     }
     return absl::OkStatus();

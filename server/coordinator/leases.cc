@@ -7,7 +7,6 @@
 #include "absl/strings/str_cat.h"
 #include "common/spec/interval.h"
 #include "common/spec/kind.h"
-#include "server/coordinator/exits.h"
 #include "server/coordinator/jobs.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/run_view.h"
@@ -47,7 +46,7 @@ absl::Status CheckRank(Coordinator& coordinator, const store::RankRow& rank) {
       },
       [&](RunChange& change) {
         store::DeleteRank(change.db(), rank.run, rank.attempt, rank.rank);
-        if (change.run().state != v1::RUN_STATE_RUNNING || change.run().attempt != rank.attempt)
+        if (!change.run().HasLiveAttempt() || change.run().attempt != rank.attempt)
           return absl::OkStatus();
         coordinator.probes().on_lease_expired(Role::kWorker);
         change.Restart(absl::StrCat("the worker ", rank.node_name, " of rank ", rank.rank,
@@ -70,7 +69,7 @@ absl::Status CheckAttempt(Coordinator& coordinator, const store::AttemptRow& att
     const store::RunRow run = store::RunByKey(db, attempt.run).value_or(store::RunRow());
     const Revisions revisions = store::LoadRevisions(db, run.key);
     id.set_run_id(run.id);
-    stall_timeout = LatestSpec(revisions).stall_timeout();
+    if (!run.IsConcluding()) stall_timeout = LatestSpec(revisions).stall_timeout();
     starting_up = run.step == attempt.start_step;
     // A debugger or a verdict may take any time, and a silent machine is left to its lease.
     excused = run.foreground || AtLagBound(db, run, LatestSpec(revisions)) ||
@@ -111,16 +110,39 @@ absl::Status CheckJob(Coordinator& coordinator, const store::EvaluationRow& job)
 }
 
 absl::Status CheckExit(Coordinator& coordinator, const store::RunRow& stopped) {
-  if (coordinator.Now() < stopped.not_before) return absl::OkStatus();
+  if (stopped.foreground || coordinator.Now() < stopped.not_before) return absl::OkStatus();
+  bool heeds = false;
+  std::string timeout;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    heeds =
+        stopped.concludes ||
+        store::FindAttempt(db, stopped.key, stopped.attempt).value_or(store::AttemptRow()).listens;
+    timeout = LatestSpec(store::LoadRevisions(db, stopped.key)).train().exit_timeout();
+    return absl::OkStatus();
+  }));
+  // Signs of life come with the worker's renewals. Those of a script that never asks whether to
+  // stop only show that it trains on.
+  const absl::Duration late = 2 * coordinator.renew_every();
+  const Liveness::Health health = coordinator.liveness().Check(
+      {.role = Role::kWorker, .subject = stopped.key, .number = stopped.attempt});
+  if (heeds && (coordinator.Now() < stopped.not_before + late || IsOverdue(coordinator, health) ||
+                health.without_progress <= DurationOrInfinite(timeout) + late))
+    return absl::OkStatus();
+  const std::string error =
+      heeds
+          ? absl::StrCat("after its early stop the script neither printed nor computed for ",
+                         timeout, ", and was killed; if it needs longer, raise train.exit_timeout")
+          : absl::StrCat("the script did not exit within ", timeout,
+                         " (train.exit_timeout) of its early stop, and was killed; it must leave "
+                         "its loop when run.should_stop() says so");
   return coordinator.ChangeRun(
       [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
         const auto run = store::RunByKey(db, stopped.key);
-        if (run && run->awaiting == store::Awaiting::kExit && run->attempt == stopped.attempt)
-          return *run;
+        if (run && run->IsConcluding() && run->attempt == stopped.attempt) return *run;
         return absl::AbortedError("the command has exited");
       },
-      [](RunChange& change) {
-        NoteLateExit(change, "the command did not exit within train.exit_timeout, and is ended");
+      [&](RunChange& change) {
+        change.ProposeEnding({.step = change.run().step, .error = error});
         return absl::OkStatus();
       });
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <span>
 #include <utility>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "common/series_name.h"
 #include "common/spec/kind.h"
 #include "common/text.h"
@@ -16,8 +18,10 @@
 #include "server/coordinator/bundles.h"
 #include "server/coordinator/confusions.h"
 #include "server/coordinator/exits.h"
+#include "server/coordinator/resume_check.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/scores.h"
+#include "server/coordinator/script_reports.h"
 #include "server/coordinator/tasks.h"
 #include "server/coordinator/training.h"
 #include "server/coordinator/watches.h"
@@ -33,28 +37,6 @@ namespace {
 // The time constant, in seconds of training, of the average that throughput is.
 constexpr double kSpeedMemory = 5;
 constexpr size_t kMaxVersions = 50;
-
-void CompareWithSuperseded(RunChange& change, std::span<const store::Point> replayed) {
-  const store::RunRow& run = change.run();
-  const std::vector<store::Point> earlier = store::PointsAfter(
-      change.db(), {.run = run.key, .name = store::kLossSeries, .superseded = true},
-      replayed.front().step - 1, replayed.size());
-  bool done = replayed.back().step >= run.compare_until;
-  for (const store::Point& point : replayed) {
-    const auto old = std::ranges::lower_bound(earlier, point.step, {}, &store::Point::step);
-    if (old == earlier.end() || old->step != point.step || old->value == point.value ||
-        (std::isnan(old->value) && std::isnan(point.value))) {
-      continue;
-    }
-    change.Record("replay_mismatch", point.step,
-                  absl::StrCat("the loss is ", ExactNumber(point.value), ", but was ",
-                               ExactNumber(old->value),
-                               " before the restart; the build or the machine type may differ"));
-    done = true;  // Every later step would differ too.
-    break;
-  }
-  if (done) change.ForgetSupersededLosses();
-}
 
 absl::StatusOr<std::vector<store::Point>> Unpack(const v1::Points& series) {
   ABSL_RETURN_IF_ERROR(CheckSeriesName(series.name()));
@@ -98,6 +80,10 @@ absl::Status StoreStats(RunChange& change, int64_t start_step, const v1::Report:
   std::vector<store::NamedPoints> batch;
   for (const v1::Points& series : stats.series()) {
     ABSL_ASSIGN_OR_RETURN(std::vector<store::Point> points, Unpack(series));
+    if (!points.empty() && stats.replaces() &&
+        store::DeletePointAt(change.db(), {.run = run.key, .name = series.name()},
+                             points.front().step))
+      ++run.truncations;
     // A script that counts from 0, or a series by epochs, logs some of what was kept a second time.
     if (!points.empty() && points.front().step <= start_step && IsScript(run.kind)) {
       const auto last = store::LastPoint(change.db(), {.run = run.key, .name = series.name()});
@@ -109,11 +95,11 @@ absl::Status StoreStats(RunChange& change, int64_t start_step, const v1::Report:
   }
   ABSL_RETURN_IF_ERROR(AppendBatch(change, batch));
   for (const auto& [name, points] : batch) {
+    if (run.IsConcluding()) break;
     run.step = std::max(run.step, points.back().step);
-    if (name != store::kLossSeries) continue;
-    run.loss = points.back().value;
-    if (run.compare_until > 0) CompareWithSuperseded(change, points);
+    if (name == store::kLossSeries) run.loss = points.back().value;
   }
+  CompareWithSuperseded(change, batch);
   for (const auto& [step, confusion] : stats.confusions()) {
     ABSL_RETURN_IF_ERROR(CheckConfusion(confusion));
     store::SaveConfusion(change.db(), run.key, step, confusion);
@@ -121,7 +107,7 @@ absl::Status StoreStats(RunChange& change, int64_t start_step, const v1::Report:
   return absl::OkStatus();
 }
 
-absl::Status StoreResult(RunChange& change, int64_t step, const v1::Scores& scores) {
+absl::Status StoreResult(RunChange& change, int64_t step, const v1::Scores& scores, bool on_grid) {
   store::RunRow& run = change.run();
   if (!ValidatesInLine(change.spec())) {
     return absl::InvalidArgumentError("the results of this run come from its evaluators");
@@ -132,7 +118,7 @@ absl::Status StoreResult(RunChange& change, int64_t step, const v1::Scores& scor
     return absl::InvalidArgumentError(absl::StrCat(
         "a result for step ", step, " cannot follow the one for step ", run.decided_step));
   }
-  store::AddJob(change.db(), run.key, v1::SPLIT_VALID, step, /*on_grid=*/true);
+  store::AddJob(change.db(), run.key, v1::SPLIT_VALID, step, on_grid);
   store::EvaluationRow result = store::FindEvaluation(change.db(), run.key, v1::SPLIT_VALID, step)
                                     .value_or(store::EvaluationRow());
   ABSL_RETURN_IF_ERROR(NoteScores(change, result, scores));
@@ -178,7 +164,12 @@ absl::Status StoreCheckpoint(RunChange& change, const v1::Report::Saved& saved) 
   run.step = std::max(run.step, saved.step());
   run.crashes = 0;
   change.Unsettle();
-  return saved.has_scores() ? StoreResult(change, saved.step(), saved.scores()) : absl::OkStatus();
+  if (saved.has_scores()) {
+    ABSL_RETURN_IF_ERROR(StoreResult(change, saved.step(), saved.scores(), /*on_grid=*/true));
+  }
+  if (saved.step() > 0 && std::exchange(run.kill_at_checkpoint, false))
+    change.MoveTo(v1::RUN_STATE_PAUSED, "its trainer is killed, to check the resume");
+  return absl::OkStatus();
 }
 
 void StoreStart(RunChange& change, const v1::Report::Start& start) {
@@ -187,13 +178,21 @@ void StoreStart(RunChange& change, const v1::Report::Start& start) {
   run.step = std::max(run.step, start.step());
   run.total_steps.reset();
   if (start.has_total_steps()) run.total_steps = start.total_steps();
-  if (!IsScript(run.kind)) return;
-
   store::AttemptRow attempt = change.attempt();
-  attempt.pid = start.pid();
-  attempt.listens = start.listens();
-  attempt.intent = {};
+  if (!start.versions().empty()) {
+    const std::map<std::string, std::string> sorted(start.versions().begin(),
+                                                    start.versions().end());
+    attempt.build = ClipText(absl::StrJoin(sorted, ", ", absl::PairFormatter(" ")));
+  }
+  if (IsScript(run.kind)) {
+    attempt.pid = start.pid();
+    attempt.listens = start.listens();
+    attempt.intent = {};
+    if (start.stays()) attempt.after_stop = std::max(attempt.after_stop, store::AfterStop::kStays);
+    run.concludes = run.concludes || start.concludes();
+  }
   store::UpdateAttempt(change.db(), attempt);
+  if (!IsScript(run.kind)) return;
   v1::Submission submission = store::LoadSubmission(change.db(), run.key);
   for (const auto& [name, version] : start.versions()) {
     if (submission.versions().size() < kMaxVersions)
@@ -208,7 +207,8 @@ absl::Status Apply(RunChange& change, int64_t start_step, const v1::Report& repo
       StoreStart(change, report.start());
       return absl::OkStatus();
     case v1::Report::kValidated:
-      return StoreResult(change, report.validated().step(), report.validated().scores());
+      return StoreResult(change, report.validated().step(), report.validated().scores(),
+                         !report.validated().off_grid());
     case v1::Report::kSkipped:
       change.Record(kSkippedEvent, report.skipped().step(), ClipText(report.skipped().why()));
       return absl::OkStatus();
@@ -218,6 +218,11 @@ absl::Status Apply(RunChange& change, int64_t start_step, const v1::Report& repo
       return StoreCheckpoint(change, report.saved());
     case v1::Report::kEnd:
       return StoreEnd(change, report.end());
+    case v1::Report::kTested:
+    case v1::Report::kJudge:
+    case v1::Report::kConcluding:
+    case v1::Report::kParams:
+      return StoreScriptReport(change, report);
     default:
       return absl::InvalidArgumentError("the report is of no known kind");
   }
@@ -246,9 +251,11 @@ absl::Status StoreBundle(RunChange& change, const Bundle& bundle, const Probes& 
         absl::StrCat("report ", first, " came before report ", attempt.sequence + 1));
   }
   store::SetSequence(change.db(), run.key, run.attempt, report.sequence());
+  if (IsPastTheStop(change, report)) return absl::OkStatus();
   const int64_t step_before = run.step;
+  const bool trains = !run.IsConcluding();
   ABSL_RETURN_IF_ERROR(Apply(change, attempt.start_step, report));
-  UpdateSpeed(run, run.step - step_before, report.trained_seconds());
+  if (trains) UpdateSpeed(run, run.step - step_before, report.trained_seconds());
   if (report.saved().seconds() > 0) probes.on_checkpoint(absl::Seconds(report.saved().seconds()));
   return absl::OkStatus();
 }

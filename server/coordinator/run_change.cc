@@ -1,11 +1,13 @@
 #include "server/coordinator/run_change.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/proto_enum.h"
+#include "common/replay.h"
 #include "common/spec/builtin_metrics.h"
 #include "common/spec/interval.h"
 #include "common/spec/kind.h"
@@ -26,8 +28,9 @@
 namespace runctl::server {
 namespace {
 
-// How many superseded losses are kept to compare the replay with.
+// How many superseded losses are kept to compare the replay with, and of how many series.
 constexpr size_t kComparedLosses = 100'000;
+constexpr size_t kComparedSeries = 8;
 
 }  // namespace
 
@@ -62,14 +65,11 @@ void RunChange::MoveTo(v1::RunState state, std::string_view why) {
         absl::StrCat("run ", run_.id, " cannot go from ", Word(run_.state), " to ", Word(state))));
     return;
   }
-  if (run_.state == v1::RUN_STATE_RUNNING) {
-    store::CloseAttempt(db_, run_.key, run_.attempt, now_, why);
-    store::DeleteIdleRanks(db_, run_.key);
+  if (run_.HasLiveAttempt()) {
     // It only saves space, and damaged points must not keep a run from being cancelled.
     if (state != v1::RUN_STATE_CANCELLED) store::FoldTail(db_, run_.key);
-    Wake(Changes::kQueue);
     run_.steps_per_second.reset();
-    ScheduleCleanup();
+    if (state != v1::RUN_STATE_FINISHING || !run_.IsConcluding()) EndAttempt(why);
   }
   // A stop stays requested through restarts and rollbacks; a pause is over once training halts.
   if (policy::HasEnded(state) || run_.request != store::UserRequest::kStop) {
@@ -90,9 +90,26 @@ void RunChange::MoveTo(v1::RunState state, std::string_view why) {
   Unsettle();
 }
 
+void RunChange::EndAttempt(std::string_view why) {
+  store::CloseAttempt(db_, run_.key, run_.attempt, now_, why);
+  store::DeleteIdleRanks(db_, run_.key);
+  Wake(Changes::kQueue);
+  ScheduleCleanup();
+}
+
+void RunChange::NoteResume() {
+  if (store::SavedStep(db_, run_.key) < 0 && run_.compare_until == 0) return;
+  // An attempt whose steps are all trained again leaves nothing unchecked behind.
+  if (attempt().start_step < run_.step || run_.resume == v1::RESUME_CHECK_DIFFERS)
+    run_.earlier_resumes = std::max(run_.earlier_resumes, run_.resume);
+  run_.resume = v1::RESUME_CHECK_UNCHECKED;
+}
+
 void RunChange::BeginAttempt(const std::vector<std::string>& workers, const std::string& request_id,
                              bool foreground) {
+  const bool only_concludes = run_.ending_decided;
   Rewind();
+  if (!only_concludes) NoteResume();
   store::InsertAttempt(db_, {.run = run_.key,
                              .number = ++run_.attempt,
                              .request = request_id,
@@ -151,6 +168,13 @@ void RunChange::Cancel(std::string_view why) {
 }
 
 void RunChange::ProposeEnding(const policy::Ending& ending) {
+  if (run_.IsConcluding()) {
+    run_.ending_error = ending.error;
+    run_.awaiting = store::Awaiting::kNothing;
+    EndAttempt(Describe(ending));
+    Unsettle();
+    return;
+  }
   SetEnding(ending, /*decided=*/false);
   // A script may end on a step that it has not saved. An earlier checkpoint cannot stand in,
   // because it may be there only by the chance of an interruption.
@@ -203,15 +227,7 @@ void RunChange::DropAfter(int64_t step) {
 
 void RunChange::Rewind() {
   const int64_t step = store::SavedStep(db_, run_.key);
-  store::SeriesKey losses = {.run = run_.key, .name = store::kLossSeries};
-  const std::vector<store::Point> superseded =
-      store::PointsAfter(db_, losses, step, kComparedLosses);
-  if (!superseded.empty()) {
-    ForgetSupersededLosses();
-    losses.superseded = true;
-    db_.Fail(store::AppendPoints(db_, losses, superseded));
-    run_.compare_until = superseded.back().step;
-  }
+  KeepSupersededLosses(step);
   DropAfter(step);
 
   // A run that trains through this step would not have been evaluated at it.
@@ -228,8 +244,25 @@ void RunChange::Rewind() {
   SetEnding(std::nullopt, /*decided=*/false);
 }
 
+void RunChange::KeepSupersededLosses(int64_t step) {
+  std::map<std::string, std::vector<store::Point>> losses;
+  for (const std::string& name : store::ListSeries(db_, run_.key)) {
+    const bool compared =
+        name == store::kLossSeries ||
+        (IsScript(run_.kind) && IsLossSeries(name) && losses.size() < kComparedSeries);
+    if (!compared) continue;
+    auto points = store::PointsAfter(db_, {.run = run_.key, .name = name}, step, kComparedLosses);
+    if (!points.empty()) losses[name] = std::move(points);
+  }
+  if (!losses.empty()) ForgetSupersededLosses();
+  for (const auto& [name, points] : losses) {
+    db_.Fail(store::AppendPoints(db_, {.run = run_.key, .name = name, .superseded = true}, points));
+    run_.compare_until = std::max(run_.compare_until, points.back().step);
+  }
+}
+
 void RunChange::ForgetSupersededLosses() {
-  store::DeleteSeries(db_, {.run = run_.key, .name = store::kLossSeries, .superseded = true});
+  store::DeleteSupersededSeries(db_, run_.key);
   run_.compare_until = 0;
 }
 

@@ -37,8 +37,9 @@ class RunChange {
   void Revise(int64_t from_step, const v1::RunSpec& spec);
   void Record(std::string_view kind, int64_t step, std::string_view message);
 
-  // Makes a transition and writes its event. Leaving `running` ends the attempt, with `why` as its
-  // outcome. A transition that the lifecycle forbids fails the transaction.
+  // Makes a transition and writes its event. That ends a live attempt, with `why` as its
+  // outcome, unless the run is to wait for its script's last work. A transition that the lifecycle
+  // forbids fails the transaction.
   void MoveTo(v1::RunState state, std::string_view why);
 
   // Takes a queued run to `running`, from its newest checkpoint. Rank 0 is on the first of
@@ -57,7 +58,8 @@ class RunChange {
   void AskToYield(std::string_view why);
   void Cancel(std::string_view why);
 
-  // Ends training. The ending stands unless a verdict on an earlier step overrules it.
+  // Ends training. The ending stands unless a verdict on an earlier step overrules it. If one has
+  // already, this ends the script's last work, and only its error counts.
   void ProposeEnding(const policy::Ending& ending);
   std::optional<policy::Ending> ending() const;
   void SetEnding(const std::optional<policy::Ending>& ending, bool decided);
@@ -69,6 +71,7 @@ class RunChange {
   void DropAfter(int64_t step);
   // Supersedes everything after the newest checkpoint, and any ending, to train on from there.
   void Rewind();
+  // Ends the comparison of the losses that are trained again with those that Rewind took out.
   void ForgetSupersededLosses();
   // Discards the corrupt checkpoint at `step` and all later ones, and trains their steps again.
   void RollBack(int64_t step, std::string_view why);
@@ -83,6 +86,9 @@ class RunChange {
   const std::set<std::string>& topics() const { return topics_; }
 
  private:
+  void EndAttempt(std::string_view why);
+  void KeepSupersededLosses(int64_t step);
+  void NoteResume();
   void Truncate(std::string_view prefix, int64_t step);
 
   store::Db& db_;

@@ -28,7 +28,7 @@ policy::Situation Observe(Coordinator& coordinator, store::Db& db, const store::
       .evaluators = coordinator.liveness().CountNodes(Role::kEvaluator),
       .storage_error = std::string(coordinator.store().WriteHealth().message()),
       .retry_in = run.not_before - coordinator.Now(),
-      .awaits_exit = run.awaiting == store::Awaiting::kExit,
+      .awaits_exit = run.IsConcluding(),
       .awaits_stop_file = run.awaiting == store::Awaiting::kStopFile,
       .awaits_predictions = store::CountOpenTasks(db, run.key, store::kAtEnd) +
                                 store::CountOpenTasks(db, run.key, store::kAtInterval) >
@@ -120,6 +120,9 @@ v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& ru
   *view.mutable_submitted_at() = ToProto(run.submitted_at);
   if (run.ended_at) *view.mutable_ended_at() = ToProto(*run.ended_at);
   *view.mutable_submission() = store::LoadSubmission(db, run.key);
+  *view.mutable_params() = ParamsOf(db, run, spec);
+  if (run.resume != v1::RESUME_CHECK_UNSPECIFIED)
+    view.set_resume(std::max(run.resume, run.earlier_resumes));
   if (HasCommands(spec)) view.set_workspace(WorkspaceFolder(coordinator.artifacts(), run, spec));
   if (spec.has_predictions()) view.set_predictions(coordinator.artifacts().Predictions(run.id));
   if (const auto member = store::FindMembership(db, run.key)) {
@@ -137,7 +140,15 @@ v1::Workspace ViewWorkspace(const Artifacts& artifacts, store::Db& db, const sto
   v1::Workspace workspace;
   workspace.set_folder(WorkspaceFolder(artifacts, run, spec));
   *workspace.mutable_environment() = store::LoadSubmission(db, run.key).environment();
+  workspace.set_code_version(store::CodeVersion(db, run.key));
   return workspace;
+}
+
+ParamMap ParamsOf(store::Db& db, const store::RunRow& run, const v1::RunSpec& spec) {
+  ParamMap params;
+  if (IsScript(run.kind)) params = store::LoadScriptParams(db, run.key).entries();
+  MergeParams(spec.params(), params);
+  return params;
 }
 
 bool AtLagBound(store::Db& db, const store::RunRow& run, const v1::RunSpec& spec) {

@@ -1,6 +1,7 @@
 #ifndef RUNCTL_SERVER_COORDINATOR_RUN_VIEW_H_
 #define RUNCTL_SERVER_COORDINATOR_RUN_VIEW_H_
 
+#include "common/spec/params.h"
 #include "runctl/v1/run.pb.h"
 #include "server/coordinator/coordinator.h"
 
@@ -12,6 +13,9 @@ v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& ru
 // For a run that has commands.
 v1::Workspace ViewWorkspace(const Artifacts& artifacts, store::Db& db, const store::RunRow& run,
                             const v1::RunSpec& spec);
+
+// The spec's params, over those that the run's script has of its own.
+ParamMap ParamsOf(store::Db& db, const store::RunRow& run, const v1::RunSpec& spec);
 
 // Whether the run's trainer has to wait for a verdict.
 bool AtLagBound(store::Db& db, const store::RunRow& run, const v1::RunSpec& spec);

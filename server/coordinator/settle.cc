@@ -108,7 +108,9 @@ void ApplyVerdict(RunChange& change, const policy::Verdict& verdict) {
 // A trainer that runctl does not control has yet to hear of an ending that it did not choose.
 void AwaitTrainer(RunChange& change, const policy::Ending& ending) {
   store::RunRow& run = change.run();
-  if (run.kind == RunKind::kCommand && run.state == v1::RUN_STATE_RUNNING && !ending.failed()) {
+  const bool has_last_work = run.kind == RunKind::kCommand || run.concludes ||
+                             change.attempt().after_stop != store::AfterStop::kLeaves;
+  if (has_last_work && run.state == v1::RUN_STATE_RUNNING && !ending.failed()) {
     run.awaiting = store::Awaiting::kExit;
     run.not_before = change.now() + DurationOrInfinite(change.spec().train().exit_timeout());
   }
@@ -121,16 +123,46 @@ void AwaitTrainer(RunChange& change, const policy::Ending& ending) {
   }
 }
 
+// Whether a verdict has stopped a script that was not there to do its last work.
+bool OwesLastWork(RunChange& change, const policy::Ending& ending) {
+  const store::RunRow& run = change.run();
+  const std::optional<policy::Ending> proposed = change.ending();
+  return run.concludes && !run.foreground && run.state != v1::RUN_STATE_RUNNING &&
+         !ending.failed() && (!proposed || proposed->failed());
+}
+
+// A script's losses are its own business, but its results are how it can be told to have diverged.
+policy::Ending UnlessDiverged(RunChange& change, const policy::Standing& standing,
+                              policy::Ending ending) {
+  const auto has_value = [](const policy::Verdict& verdict) { return verdict.value.has_value(); };
+  if (!IsScript(change.run().kind) || ending.failed() ||
+      std::ranges::none_of(standing.verdicts, has_value) ||
+      !policy::Rank(standing.verdicts, change.spec().evaluation()).empty())
+    return ending;
+  return {
+      .step = ending.step,
+      .reason = v1::STOP_REASON_DIVERGED,
+      .error = absl::StrCat("diverged: no result had a finite ",
+                            change.spec().evaluation().metric(), "; try a lower learning rate")};
+}
+
 void Decide(RunChange& change, const policy::Ending& ending) {
   const bool overruled = change.ending() != ending;
+  const bool owes_last_work = OwesLastWork(change, ending);
   change.DropAfter(ending.step);
+  store::DeleteEvaluationsAfter(change.db(), change.run().key, v1::SPLIT_TEST, ending.step);
   change.ForgetSupersededLosses();
   // A replay that merely broke off goes on when the run is resumed.
   if (!ending.failed() || ending.reason != v1::STOP_REASON_UNSPECIFIED)
     change.run().replay_until = 0;
   AwaitTrainer(change, ending);
   change.SetEnding(ending, /*decided=*/true);
-  if (change.run().state != v1::RUN_STATE_FINISHING) {
+  if (owes_last_work) {
+    const std::string why = Describe(ending) + "; the script starts once more, for its last work";
+    change.run().crashes = 0;
+    change.run().state == v1::RUN_STATE_FINISHING ? change.MoveTo(v1::RUN_STATE_QUEUED, why)
+                                                  : change.Record("overruled", ending.step, why);
+  } else if (change.run().state != v1::RUN_STATE_FINISHING) {
     change.MoveTo(v1::RUN_STATE_FINISHING, Describe(ending));
   } else if (overruled) {
     change.Record("overruled", ending.step, Describe(ending));
@@ -189,8 +221,8 @@ bool Predicted(RunChange& change, std::string& error) {
 void Finish(RunChange& change, policy::Ending ending) {
   const store::RunRow& run = change.run();
   std::optional<store::EvaluationRow> test;
+  if (!ending.failed()) test = store::FindTest(change.db(), run.key);
   if (!ending.failed() && HasTest(change.spec()) && run.best_step) {
-    test = store::FindTest(change.db(), run.key);
     if (!test) change.AddJob(v1::SPLIT_TEST, *run.best_step, /*on_grid=*/false);
     if (!test || test->is_open()) return;
   }
@@ -240,7 +272,7 @@ void Settle(RunChange& change) {
 
   if (!run.ending_decided && !policy::HasEnded(run.state)) {
     if (const auto ending = policy::DecideEnding(standing, change.ending()))
-      Decide(change, *ending);
+      Decide(change, UnlessDiverged(change, standing, *ending));
   }
   const policy::Holdings holdings = ChooseBest(change, standing);
   const std::optional<policy::Ending> ending = change.ending();

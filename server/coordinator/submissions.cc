@@ -137,6 +137,7 @@ absl::StatusOr<v1::SubmitRunResponse> SubmitRun(Coordinator& coordinator,
         return InsertSubmitted(coordinator, db, request, spec);
       },
       [&](RunChange& change) {
+        if (is_new) change.run().kill_at_checkpoint = request.kill_at_checkpoint();
         if (is_new && request.has_local())
           change.BeginAttempt({request.local().name()}, request.request_id(), /*foreground=*/true);
         if (request.has_local() && change.run().attempt == 1)

@@ -24,7 +24,7 @@ namespace {
 constexpr absl::Duration kGroupRenewal = absl::Milliseconds(250);
 
 bool IsLive(const store::RunRow& run, const v1::AttemptId& attempt) {
-  return run.state == v1::RUN_STATE_RUNNING && run.attempt == attempt.number();
+  return run.HasLiveAttempt() && run.attempt == attempt.number();
 }
 
 v1::TrainResponse::Command CommandFor(const store::RunRow& run) {
@@ -41,6 +41,12 @@ v1::TrainResponse LiveDirective(store::Db& db, const store::RunRow& run) {
   response.set_decided_step(run.decided_step);
   response.set_command(CommandFor(run));
   for (const int64_t cut : store::ListCuts(db, run.key)) response.add_cuts(cut);
+  if (run.IsConcluding()) {
+    response.set_command(v1::TrainResponse::COMMAND_EXIT);
+    response.set_reason(absl::StrCat("a verdict has stopped the run at step ", run.step));
+    response.set_ended_well(true);
+    response.set_stop_step(run.step);
+  }
   return response;
 }
 
@@ -56,14 +62,23 @@ void AddEvaluations(store::Db& db, const store::RunRow& run, v1::Assignment& ass
     assignment.add_known_steps(step);
 }
 
+void DescribeOtherRanks(Coordinator& coordinator, store::Db& db, const store::RunRow& run,
+                        const v1::RunSpec& spec, v1::RenewAttemptResponse& response) {
+  const absl::Duration timeout = DurationOrInfinite(spec.train().exit_timeout());
+  for (int rank = 1; rank < spec.train().replicas() && !response.others_busy(); ++rank) {
+    if (!store::FindRank(db, run.key, run.attempt, rank)) continue;
+    *response.mutable_await_others() = ToProto(timeout);
+    const LeaseId lease = {
+        .role = Role::kWorker, .subject = run.key, .number = run.attempt, .rank = rank};
+    response.set_others_busy(coordinator.liveness().Check(lease).without_progress <=
+                             timeout + coordinator.renew_every());
+  }
+}
+
 absl::Status AnswerRenewal(Coordinator& coordinator, store::Db& db, const store::RunRow& run,
                            const v1::RenewAttemptRequest& request,
                            v1::RenewAttemptResponse& response) {
-  const bool is_exiting =
-      run.awaiting == store::Awaiting::kExit && run.attempt == request.attempt().number();
-  if (!is_exiting) {
-    ABSL_RETURN_IF_ERROR(RunOfLiveAttempt(db, request.attempt()).status());
-  }
+  ABSL_RETURN_IF_ERROR(RunOfLiveAttempt(db, request.attempt()).status());
   const LeaseId lease = {
       .role = Role::kWorker, .subject = run.key, .number = run.attempt, .rank = request.rank()};
   coordinator.liveness().Renew(lease);
@@ -75,12 +90,18 @@ absl::Status AnswerRenewal(Coordinator& coordinator, store::Db& db, const store:
   response.set_led(run.kind != RunKind::kCommand || attempt.listens);
   if (run.kind != RunKind::kCommand) return absl::OkStatus();
   const Revisions revisions = store::LoadRevisions(db, run.key);
-  if (request.rank() == 0 && store::CountRanks(db, run.key, run.attempt) > 1)
-    *response.mutable_await_others() =
-        ToProto(DurationOrInfinite(LatestSpec(revisions).train().exit_timeout()));
-  if (is_exiting) return absl::OkStatus();
+  if (request.printed() || request.busy()) {
+    // Before the stop, rank 0's lease is for steps, by which stall_timeout goes.
+    if (lease.rank != 0) coordinator.liveness().NoteProgress(lease);
+    if (run.IsConcluding())
+      coordinator.liveness().NoteProgress(
+          {.role = Role::kWorker, .subject = run.key, .number = run.attempt});
+  }
+  if (request.rank() == 0)
+    DescribeOtherRanks(coordinator, db, run, LatestSpec(revisions), response);
+  if (attempt.listens && request.rank() == 0) response.set_trainer_pid(attempt.pid);
+  if (run.IsConcluding()) return absl::OkStatus();
   if (attempt.listens) {
-    if (request.rank() == 0) response.set_trainer_pid(attempt.pid);
     response.set_interrupt(run.request == store::UserRequest::kYield &&
                            coordinator.Now() > run.not_before);
     return absl::OkStatus();
@@ -186,6 +207,10 @@ absl::StatusOr<v1::GetAssignmentResponse> GetAssignment(Coordinator& coordinator
     return absl::OkStatus();
   }));
   return response;
+}
+
+absl::StatusOr<v1::MeetResponse> Meet(Coordinator& coordinator, const v1::MeetRequest& request) {
+  return coordinator.meetings().Meet(request, coordinator.Now());
 }
 
 v1::TrainResponse Directive(store::Db& db, const v1::AttemptId& attempt) {

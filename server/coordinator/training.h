@@ -15,6 +15,7 @@ absl::StatusOr<v1::RenewAttemptResponse> RenewAttempt(Coordinator& coordinator,
 
 absl::StatusOr<v1::GetAssignmentResponse> GetAssignment(Coordinator& coordinator,
                                                         const v1::GetAssignmentRequest& request);
+absl::StatusOr<v1::MeetResponse> Meet(Coordinator& coordinator, const v1::MeetRequest& request);
 
 // For the run's latest attempt.
 v1::AcquireRunResponse DescribeLease(const Coordinator& coordinator, const store::RunRow& run,

@@ -6,12 +6,16 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "common/code/snapshot.h"
 #include "common/proto_enum.h"
 #include "common/spec/load.h"
 #include "server/coordinator/resume.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/run_view.h"
 #include "server/coordinator/settle.h"
+#include "server/coordinator/submissions.h"
+#include "server/store/checkpoints.h"
+#include "server/store/submissions.h"
 
 namespace runctl::server {
 namespace {
@@ -28,6 +32,28 @@ absl::StatusOr<Response> Act(Coordinator& coordinator, Coordinator::FindRun find
     return absl::OkStatus();
   }));
   return response;
+}
+
+absl::Status TakeCode(RunChange& change, const v1::RunSpec& spec,
+                      const v1::ResumeRunRequest& request) {
+  if (!request.has_submission()) {
+    if (!request.has_code() &&
+        spec.code().SerializeAsString() == change.spec().code().SerializeAsString())
+      return absl::OkStatus();
+    return absl::InvalidArgumentError("a change to code needs --fresh-code");
+  }
+  const store::RunRow& run = change.run();
+  ABSL_RETURN_IF_ERROR(CheckSubmitted(spec, request.submission(), request.has_code()).status());
+  ABSL_RETURN_IF_ERROR(CheckSnapshot(request.code()));
+  const v1::Submission first = store::LoadSubmission(change.db(), run.key);
+  v1::Submission submission = request.submission();
+  *submission.mutable_command_line() = first.command_line();
+  *submission.mutable_versions() = first.versions();
+  if (first.has_rerun_of()) submission.set_rerun_of(first.rerun_of());
+  store::SaveSubmission(change.db(), run.key, submission);
+  if (request.has_code()) store::ReplaceSnapshot(change.db(), run.key, request.code());
+  change.Record("revised", store::ResumeStep(change.db(), run.key), "took the code as it is now");
+  return absl::OkStatus();
 }
 
 auto Named(const std::string& reference) {
@@ -97,7 +123,10 @@ absl::StatusOr<v1::ResumeRunResponse> ResumeRun(Coordinator& coordinator,
         ABSL_ASSIGN_OR_RETURN(const v1::RunSpec spec,
                               request.has_spec() ? CompleteSpec(request.spec()) : change.spec());
         change.run().resume_request = request.request_id();
-        return Resume(change, spec);
+        ABSL_RETURN_IF_ERROR(TakeCode(change, spec, request));
+        ABSL_RETURN_IF_ERROR(Resume(change, spec));
+        if (request.has_submission()) change.ForgetSupersededLosses();
+        return absl::OkStatus();
       });
 }
 

@@ -37,8 +37,9 @@ class Fitter {
   Fitter(const Demand& demand, std::span<const Machine> machines) : replicas_(demand.replicas) {
     if (demand.device == v1::DEVICE_AUTO || demand.device == v1::DEVICE_CUDA)
       Admit(demand, machines, 1, /*cuda=*/true);
+    if (demand.gpus == kGpuIfAny) Admit(demand, machines, 1, /*cuda=*/false);
     if (zones_.empty() && demand.device != v1::DEVICE_CUDA)
-      Admit(demand, machines, demand.gpus, /*cuda=*/false);
+      Admit(demand, machines, std::max(demand.gpus, 0), /*cuda=*/false);
   }
 
   bool possible() const { return !zones_.empty(); }

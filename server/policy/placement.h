@@ -27,6 +27,9 @@ struct Machine {
 };
 
 // What a run asks of workers.
+// For Demand::gpus: one if the machines have enough for all replicas, and otherwise none.
+inline constexpr int kGpuIfAny = -1;
+
 struct Demand {
   int64_t run = 0;
   int priority = 0;

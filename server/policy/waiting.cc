@@ -92,7 +92,11 @@ std::optional<std::string> WaitingFor(const Situation& situation) {
   }
   if (situation.state == v1::RUN_STATE_QUEUED) return WhileQueued(situation);
   if (situation.state == v1::RUN_STATE_RUNNING) return WhileRunning(situation);
-  if (situation.awaits_exit) return "the stopped command to exit, for at most train.exit_timeout";
+  if (situation.awaits_exit) {
+    return situation.kind == RunKind::kAttached
+               ? "the stopped script to exit, or to call run.finish()"
+               : "the stopped command to exit; see `runctl logs`";
+  }
   if (situation.awaits_stop_file) {
     return absl::StrCat("an evaluator to create the stop file", EvaluatorTrouble(situation));
   }

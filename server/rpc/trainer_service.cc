@@ -35,6 +35,17 @@ class TrainerService final
                          v1::AttachRunResponse* response) override {
     return handler_.Unary(context, Permission::kFull, server::AttachRun, request, response);
   }
+
+  grpc::Status Meet(grpc::ServerContext* context, const v1::MeetRequest* request,
+                    v1::MeetResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::Meet, request, response);
+  }
+
+  grpc::Status NoteFailure(grpc::ServerContext* context, const v1::NoteFailureRequest* request,
+                           v1::NoteFailureResponse* response) override {
+    return handler_.Unary(context, Permission::kFull, server::NoteFailure, request, response);
+  }
+
   grpc::Status GetAssignment(grpc::ServerContext* context, const v1::GetAssignmentRequest* request,
                              v1::GetAssignmentResponse* response) override {
     return handler_.Unary(context, Permission::kFull, server::GetAssignment, request, response);

@@ -3,12 +3,13 @@
 // In the order of AttemptRow::Columns.
 #define ATTEMPT_COLUMNS                                                                     \
   "run, number, request, worker, start_step, started_at, sequence, outcome, pid, listens, " \
-  "intent, failure"
+  "intent, failure, after_stop, first_failure, build"
 
 namespace runctl::store {
 
 void InsertAttempt(Db& db, const AttemptRow& attempt) {
-  db.Run("INSERT INTO attempts (" ATTEMPT_COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+  db.Run("INSERT INTO attempts (" ATTEMPT_COLUMNS
+         ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
          attempt);
 }
 
@@ -18,8 +19,8 @@ void SetSequence(Db& db, int64_t run, int number, int64_t sequence) {
 
 void UpdateAttempt(Db& db, const AttemptRow& attempt) {
   db.Run(
-      "UPDATE attempts SET (pid, listens, intent, failure) = (?9, ?, ?, ?) WHERE run = ?1 AND "
-      "number = ?2",
+      "UPDATE attempts SET (pid, listens, intent, failure, after_stop, first_failure, build) = "
+      "(?9, ?, ?, ?, ?, ?, ?) WHERE run = ?1 AND number = ?2",
       attempt);
 }
 

@@ -13,6 +13,10 @@
 
 namespace runctl::store {
 
+// What a script does about an early stop: it closes its stream, it will keep it open, or it has
+// heard of the stop and does its last work.
+enum class AfterStop : uint8_t { kLeaves = 0, kStays = 1, kConcluding = 2 };
+
 struct AttemptRow {
   int64_t run = 0;
   int number = 0;
@@ -33,10 +37,16 @@ struct AttemptRow {
   Blob intent;
   // The step and the last words with which a command failed.
   std::string failure;
+  AfterStop after_stop = AfterStop::kLeaves;
+  // From the first of its ranks to call NoteFailure.
+  std::string first_failure;
+  // The versions of the trainer's program and libraries, as text.
+  std::string build;
 
   static auto Columns(auto& row) {
     return std::tie(row.run, row.number, row.request, row.worker, row.start_step, row.started_at,
-                    row.sequence, row.outcome, row.pid, row.listens, row.intent, row.failure);
+                    row.sequence, row.outcome, row.pid, row.listens, row.intent, row.failure,
+                    row.after_stop, row.first_failure, row.build);
   }
 };
 

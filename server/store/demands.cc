@@ -40,11 +40,13 @@ policy::Demand DemandIn(const DemandColumns& columns) {
 void SaveDemand(Db& db, int64_t run, const v1::RunSpec& spec) {
   const v1::TrainSpec& train = spec.train();
   const bool gpu = spec.evaluation().device() == v1::DEVICE_CUDA;
+  const int gpus =
+      KindOf(spec) == RunKind::kCommand && !train.has_gpus() ? policy::kGpuIfAny : train.gpus();
   db.Run("UPDATE runs SET priority = ? WHERE key = ?", spec.priority(), run);
   db.Run("INSERT OR REPLACE INTO demands VALUES (?, ?, ?, ?, ?, ?, ?, ?)", run,
-         std::max(train.replicas(), 1), train.gpus(), train.device(),
-         absl::StrJoin(train.requires_(), ","), absl::StrJoin(spec.evaluation().requires_(), ","),
-         gpu, gpu && !HasEvaluationCommand(spec));
+         std::max(train.replicas(), 1), gpus, train.device(), absl::StrJoin(train.requires_(), ","),
+         absl::StrJoin(spec.evaluation().requires_(), ","), gpu,
+         gpu && !HasEvaluationCommand(spec));
 }
 
 policy::Demand LoadDemand(Db& db, int64_t run) {

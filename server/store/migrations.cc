@@ -271,7 +271,30 @@ CREATE TABLE notices (
 CREATE INDEX notices_by_webhook ON notices (webhook);
 )sql";
 
-constexpr std::array<const char*, 1> kMigrations = {kVersion1};
+constexpr char kVersion2[] = R"sql(
+ALTER TABLE runs ADD concludes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD kill_at_checkpoint INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD resume INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD earlier_resumes INTEGER NOT NULL DEFAULT 0;
+UPDATE runs SET resume = 2 WHERE key IN (SELECT run FROM attempts WHERE start_step > 0);
+UPDATE runs SET resume = 3 WHERE key IN (SELECT run FROM events WHERE kind = 'replay_mismatch');
+
+ALTER TABLE attempts ADD after_stop INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD first_failure TEXT NOT NULL DEFAULT '';
+ALTER TABLE attempts ADD build TEXT NOT NULL DEFAULT '';
+-- An attempt now lives until its stopped command has exited.
+UPDATE attempts SET ended_at = NULL
+WHERE (run, number) IN (SELECT key, attempt FROM runs WHERE awaiting = 1);
+
+ALTER TABLE submissions ADD code_version INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE script_params (
+  run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  params BLOB NOT NULL  -- Value.Map
+);
+)sql";
+
+constexpr std::array<const char*, 2> kMigrations = {kVersion1, kVersion2};
 
 }  // namespace
 

@@ -28,10 +28,6 @@ std::optional<RankRow> FindRank(Db& db, int64_t run, int attempt, int rank) {
                          run, attempt, rank);
 }
 
-int64_t CountRanks(Db& db, int64_t run, int attempt) {
-  return db.Integer("SELECT count(*) FROM ranks WHERE run = ? AND attempt = ?", run, attempt);
-}
-
 std::optional<RankRow> RankFor(Db& db, std::string_view node_id, std::string_view request) {
   return db.One<RankRow>(
       "SELECT " RANK_COLUMNS

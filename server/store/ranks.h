@@ -43,7 +43,6 @@ void DeleteIdleRanks(Db& db, int64_t run);
 // By run, attempt and rank.
 std::vector<RankRow> ListRanks(Db& db);
 std::optional<RankRow> FindRank(Db& db, int64_t run, int attempt, int rank);
-int64_t CountRanks(Db& db, int64_t run, int attempt);
 // The one that `request` took up, or else one that waits for the node.
 std::optional<RankRow> RankFor(Db& db, std::string_view node_id, std::string_view request);
 

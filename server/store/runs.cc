@@ -11,7 +11,8 @@
   "restarts, crashes, rollbacks, not_before, served_at, step, total_steps, loss, "              \
   "steps_per_second, trained_seconds, compare_until, replay_until, decided_step, misses, "      \
   "best_step, best_value, ending_step, ending_reason, ending_error, ending_decided, ended_at, " \
-  "foreground, awaiting, kept_seconds, wall_seconds, moved_at, truncations FROM runs "
+  "foreground, awaiting, kept_seconds, wall_seconds, moved_at, truncations, concludes, "        \
+  "kill_at_checkpoint, resume, earlier_resumes FROM runs "
 
 namespace runctl::store {
 namespace {
@@ -60,9 +61,9 @@ void UpdateRun(Db& db, const RunRow& run) {
       "served_at, step, total_steps, loss, steps_per_second, trained_seconds, compare_until, "
       "replay_until, decided_step, misses, best_step, best_value, ending_step, ending_reason, "
       "ending_error, ending_decided, foreground, awaiting, kept_seconds, wall_seconds, moved_at, "
-      "truncations) = (?8, ?, ?11, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?32, "
-      "?, "
-      "?, ?, ?, ?) WHERE key = ?1",
+      "truncations, concludes, kill_at_checkpoint, resume, earlier_resumes) = "
+      "(?8, ?, ?11, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "?32, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?1",
       run);
   db.Run(
       "UPDATE runs SET (state, attempt, ended_at) = (?2, ?3, ?4) "

@@ -24,7 +24,8 @@ namespace runctl::store {
 // What a user, or with kYield the scheduler, has asked of a run and has not yet got.
 enum class UserRequest : uint8_t { kNone = 0, kPause = 1, kStop = 2, kYield = 3 };
 
-// What has to happen before a run that is ending well has ended.
+// What has to happen before a run that is ending well has ended. With kExit its script has been
+// stopped early, and does its last work.
 enum class Awaiting : uint8_t { kNothing = 0, kExit = 1, kStopFile = 2 };
 
 struct RunRow {
@@ -41,7 +42,7 @@ struct RunRow {
   // The id of the last ResumeRun call.
   std::string resume_request;
 
-  // The latest attempt. It is live exactly while the state is running.
+  // The latest attempt. See HasLiveAttempt.
   int attempt = 0;
   int restarts = 0;
   // Crashes since the last new checkpoint.
@@ -89,15 +90,27 @@ struct RunRow {
   // How often the history has lost points.
   int64_t truncations = 0;
 
+  // Its script has work left after an early stop, and is started again if that work is cut short.
+  bool concludes = false;
+  // As in SubmitRunRequest, until that has happened.
+  bool kill_at_checkpoint = false;
+  // The latest resume, and the worst of those before it.
+  v1::ResumeCheck resume = v1::RESUME_CHECK_UNSPECIFIED;
+  v1::ResumeCheck earlier_resumes = v1::RESUME_CHECK_UNSPECIFIED;
+
+  bool IsConcluding() const { return awaiting == Awaiting::kExit; }
+  bool HasLiveAttempt() const { return state == v1::RUN_STATE_RUNNING || IsConcluding(); }
+
   static auto Columns(auto& row) {
-    return std::tie(
-        row.key, row.id, row.name, row.experiment, row.submitted_at, row.kind, row.state,
-        row.request, row.resume_request, row.attempt, row.restarts, row.crashes, row.rollbacks,
-        row.not_before, row.served_at, row.step, row.total_steps, row.loss, row.steps_per_second,
-        row.trained_seconds, row.compare_until, row.replay_until, row.decided_step, row.misses,
-        row.best_step, row.best_value, row.ending_step, row.ending_reason, row.ending_error,
-        row.ending_decided, row.ended_at, row.foreground, row.awaiting, row.kept_seconds,
-        row.wall_seconds, row.moved_at, row.truncations);
+    return std::tie(row.key, row.id, row.name, row.experiment, row.submitted_at, row.kind,
+                    row.state, row.request, row.resume_request, row.attempt, row.restarts,
+                    row.crashes, row.rollbacks, row.not_before, row.served_at, row.step,
+                    row.total_steps, row.loss, row.steps_per_second, row.trained_seconds,
+                    row.compare_until, row.replay_until, row.decided_step, row.misses,
+                    row.best_step, row.best_value, row.ending_step, row.ending_reason,
+                    row.ending_error, row.ending_decided, row.ended_at, row.foreground,
+                    row.awaiting, row.kept_seconds, row.wall_seconds, row.moved_at, row.truncations,
+                    row.concludes, row.kill_at_checkpoint, row.resume, row.earlier_resumes);
   }
 };
 

@@ -124,9 +124,17 @@ bool TruncateSeries(Db& db, int64_t run, std::string_view prefix, int64_t step) 
   return removed;
 }
 
-void DeleteSeries(Db& db, const SeriesKey& key) {
+bool DeletePointAt(Db& db, const SeriesKey& key, int64_t step) {
   FoldTail(db, key.run);
-  db.Run("DELETE FROM series WHERE id = ?", FindSeries(db, key));
+  const std::optional<int64_t> series = FindSeries(db, key);
+  if (!series || LastStepInChunks(db, *series) != step) return false;
+  TruncateChunks(db, *series, step - 1);
+  if (LastStepInChunks(db, *series) < 0) db.Run("DELETE FROM series WHERE id = ?", series);
+  return true;
+}
+
+void DeleteSupersededSeries(Db& db, int64_t run) {
+  db.Run("DELETE FROM series WHERE run = ? AND superseded = 1", run);
 }
 
 }  // namespace runctl::store

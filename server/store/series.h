@@ -60,7 +60,10 @@ bool SeriesExists(Db& db, const SeriesKey& key);
 // Returns whether there were any.
 bool TruncateSeries(Db& db, int64_t run, std::string_view prefix, int64_t step);
 
-void DeleteSeries(Db& db, const SeriesKey& key);
+// Removes the series' last point if that is at `step`, and returns whether it was.
+bool DeletePointAt(Db& db, const SeriesKey& key, int64_t step);
+
+void DeleteSupersededSeries(Db& db, int64_t run);
 
 }  // namespace runctl::store
 

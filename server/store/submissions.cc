@@ -37,4 +37,28 @@ v1::Submission LoadSubmission(Db& db, int64_t run) {
       db, db.One<Blob>("SELECT submission FROM submissions WHERE run = ?", run).value_or(Blob()));
 }
 
+void ReplaceSnapshot(Db& db, int64_t run, const v1::Snapshot& snapshot) {
+  const std::optional<int64_t> old = SnapshotOf(db, run);
+  db.Run("UPDATE submissions SET snapshot = ?, code_version = code_version + 1 WHERE run = ?",
+         InsertSnapshot(db, snapshot), run);
+  db.Run(
+      "DELETE FROM snapshots WHERE id = ?1 "
+      "AND NOT EXISTS (SELECT * FROM submissions WHERE snapshot = ?1)",
+      old);
+}
+
+int CodeVersion(Db& db, int64_t run) {
+  return db.One<int>("SELECT code_version FROM submissions WHERE run = ?", run).value_or(0);
+}
+
+void SaveScriptParams(Db& db, int64_t run, const v1::Value::Map& params) {
+  db.Run("INSERT OR REPLACE INTO script_params VALUES (?, ?)", run,
+         Blob{params.SerializeAsString()});
+}
+
+v1::Value::Map LoadScriptParams(Db& db, int64_t run) {
+  return Decode<v1::Value::Map>(
+      db, db.One<Blob>("SELECT params FROM script_params WHERE run = ?", run).value_or(Blob()));
+}
+
 }  // namespace runctl::store

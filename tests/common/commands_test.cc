@@ -123,12 +123,29 @@ TEST(SnapshotTest, AppearsWholeOrNotAtAllAndTheFirstCopyStays) {
   const auto yes = [] { return true; };
   v1::Snapshot damaged = SnapshotOf({"a", "b/c"});
   damaged.mutable_files(1)->set_bytes(2);
-  EXPECT_THAT(UnpackSnapshot(damaged, dir / "code", yes), IsRefused("damaged"));
+  EXPECT_THAT(UnpackSnapshot(damaged, 0, dir / "code", yes), IsRefused("damaged"));
   EXPECT_THAT(ListFolder(dir.path()), testing::IsEmpty());
-  Must(UnpackSnapshot(SnapshotOf({"a", "b/c"}), dir / "code", yes));
-  Must(UnpackSnapshot(SnapshotOf({"other"}), dir / "code", yes));
+  Must(UnpackSnapshot(SnapshotOf({"a", "b/c"}), 0, dir / "code", yes));
+  Must(UnpackSnapshot(SnapshotOf({"other"}), 0, dir / "code", yes));
   EXPECT_EQ(Must(ReadFile(dir / "code/b/c")), "b/c");
-  EXPECT_THAT(ListFolder(dir.path()), testing::ElementsAre("code"));
+  EXPECT_THAT(ListFolder(dir.path()), testing::ElementsAre("code", "code.json", "code.lock"));
+}
+
+TEST(SnapshotTest, ANewVersionChangesOnlyTheFilesThatDiffer) {
+  const TempDir dir;
+  const auto yes = [] { return true; };
+  Must(UnpackSnapshot(SnapshotOf({"gone", "same", "b/c"}), 0, dir / "code", yes));
+  Must(WriteFileAtomically(dir / "code/same", "edited by the run"));
+  Must(WriteFileAtomically(dir / "code/b/output", "kept"));
+  v1::Snapshot fresh = SnapshotOf({"b/c", "gone/now-a-folder", "same"});
+  fresh.mutable_files(0)->set_deflated(Deflate("new"));
+  EXPECT_FALSE(HoldsSnapshot(dir / "code", 1));
+  Must(UnpackSnapshot(fresh, 1, dir / "code", yes));
+  EXPECT_TRUE(HoldsSnapshot(dir / "code", 1));
+  EXPECT_THAT(ListTree(dir / "code"),
+              testing::ElementsAre("b/c", "b/output", "b", "gone/now-a-folder", "gone", "same"));
+  EXPECT_EQ(Must(ReadFile(dir / "code/b/c")), "new");
+  EXPECT_EQ(Must(ReadFile(dir / "code/same")), "edited by the run");
 }
 
 TEST(ScreenLineTest, KeepsTheLastRedraw) {

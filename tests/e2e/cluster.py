@@ -24,6 +24,9 @@ USER_ENVIRONMENT = {
     "PYTHONPATH": str(ROOT / "client" / "python" / "src"),
     "PYTHONDONTWRITEBYTECODE": "1",
     "OMP_NUM_THREADS": "1",
+    "HF_HUB_OFFLINE": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "GLOO_SOCKET_IFNAME": "lo",
 }
 
 

@@ -11,6 +11,8 @@ from torch import nn
 from cluster import Cluster
 from network import IP, Network
 
+pytest.register_assert_rewrite("forked")
+
 SKLEARN_DATA = Path(importlib.util.find_spec("sklearn").origin).parent / "datasets" / "data"
 
 

@@ -116,11 +116,15 @@ def test_a_missing_command_fails_at_once(cluster, key, program, cause):
     assert len(cluster.events(status["id"], "evaluation_failed")) <= 5
 
 
+@pytest.mark.parametrize(
+    "helper", ["sleep", "env -i setsid -f sh -c 'echo helper $$; exec sleep 1000' | head -1; sleep"]
+)
 @pytest.mark.parametrize("how", ["cancel", "pause", "kill the worker", "exit"])
-def test_the_whole_process_group_ends(cluster, how):
+def test_all_that_a_command_started_ends(cluster, how, helper):
     cluster.start_server("--lease", "2s")
     worker = cluster.start_worker()
-    run = cluster.submit_code(shell(FOREVER.removesuffix("; wait") if how == "exit" else FOREVER))
+    script = FOREVER.replace("sleep", helper)
+    run = cluster.submit_code(shell(script.removesuffix("; wait") if how == "exit" else script))
     pids = pids_in(cluster, run)
     if how == "kill the worker":
         kill(worker)

@@ -26,16 +26,11 @@ def undisturbed(tmp_path_factory):
     return result
 
 
-def without_test(result):
-    history = {name: points for name, points in result["history"].items() if "test/" not in name}
-    return {**result, "test": {}, "history": history}
-
-
 def test_validation_in_line_ends_like_validation_on_the_side(cluster, undisturbed):
     cluster.start_server()
     cluster.start_worker()
     run = cluster.submit_code(EXAMPLES / "inline.yaml")
-    assert cluster.result(run, "model.pt") == without_test(undisturbed)
+    assert cluster.result(run, "model.pt") == undisturbed
 
 
 def test_the_side_evaluated_script_ends_the_same_when_killed(cluster, undisturbed):
@@ -57,7 +52,7 @@ def test_the_side_evaluated_script_ends_the_same_when_killed(cluster, undisturbe
 def test_the_attached_script_ends_the_same(cluster, undisturbed):
     cluster.start_server()
     finish(cluster.python(EXAMPLES / "attached.py"))
-    assert cluster.result("digits-attached", "model.pt") == without_test(undisturbed)
+    assert cluster.result("digits-attached", "model.pt") == undisturbed
 
 
 def test_lightning_is_stopped_early_and_resumes(cluster):
@@ -73,6 +68,23 @@ def test_lightning_is_stopped_early_and_resumes(cluster):
     assert cluster.steps(run, "valid/loss") == list(range(19, status["stop_step"] + 1, 19))
     assert cluster.steps(run, "train/loss") == list(range(1, status["stop_step"] + 1))
     assert (cluster.checkpoints(run)[status["best"]["step"]] / "model.ckpt").exists()
+
+
+def test_hugging_face_is_stopped_early(running):
+    status = running.wait(running.submit_code(EXAMPLES / "huggingface.yaml"))
+    assert (status["stop_reason"], status["stop_step"]) == (
+        "early_stop",
+        status["best"]["step"] + 75,
+    )
+    assert status["best"]["value"] < 1
+
+
+def test_the_readme_shows_a_script_that_resumes_exactly(running):
+    readme = (ROOT / "README.md").read_text()
+    running.write("digits.py", (EXAMPLES / "digits.py").read_text())
+    running.write("train.py", re.search(r"```python\n(.*?)```", readme, re.DOTALL)[1])
+    spec = running.write("readme.yaml", "train: {command: [python, train.py]}")
+    assert "is exact" in running.as_user("submit", spec, "--check-resume").stdout
 
 
 def test_the_watched_trainer_is_stopped_by_a_file(cluster):

@@ -72,11 +72,10 @@ def test_a_save_that_fails_or_is_empty_leaves_nothing(offline, tmp_path):
     assert list((tmp_path / "runctl-checkpoints").iterdir()) == []
 
 
-def test_without_a_worker_a_name_or_a_server_init_says_what_to_do(tmp_path):
-    with pytest.raises(runctl.BadRequest, match="RUNCTL_DISABLED"):
-        runctl.init()
-    with pytest.raises(runctl.Unavailable, match="runctl up"):
-        runctl.init("mine", home=tmp_path)
+@pytest.mark.parametrize("name", [None, "mine"])
+def test_without_a_worker_or_a_server_init_says_what_to_do(tmp_path, name):
+    with pytest.raises(runctl.Unavailable, match=r"runctl up.*RUNCTL_DISABLED=1"):
+        runctl.init(name, home=tmp_path)
 
 
 def test_the_outbox_keeps_order_in_bounded_memory():

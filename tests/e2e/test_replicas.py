@@ -35,7 +35,9 @@ def trainer_of(workers, rank):
 
     def find():
         for worker in workers:
-            for pid in children(worker.pid):
+            # A command is the child of its guard.
+            own = children(worker.pid)
+            for pid in own + [below for child in own for below in children(child)]:
                 try:
                     if f"\0RANK={rank}\0" in "\0" + Path(f"/proc/{pid}/environ").read_text():
                         return worker, pid

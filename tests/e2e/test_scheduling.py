@@ -97,12 +97,12 @@ def test_runs_see_only_their_own_gpus(cluster):
             {"params.gate": str(gate)} | {f"train.{key}": value for key, value in train.items()},
         )
 
-    cluster.until_logged(submit(gpus=1), "sees [5]")
+    cluster.until_logged(submit(), "sees [5]")
     pair = submit(gpus=1, replicas=2)
     cluster.until_logged(pair, "sees [6,8] as 0")
     cluster.until_logged(pair, "sees [6,8] as 1")
     large = submit(gpus=3)
-    assert "train.gpus asks" in cluster.until_logged(submit(), "sees []")
+    assert "train.gpus asks" in cluster.until_logged(submit(gpus=0), "sees []")
     cluster.until_waiting(submit(gpus=4), "1 slot with 4 GPUs")
     assert cluster.status(large)["state"] == "queued"
     gate.touch()

@@ -118,8 +118,9 @@ def test_a_script_that_ignores_the_stop_is_ended(cluster):
         """,
         {"early_stopping.patience": 1, "train.exit_timeout": "200ms"},
     )
-    assert cluster.wait(run)["stop_step"] == 2
-    assert "exit_timeout" in cluster.events(run, "late_failure")[0]["message"]
+    status = cluster.wait(run, code=1)
+    assert status["stop_step"] == 2
+    assert "run.should_stop()" in status["error"]
     cluster.wait(cluster.submit_script("pass"))
 
 

@@ -5,6 +5,7 @@ import os
 import pty
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,125 @@ def test_a_snapshot_holds_what_git_would(cluster, submit, repository):
     assert {line[2:] for line in cluster.logs(run).splitlines()[1:]} == expected
     assert (workspace / "inside").resolve() == workspace / "pkg"
     assert (workspace / "outside").resolve() == code / "data" / "big"
+
+
+KEY = "-----BEGIN PRIVATE KEY-----\nbm90IGEga2V5\n"
+
+
+@pytest.fixture
+def submit_and_hear(cluster, submit, caplog):
+    """Returns the workspace, and what was said at submit."""
+
+    def both(spec):
+        if submit == cluster.submit_code:
+            result = cluster.as_user("submit", cluster.write("job.json", json.dumps(spec)))
+            run, said = result.stdout.strip(), result.stderr
+        else:
+            run, said = submit(spec), caplog.text
+        return Path(cluster.wait(run)["workspace"]), said
+
+    cluster.start_all()
+    return both
+
+
+def test_a_snapshot_leaves_out_secrets_and_keeps_modes(cluster, submit_and_hear):
+    secrets = {".env": "A=1", "conf/.env.local": "", ".ssh/config": "", "deploy.pem": KEY}
+    secrets["account.json"] = json.dumps({"private_key": KEY})
+    kept = {
+        ".env.example": "",
+        "check.py": KEY.split()[0],
+        "shot 9.41\u202fAM.png": "",
+        "mine.env": "",
+    }
+    for name, text in (secrets | kept | {"data/big": "", "data/small": ""}).items():
+        cluster.write(name, text)
+    cluster.write(".gitignore", "data\n").chmod(0o440)
+    cluster.write("private.sh", "").chmod(0o700)
+    workspace, said = submit_and_hear({**LIST, "code": {"include": ["mine.env", "data/small"]}})
+    files = {str(path.relative_to(workspace)) for path in workspace.rglob("*") if path.is_file()}
+    assert files == {*kept, ".gitignore", "private.sh", "job.json", "data/small"}
+    assert ": .env, .ssh, account.json, conf/.env.local, deploy.pem" in said
+    modes = [(workspace / name).stat().st_mode & 0o777 for name in (".gitignore", "private.sh")]
+    assert modes == [0o440, 0o700]
+
+
+def test_a_snapshot_holds_what_links_lead_to_unless_that_is_large(cluster, submit_and_hear):
+    code, outside = cluster.write("own.py", "own").parent, cluster.folder / "outside"
+    for name, text in {"lib/util.py": "old", "one.py": "old", "key": KEY, "data/x": ""}.items():
+        (outside / name).parent.mkdir(parents=True, exist_ok=True)
+        (outside / name).write_text(text)
+    os.truncate(outside / "data" / "x", 10**10)
+    (outside / "lib" / "back").symlink_to(code)
+    links = {"lib": "../outside/lib", "one.py": outside / "one.py", "data": outside / "data"}
+    links |= {"absolute": code / "own.py", "up": "..", "gone": "nowhere", "id": outside / "key"}
+    for name, target in links.items():
+        (code / name).symlink_to(target)
+    workspace, said = submit_and_hear(LIST)
+    for name in ("lib/util.py", "one.py"):
+        (outside / name).write_text("new")
+        assert (workspace / name).read_text() == "old"
+    assert (workspace / "lib" / "back").resolve() == workspace
+    assert os.readlink(workspace / "absolute") == "own.py"
+    assert (workspace / "data").resolve() == outside / "data"
+    assert not (workspace / "id").exists()
+    assert "a copy of what these links lead to: lib, one.py" in said
+    assert "reach the run: data, gone, up" in said
+
+
+@pytest.mark.parametrize("how", ["path", "finder"])
+def test_an_editable_install_in_the_code_folder_is_read_from_the_snapshot(cluster, how):
+    cluster.start_server()
+    module = cluster.write("src/mine/__init__.py", "print('old')")
+    venv = cluster.folder / "venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    (packages,) = venv.glob("lib/*/site-packages")
+    name, text = {
+        "path": ("_mine.pth", f"{module.parents[1]}\n"),
+        "finder": ("__editable___mine_finder.py", f"MAPPING: dict = {{'mine': '{module.parent}'}}"),
+    }[how]
+    (packages / name).write_text(text)
+    run = cluster.submit_code({"train": {"command": [f"{venv}/bin/python", "-c", "import mine"]}})
+    module.write_text("print('new')")
+    cluster.start_worker()
+    cluster.wait(run)
+    assert cluster.logs(run).split()[-1] == "old"
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("open('data/x.csv')", '"data/x.csv" is not in the snapshot'),
+        ("import os; open(os.path.abspath('.env'))", "code.include"),
+        ("import data.loader", '"data/loader.py" is not in the snapshot'),
+        ("open('../train.csv')", "outside code.root"),
+    ],
+)
+def test_a_file_that_the_snapshot_lacks_is_explained(cluster, script, cause):
+    cluster.start_all()
+    for name in ("data/x.csv", "data/loader.py", ".env", "data/kept"):
+        cluster.write(name, "")
+    run = cluster.submit_script(script, {"max_restarts": 0, "code.exclude": ["x.csv", "loader.py"]})
+    assert cause in cluster.wait(run, code=1)["error"].splitlines()[-1]
+
+
+def test_a_run_goes_on_with_mended_code(cluster):
+    cluster.start_all()
+    script = """
+        import runctl
+        run = runctl.init()
+        run.track()
+        for step in run.steps(10):
+            print(step, file=open("steps", "a"))
+            assert step < 7
+        """
+    run = cluster.submit_script(script, {"checkpoints.every": "5 steps", "max_restarts": 0})
+    cluster.wait(run, code=1)
+    cluster.write("train.py", script.replace("< 7", ""))
+    assert "--fresh-code" in cluster.resume(run, {"code.exclude": ["x"]}, code=2).stderr
+    cluster.as_user("resume", run, "--fresh-code")
+    steps = (Path(cluster.wait(run)["workspace"]) / "steps").read_text().split()
+    assert list(map(int, steps)) == [*range(1, 8), *range(6, 11)]
+    assert cluster.wait(cluster.runctl("rerun", run).stdout.strip())["step"] == 10
 
 
 def test_a_folder_past_the_limit_is_refused_with_the_culprit(cluster):

@@ -13,6 +13,7 @@
 #include "common/json.h"
 #include "common/spec/builtin_metrics.h"
 #include "common/spec/revisions.h"
+#include "server/coordinator/run_view.h"
 #include "server/exporters/tensorboard/summaries.h"
 #include "server/store/confusions.h"
 #include "server/store/evaluations.h"
@@ -72,9 +73,11 @@ absl::Status Board::Read(store::Db& db, News& news) {
   const std::optional<store::RunRow> run = store::RunByKey(db, key_);
   if (!run) return absl::NotFoundError("the run was deleted");
   const Revisions revisions = store::LoadRevisions(db, key_);
-  std::string spec = JsonText(LatestSpec(revisions));
+  v1::RunSpec latest = LatestSpec(revisions);
+  *latest.mutable_params() = ParamsOf(db, *run, latest);
+  std::string spec = JsonText(latest);
   if (run->truncations != run_.truncations || spec != spec_) {
-    news.spec = LatestSpec(revisions);
+    news.spec = std::move(latest);
     series_.clear();
     pictured_.clear();
     files_.clear();

@@ -1,13 +1,24 @@
 """Runs your own training code under runctl.
 
 `init` is for a training script, `serve` for an evaluation script, and `Client` for submitting runs
-and reading their results. `runctl.lightning` has a logger and a callback.
+and reading their results. `load` reads a checkpoint. `runctl.lightning` and `runctl.huggingface`
+have callbacks.
 """
 
 from runctl._client import Client
-from runctl._errors import AttemptEnded, BadRequest, Conflict, Error, NotFound, Timeout, Unavailable
+from runctl._errors import (
+    AttemptEnded,
+    BadRequest,
+    Conflict,
+    Error,
+    NotFound,
+    Paused,
+    Timeout,
+    Unavailable,
+)
 from runctl._evaluator import serve
 from runctl._init import init
+from runctl._objects import load
 from runctl._results import Best, Event, Series, Status
 from runctl._run import Run
 from runctl._version import __version__
@@ -21,6 +32,7 @@ __all__ = [
     "Error",
     "Event",
     "NotFound",
+    "Paused",
     "Run",
     "Series",
     "Status",
@@ -28,5 +40,6 @@ __all__ = [
     "Unavailable",
     "__version__",
     "init",
+    "load",
     "serve",
 ]

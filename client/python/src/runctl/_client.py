@@ -9,9 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from runctl import _code
+from runctl import _code, _snapshot
 from runctl._connection import Connection, StrPath, persist
 from runctl._errors import BadRequest, Timeout, Unavailable
+from runctl._params import plain
 from runctl._results import Event, Series, Status, to_event, to_status
 from runctl.v1 import user_service_pb2 as messages
 from runctl.v1.spec_pb2 import RunSpec
@@ -43,7 +44,7 @@ class Client:
             spec=parsed,
             request_id=uuid.uuid4().hex,
             submission=_code.describe(parsed),
-            code=_code.pack(parsed),
+            code=_snapshot.pack(parsed),
         )
         method = "UserService/SubmitRun"
         return self._connection.call(method, request, messages.SubmitRunResponse).run.id
@@ -130,7 +131,4 @@ def parse_spec(connection: Connection, spec: Spec, overrides: Mapping[str, Any])
 
 
 def _to_json(value: object) -> str:
-    def plain(other: Any) -> object:
-        return other.tolist() if hasattr(other, "tolist") else str(other)
-
-    return json.dumps(value, ensure_ascii=False, default=plain)
+    return json.dumps(plain(value), ensure_ascii=False)

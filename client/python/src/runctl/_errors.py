@@ -24,3 +24,11 @@ class Timeout(Error, TimeoutError):
 
 class AttemptEnded(Error):
     """This process no longer trains the run: it was replaced or cancelled, or the run failed."""
+
+
+class Hopeless(Error):
+    """A fault of the script's that another attempt would repeat, so the run fails at once."""
+
+
+class Paused(SystemExit):
+    """Leaves the script, with exit code 0, for a pause, a preemption or SIGTERM. All is saved."""

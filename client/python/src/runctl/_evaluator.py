@@ -5,12 +5,12 @@ import os
 import socket
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import SupportsFloat
+from typing import Any
 
 from runctl._errors import BadRequest
-from runctl._values import check_name, number
+from runctl._values import scores
 
-Evaluate = Callable[[Path, str], Mapping[str, SupportsFloat]]
+Evaluate = Callable[[Path, str], Mapping[str, Any]]
 
 
 def serve(evaluate: Evaluate) -> None:
@@ -49,4 +49,4 @@ def _score(evaluate: Evaluate, checkpoint: str, split: str) -> str:
     metrics = evaluate(Path(checkpoint), split)
     if not isinstance(metrics, Mapping):
         raise TypeError(f'the function must return a dict such as {{"loss": 0.3}}, not {metrics!r}')
-    return json.dumps({check_name(name): number(name, value) for name, value in metrics.items()})
+    return json.dumps(scores(metrics))

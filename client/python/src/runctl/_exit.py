@@ -6,6 +6,7 @@ be pieced together. In doubt the run is paused, which loses nothing and claims n
 
 import atexit
 import dis
+import multiprocessing.util
 import os
 import sys
 import threading
@@ -13,7 +14,6 @@ import traceback
 from types import FrameType
 from typing import Any, NoReturn
 
-from runctl._errors import Error
 from runctl._run import Run
 
 _UNKNOWN_EXIT = (
@@ -29,26 +29,33 @@ def close_at_exit(run: Run, attached: bool) -> None:
 
     def close() -> None:
         error = getattr(sys, "last_value", None)
-        if not attached:
+        if multiprocessing.parent_process():
+            error = sys.exc_info()[1]
+        elif not attached:
             error = None if error is earlier else error
         elif hasattr(sys, "ps1") or "ipykernel" in sys.modules:
             # Closing a notebook says nothing on whether its training is done.
-            error = None if run._ending else KeyboardInterrupt()
+            error = None if run._attempt.must_leave else KeyboardInterrupt()
         elif error is earlier:
             error = None if _has_returned(script) else exits[0] if exits else _in_doubt(run)
         try:
             run._close(error)
-        except Error:
+            run._record.saver.check_for_late_files()
+        except Exception:
             # An exception here would not change the exit code.
             traceback.print_exc()
             sys.stdout.flush()
             os._exit(1)
 
-    atexit.register(close)
+    if multiprocessing.parent_process():
+        # Such a process ends without the handlers of atexit.
+        multiprocessing.util.Finalize(None, close, exitpriority=0)
+    else:
+        atexit.register(close)
 
 
 def _in_doubt(run: Run) -> BaseException | None:
-    if run._closed or run._stream.over:
+    if run._attempt.closed or run._attempt.stream.over:
         return None
     if not run.interrupted:
         print(_UNKNOWN_EXIT.format(run.name), file=sys.stderr)

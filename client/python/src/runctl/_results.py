@@ -6,6 +6,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from runctl._params import from_values
 from runctl.v1 import run_pb2
 
 
@@ -30,6 +31,8 @@ class Status:
     error: str | None
     best: Best | None
     test: dict[str, float]
+    resume: str | None
+    params: dict[str, Any]
 
     @property
     def ended(self) -> bool:
@@ -70,6 +73,8 @@ def to_status(run: run_pb2.Run) -> Status:
         error=_optional(run, "error"),
         best=best if run.HasField("best") else None,
         test=dict(run.test),
+        resume=_word(run, "resume") if run.HasField("resume") else None,
+        params=from_values(run.params),
     )
 
 

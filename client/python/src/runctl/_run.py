@@ -2,149 +2,191 @@
 
 import contextlib
 import operator
-import os
 import sys
 import tempfile
-import time
-import traceback
 import warnings
-from collections import deque
-from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from types import TracebackType
-from typing import Any, SupportsFloat, SupportsIndex
+from typing import Any, Generic, Literal, SupportsFloat, SupportsIndex, TypeVar, overload
 
-from runctl import _checkpoints
+from runctl import _ending, _params, _values
+from runctl._attempt import Attempt
+from runctl._course import Course
 from runctl._errors import Error
-from runctl._schedule import Schedule
-from runctl._sigterm import Sigterm
-from runctl._stream import Stream
-from runctl._values import check_name, from_values, number
-from runctl.v1 import run_pb2
-from runctl.v1.checkpoint_pb2 import Scores
-from runctl.v1.trainer_service_pb2 import Assignment, AttemptId, Report
+from runctl._loops import Loops
+from runctl._saver import Part
+from runctl._tracker import Tracker
+from runctl.v1.trainer_service_pb2 import Report
 
-# Set while a process reports to a run, so that the processes which it starts do not.
-OWNER = "RUNCTL_OWNER"
+T = TypeVar("T")
+Split = Literal["valid", "test"]
 
-_MAX_STEP = 10**12
-_MAX_SERIES = 10_000
-_MAX_METRICS = 1000
-_ERROR_CHARACTERS = 3000
-# How long an attached script waits at its end for a server that is away.
-_FLUSH_SECONDS = 600
+_MAX_PARAMS_BYTES = 100_000
+# How often a script may log without a step before it has taken one, until it is warned.
+_STEPLESS_LOGS = 100
 
 
 class Run:
-    """One attempt at a run. `runctl.init` makes it.
+    """One attempt at a run. `runctl.init` makes it. Call its methods from one thread.
 
-    After each update a script calls `log`, then `report` if it validates, then `should_checkpoint`,
-    then `should_stop`. All raise AttemptEnded once the run is cancelled, has failed or is in other
-    hands. After an early stop they do nothing. Call them from one thread.
+    A script either leaves its loops to `track`, `epochs`, `batches` and `steps`, or calls
+    `should_checkpoint`, `checkpoint` and `should_stop` itself after each update. All raise
+    AttemptEnded once the run is cancelled, has failed or is in other hands.
 
     Attributes:
         id, name: The run's.
-        params: The spec's `params`, over the defaults that `init` was given.
+        params: The script's own params, with the spec's over them.
         seed: The spec's `seed`.
-        resume_from: The checkpoint to restore, or None to start afresh.
+        resume_from: The checkpoint that the run goes on from, or None if it starts afresh.
         has_evaluator: Whether the spec has `evaluation.command`, so that `report` is not needed.
-        step: The highest step so far; at first that of `resume_from`, or 0.
     """
 
-    def __init__(
-        self,
-        attempt: AttemptId,
-        assignment: Assignment,
-        stream: Stream,
-        defaults: Mapping[str, Any],
-    ) -> None:
-        spec = assignment.revisions[-1].spec
-        resumed = assignment.HasField("resume_from")
-        self.id = attempt.run_id
+    def __init__(self, attempt: Attempt, *, is_helper: bool = False) -> None:
+        assignment = attempt.assignment
+        self.id = attempt.id.run_id
         self.name = assignment.run_name
-        self.params: dict[str, Any] = {**defaults, **from_values(spec.params)}
-        self.seed = spec.seed
-        self.resume_from = Path(assignment.resume_from.path) if resumed else None
-        self.has_evaluator = bool(spec.evaluation.command)
-        self.step = assignment.resume_from.step
+        self.params: dict[Any, Any] = {}
+        self.seed = attempt.spec.seed
+        self.resume_from = (
+            Path(assignment.resume_from.path) if assignment.HasField("resume_from") else None
+        )
+        self.has_evaluator = bool(attempt.spec.evaluation.command)
+        self._attempt = attempt
+        self._record = attempt.record
+        self._tracker = Tracker(attempt)
+        self._course = Course(attempt, self._tracker, is_helper)
+        self._loops = Loops(attempt, self._tracker, self._course)
+        self._own_params: dict[str, Any] = {}
+        self._part: Part | None = None
+        self._is_saving = False
+        self._best_step: int | None = None
+        self._stepless_logs = 0
+        self._ends_here = False
 
-        self._attempt = attempt.number
-        self._attached = spec.attached
-        self._assignment = assignment
-        self._stream = stream
-        self._schedule = Schedule(assignment)
-        # Lightning's handler starts a collective, which the other replicas would never join.
-        self._sigterm = Sigterm(passes_on=spec.train.replicas <= 1)
-        self._start_step = self.step
-        # By the name that the script uses: the series. By series: its last step.
-        self._series: dict[str, str] = {}
-        self._last_steps: dict[str, int] = {}
-        # A result waits here for its step's checkpoint, so that a crash cannot part the two.
-        self._result: Report.Validated | None = None
-        # Publishes checkpoints, and keeps other reports in order behind them.
-        self._writer = ThreadPoolExecutor(1, "runctl-checkpoints")
-        self._writes: deque[Future[None]] = deque()
-        # Whether the script has been told to save before it leaves, or never asks.
-        self._may_leave = True
-        self._asks_to_save = False
-        self._interruption = False
-        # Steps after this one are not part of the run: the script was let past the lag bound only
-        # to leave, or it was restarted at its limit and takes a step before it asks.
-        self._last_step = _MAX_STEP
-        if resumed and self._schedule.limit_reached(self.step, stream.trained_seconds()):
-            self._last_step = self.step
-        self._listens = False
-        self._ending: Report.End | None = None
-        self._closed = False
+    @property
+    def step(self) -> int:
+        """In a loop, the step under way. Otherwise the highest so far, or the checkpoint's."""
+        return self._record.step
 
-    def log(self, step: SupportsIndex, values: Mapping[str, SupportsFloat]) -> None:
+    @property
+    def batch(self) -> int | None:
+        """The index of the current batch in its epoch. `enumerate` would start at 0 on a resume."""
+        return self._loops.batch
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """A dict that is saved with each checkpoint, for what the script counts or sums by hand."""
+        return self._tracker.state
+
+    def track(self, **objects: Any) -> None:
+        """Saves the objects with each checkpoint, and restores them now if the run is resuming.
+
+        Each has `state_dict` and `load_state_dict`, or is a tensor or a random generator. None is
+        ignored. The global generators of torch, CUDA, numpy and `random` are always tracked.
+        """
+        self._loops.settle()
+        self._tracker.track(objects)
+
+    def epochs(self, epochs: SupportsIndex | range) -> Iterable[int]:
+        """Yields the epochs that are left: of a range, or of so many from 0."""
+        numbers = epochs if isinstance(epochs, range) else range(epochs)
+        return _Loop(numbers, lambda: self._loops.epochs(numbers))
+
+    def batches(self, loader: Iterable[T], accumulate: int = 1) -> "_Loop[T]":
+        """Yields the batches that are left, and counts a step for every `accumulate` of them.
+
+        It saves between steps, raises Paused for a pause, and ends for a stop.
+        """
+        if isinstance(loader, _Loop):
+            raise TypeError("this loader has been given to run.batches already")
+        if not (hasattr(loader, "__iter__") or hasattr(loader, "__getitem__")):
+            raise TypeError(f"run.batches takes a loader or another iterable, not {loader!r}")
+        if operator.index(accumulate) < 1:
+            raise ValueError(f"accumulate must be at least 1, not {accumulate}")
+        return _Loop(loader, lambda: self._loops.batches(loader, accumulate))
+
+    def steps(self, steps: SupportsIndex | range) -> "_Loop[int]":
+        """Like `batches`, without a loader: yields 1 to `steps`, or the numbers of a range."""
+        return self.batches(
+            steps if isinstance(steps, range) else range(1, operator.index(steps) + 1)
+        )
+
+    @overload
+    def log(self, values: Mapping[str, SupportsFloat], /) -> None: ...
+    @overload
+    def log(self, step: SupportsIndex, values: Mapping[str, SupportsFloat]) -> None: ...
+    def log(self, step: Any = None, values: Any = None) -> None:
         """Records numbers, numpy scalars or one-element tensors, without waiting for the network.
 
-        A name with no slash goes under "train/". Raises ValueError, and records none of the values,
-        unless `step` is higher than the last one of each series.
+        A name with no slash goes under "train/". Without a step they are the current one's, and the
+        last value counts. A step must be higher than the last one of each series; if it is not,
+        this raises ValueError and records none of the values.
         """
-        stream = self._stream
-        if stream.over:
-            return self._check()
-        step = operator.index(step)
-        last_steps = self._last_steps
-        row = {}
-        for name, value in values.items():
-            series = self._series.get(name) or self._add_series(name)
-            if not last_steps[series] < step <= _MAX_STEP:
-                raise self._out_of_order(repr(series), step, last_steps[series])
-            row[series] = value if type(value) is float else number(name, value)
-        for series in row:
-            last_steps[series] = step
-        if step > self._last_step:
-            return
-        if step > self.step:
-            self._advance(step)
-        stream.rows.append((step, time.time_ns() // 1_000_000, row))
+        if values is None:
+            step, values = None, _checked(step)
+        if self._attempt.stream.over:
+            return self._attempt.check()
+        active = self._loops.active
+        if step is None and not active:
+            self._note_stepless_log()
+        self._record.log(None if step is None else operator.index(step), values, hold=active)
 
-    def report(self, step: SupportsIndex, metrics: Mapping[str, SupportsFloat]) -> None:
-        """Hands in validation results, by bare names such as "loss", for the verdict on `step`."""
-        self._check()
-        if self.has_evaluator:
-            raise Error("this run has evaluation.command, so its script must not call report")
-        step = operator.index(step)
-        last = self._schedule.point_step
-        if (
-            self._stream.over
-            or step == last == self._start_step
-            or self._last_step < step <= _MAX_STEP
-        ):
-            return
-        if not max(last, self._start_step - 1) < step <= _MAX_STEP:
-            raise self._out_of_order("a result", step, last)
-        if len(metrics) > _MAX_METRICS:
-            raise ValueError(f"a result has at most {_MAX_METRICS} metrics")
-        scores = {check_name(name): number(name, value) for name, value in metrics.items()}
-        self._release_result()
-        self._advance(step)
-        self._result = Report.Validated(step=step, scores=Scores(metrics=scores))
-        self._schedule.note_point(step, self._stream.trained_seconds())
+    @overload
+    def report(self, metrics: Mapping[str, Any], /, *, split: Split = "valid") -> None: ...
+    @overload
+    def report(
+        self, step: SupportsIndex, metrics: Mapping[str, Any], *, split: Split = "valid"
+    ) -> None: ...
+    def report(self, step: Any = None, metrics: Any = None, *, split: Split = "valid") -> None:
+        """Hands in results, by bare names such as "loss". What is not a number is left out.
+
+        Those of the split "valid" get the verdict on the step, by default the current one. Those
+        of "test" become the run's test result.
+        """
+        if metrics is None:
+            step, metrics = None, _checked(step)
+        step = None if step is None else operator.index(step)
+        self._attempt.check()
+        scores = _values.scores(metrics)
+        if split == "valid":
+            if self.has_evaluator:
+                raise Error("this run has evaluation.command, so its script must not call report")
+            self._record.report(step, scores)
+        elif split == "test":
+            if self._attempt.spec.evaluation.test:
+                raise Error("evaluators test this run (evaluation.test), so its script must not")
+            self._loops.settle()
+            tested = self.step if self._best_step is None or self._loops.active else self._best_step
+            self._course.report_test(tested if step is None else step, scores)
+        else:
+            raise ValueError(f'split is "valid" or "test", not {split!r}')
+
+    @property
+    def best(self) -> Path | None:
+        """The best checkpoint's folder, for `runctl.load`. Waits for pending verdicts."""
+        self._loops.settle()
+        if self._loops.active:
+            raise Error("run.best waits for verdicts, so it is for after the loop")
+        has_arrived = not self._course.target
+        best = self._attempt.best(judge=has_arrived)
+        if has_arrived:
+            self._attempt.conclude()
+        self._best_step = best and best[0]
+        return best and best[1]
+
+    @property
+    def plateau_factor(self) -> float:
+        """What to multiply the learning rate by for the next update.
+
+        runctl's loops apply it to the tracked optimizers, unless the script reads it.
+        """
+        self._course.plateau.is_the_scripts = True
+        return (
+            self._course.factor()
+            if self._attempt.start.concludes
+            else self._attempt.plateau_factor()
+        )
 
     def should_checkpoint(self, step: SupportsIndex | None = None, *, final: bool = False) -> bool:
         """Whether to save now: on the spec's intervals, after `report`, and before leaving.
@@ -152,16 +194,11 @@ class Run:
         `step` is needed only if the script has not just logged it. `final` says that its loop
         ends here, so that this step is saved unless it is already.
         """
-        self._poll(step)
-        if not self._asks_to_save:
-            self._asks_to_save, self._may_leave = True, False
-        if self._stream.over or not self._has_unsaved_steps():
-            return False
-        due = final or self._schedule.wants_save(self.step, self._stream.trained_seconds())
-        leaving = self._reason_to_leave() is not None
-        self._may_leave = leaving
-        self._interruption = leaving and not due
-        return due or leaving
+        self._refuse_in_loops("should_checkpoint")
+        self._advance(step)
+        due = self._attempt.should_checkpoint(final=final)
+        self._ends_here = final
+        return due
 
     @contextlib.contextmanager
     def checkpoint(
@@ -169,67 +206,64 @@ class Run:
     ) -> Iterator[Path]:
         """Gives an empty folder to save into, and publishes it in the background afterwards.
 
-        If the block raises, nothing is kept. `evaluate` overrules the spec on whether evaluators
-        score this checkpoint.
+        If the block raises, nothing is kept. Each rank gets a folder of its own, and they become
+        one. `evaluate` overrules the spec on whether evaluators score this checkpoint.
         """
-        self._check()
-        step = self.step if step is None else operator.index(step)
-        schedule = self._schedule
+        self._refuse_in_loops("checkpoint")
+        self._attempt.check()
         if evaluate and not self.has_evaluator and self.id:
             raise Error("evaluate=True needs evaluation.command in the spec")
-        if not max(schedule.saved_step, 0) <= step <= _MAX_STEP:
-            raise self._out_of_order("a checkpoint", step, schedule.saved_step)
-        if self._stream.over or step > self._last_step or step == schedule.saved_step:
-            if step == schedule.saved_step and not self._stream.over:
-                warnings.warn(f"step {step} is saved already; that checkpoint stands", stacklevel=3)
-            with tempfile.TemporaryDirectory() as scratch:
-                yield Path(scratch)
-            return
+        step = None if step is None else operator.index(step)
+        with contextlib.ExitStack() as stack:
+            self._part = part = stack.enter_context(self._record.checkpoint(step, evaluate))
+            self._is_saving = True
+            stack.callback(setattr, self, "_is_saving", False)
+            yield (
+                part.folder
+                if part
+                else Path(
+                    stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+                )
+            )
+            if part and self._tracker.has_state():
+                self._tracker.save(part, None)
+        self._attempt.check()
 
-        trained = self._stream.trained_seconds()
-        folder = self._stage(step)
-        try:
-            yield folder
-            if not any(folder.iterdir()):
-                raise ValueError(f"nothing was saved into the folder for step {step}")
-        except BaseException as error:
-            _checkpoints.discard(folder)
-            # The server removes the folders of an attempt that is over, even under a write.
-            if not (self._stream.over and isinstance(error, Exception)):
-                raise
-            return self._check()
-        if evaluate is None:
-            evaluate = schedule.wants_evaluation(step, trained, self._interruption)
-        self._publish(folder, step, evaluate, schedule.wants_kept(step, trained))
-        schedule.note_save(step, trained)
-        if evaluate:
-            schedule.note_point(step, trained)
+    def publish_after(self, writer: Any) -> None:
+        """In the block of `checkpoint`: its files are whole only once `writer` is done.
+
+        That is a future, a thread, a process, or a function that returns when they are. If it
+        raises, the checkpoint is not kept, and the script's next call raises too.
+        """
+        methods = (getattr(writer, name, None) for name in ("result", "join", "wait"))
+        wait = next(filter(callable, (*methods, writer)), None)
+        if wait is None:
+            raise TypeError(f"{writer!r} is no future, thread, process or function")
+        if not self._is_saving:
+            raise Error("call run.publish_after inside `with run.checkpoint()`")
+        if self._part:
+            self._part.waits.append(wait)
+        else:
+            wait()  # The folder is about to be removed.
 
     def should_stop(self, step: SupportsIndex | None = None) -> bool:
         """Whether to leave the loop: for an early stop, a limit, a stop, a pause or SIGTERM.
 
         It waits while the run is at the evaluation lag bound. It gives `should_checkpoint` the
-        chance to have the last step saved first.
+        chance to have the last step saved first. Beside runctl's loops, it says whether they have
+        been told to leave.
         """
-        self._poll(step)
-        self._await_verdicts()
-        if self._stream.over:
-            return True
-        reason = self._reason_to_leave()
-        if reason and (self._can_leave() or reason.finished == run_pb2.STOP_REASON_MAX_STEPS):
-            self._ending = reason
-        return self._ending is not None
-
-    @property
-    def plateau_factor(self) -> float:
-        """What to multiply the learning rate by for the next update. Waits like `should_stop`."""
-        self._await_verdicts()
-        return self._schedule.plateau_factor(self._stream.directive)
+        if self._attempt.start.concludes or self._tracker.resumes_loops:
+            return self._attempt.must_leave
+        self._advance(step)
+        leaves = self._attempt.should_stop(final=self._ends_here)
+        self._attempt.conclude()
+        return leaves
 
     @property
     def interrupted(self) -> bool:
-        """Whether `should_stop` ended the loop for a pause or SIGTERM, with training unfinished."""
-        return self._ending is not None and self._ending.yielded
+        """Whether the loop is left for a pause or SIGTERM, with training unfinished."""
+        return self._attempt.interrupted
 
     def finish(self) -> None:
         """Says that the script is done, and waits until all is stored. Exiting does the same.
@@ -249,172 +283,70 @@ class Run:
     ) -> None:
         self._close(error)
 
-    def _announce(self, versions: Mapping[str, str] | None = None) -> None:
-        total = self._assignment.revisions[-1].spec.train.max_steps or None
-        start = Report.Start(
-            pid=os.getpid(), versions=versions, total_steps=total, listens=self._listens
-        )
-        self._stream.send(Report(start=start))
-
-    def _add_series(self, name: str) -> str:
-        series = name if "/" in check_name(name) else f"train/{name}"
-        if series.startswith(("valid/", "test/")):
-            raise ValueError(f"{name!r}: only results go there; use run.report(step, metrics)")
-        if len(self._last_steps) >= _MAX_SERIES and series not in self._last_steps:
-            raise ValueError(f"{name!r} passes the limit of {_MAX_SERIES} series in a run")
-        self._series[name] = series
-        # A script that has got beyond its checkpoint did restore it, and may count epochs here.
-        restored = self.step > self._start_step
-        self._last_steps.setdefault(series, -1 if restored else self._start_step - 1)
-        self._stream.waiting_for = ""
-        return series
-
-    def _out_of_order(self, what: str, step: int, last: int) -> ValueError:
-        if not 0 <= step <= _MAX_STEP:
-            return ValueError(f"{what}: a step is from 0 to {_MAX_STEP}, not {step}")
-        if step < self._start_step == self.step:
-            return ValueError(
-                f"{what}: step {step} comes before step {self._start_step}, where the run goes on. "
-                "Restore the script's state, its step included, from run.resume_from"
-            )
-        return ValueError(f"{what}: step {step} must be higher than the last one, {last}")
-
-    def _check(self) -> None:
-        if self._stream.error and not self._closed:
-            raise type(self._stream.error)(*self._stream.error.args)
-        while self._writes and self._writes[0].done():
-            failure = self._writes.popleft().exception()
-            if failure and not self._stream.over:
-                raise Error(f"a checkpoint could not be published: {failure}") from failure
-
-    def _poll(self, step: SupportsIndex | None) -> None:
-        self._check()
-        # Not before the script asks: one that never does must still die of SIGTERM.
-        if self.id and not self._closed:
-            self._sigterm.listen()
-            if not self._listens:
-                self._listens = True
-                self._announce()
-        if step is not None:
-            self._advance(operator.index(step))
-
-    def _advance(self, step: int) -> None:
-        if self.step < step <= self._last_step:
-            self._release_result()
-            self.step = step
-            self._stream.waiting_for = ""
-
-    def _has_unsaved_steps(self) -> bool:
-        fresh = self.step > self._start_step or self.step == self._schedule.point_step
-        return fresh and self.step > self._schedule.saved_step
-
-    def _can_leave(self) -> bool:
-        return self._may_leave or not self._has_unsaved_steps()
-
-    def _reason_to_leave(self) -> Report.End | None:
-        stream = self._stream
-        return self._schedule.reason_to_leave(
-            self.step, stream.trained_seconds(), stream.directive, self._sigterm.received
-        )
-
-    def _await_verdicts(self) -> None:
-        def is_behind() -> bool:
-            return self._schedule.is_behind(self._stream.directive)
-
-        def done() -> bool:
-            self._check()
-            return not is_behind() or (self._can_leave() and self._reason_to_leave() is not None)
-
-        self._release_result()
-        if is_behind():
-            self._stream.wait(done)
-            if is_behind() and self.id:
-                self._last_step = self.step
-        self._check()
-
-    def _stage(self, step: int) -> Path:
-        if self.id and not Path(self._assignment.shared_dir).is_dir():
-            raise Error(
-                f"{self._assignment.shared_dir} does not exist here; to save checkpoints, a script "
-                "must see the server's artifacts directory"
-            )
-        return _checkpoints.stage(Path(self._assignment.checkpoints_dir), step, self._attempt)
-
-    def _publish(self, folder: Path, step: int, evaluate: bool, keep: bool) -> None:
-        result = self._result if self._result and self._result.step == step else None
-        if result:
-            self._result = None
-        self._release_result()
-        self._advance(step)
-        self._interruption = False
-
-        def publish() -> None:
-            saved = _checkpoints.publish(folder, step)
-            saved.evaluate, saved.keep = evaluate, keep
-            if result:
-                saved.scores.CopyFrom(result.scores)
-            self._stream.send(Report(saved=saved))
-
-        self._writes.append(self._writer.submit(publish))
-
-    def _release_result(self) -> None:
-        if not self._result:
-            return
-        report, self._result = Report(validated=self._result), None
-        if self._writes and not self._writes[-1].done():
-            self._writes.append(self._writer.submit(self._stream.send, report))
-        else:
-            self._stream.send(report)
-
-    def _disown(self) -> None:
-        """In a forked child, which has neither the threads nor the right to report."""
-        self._stream = Stream(self._assignment)
-        self._stream.close()
-        self._writes.clear()
-        self._result = None
-        self._closed = True
-        self._sigterm.restore()
-
     def _close(self, error: BaseException | None) -> None:
-        if self._closed:
-            return
-        self._writer.shutdown()
-        try:
-            if error is None:
-                self._check()
-        except Error as failure:
-            error = failure
-            raise
-        finally:
-            self._release_result()
-            self._closed = True
-            self._sigterm.restore()
-            if self._attached and os.environ.get(OWNER) == f"{os.getpid()} {self.name}":
-                del os.environ[OWNER]
-            self._flush(self._last_report(error))
+        _ending.close(self._attempt, error, self._loops.finish)
 
-    def _last_report(self, error: BaseException | None) -> Report.End | None:
-        if isinstance(error, SystemExit) and not error.code:
-            error = None
-        # Lightning turns Ctrl-C into an exit code.
-        if isinstance(error, SystemExit) and isinstance(error.__context__, KeyboardInterrupt):
-            error = error.__context__
-        if error is None and self._ending:
-            return self._ending
-        if isinstance(error, KeyboardInterrupt) or self._sigterm.received or self.interrupted:
-            return Report.End(yielded=True)
-        if error is None:
-            return Report.End(finished=run_pb2.STOP_REASON_UNSPECIFIED)
-        if not self._attached:
-            return None  # The worker reports the exit, with the output.
-        text = "".join(traceback.format_exception(error)).strip()[-_ERROR_CHARACTERS:]
-        return Report.End(bad_input=f"the script failed:\n{text}".encode(errors="replace").decode())
+    def _record_params(self, params: Mapping[str, Any]) -> None:
+        """Adds to those that the script has of its own. The earlier ones win."""
+        own = {**_params.plain(params), **self._own_params}
+        report = Report(params=Report.Params(values=_params.to_values(own)))
+        if report.ByteSize() > _MAX_PARAMS_BYTES:
+            warnings.warn(
+                "the script's params pass the limit of 100 kB, and are not recorded", stacklevel=1
+            )
+        elif not self._attempt.closed:
+            self._own_params = own
+            self._attempt.stream.send(report)
 
-    def _flush(self, end: Report.End | None) -> None:
-        stream = self._stream
-        deadline = time.monotonic() + (_FLUSH_SECONDS if self._attached else float("inf"))
-        stream.send(Report(end=end) if end else Report(stats=Report.Stats()))
-        stream.wait(lambda: stream.is_flushed() or time.monotonic() > deadline)
-        if not stream.over and not stream.is_flushed():
-            warnings.warn("the runctl server is away, and lacks the last steps", stacklevel=1)
-        stream.close()
+    def _advance(self, step: SupportsIndex | None) -> None:
+        if step is not None:
+            self._record.advance(operator.index(step))
+
+    def _refuse_in_loops(self, call: str) -> None:
+        if self._loops.active:
+            raise Error(
+                f"runctl's loops save by themselves, so they take no run.{call}. Give what should "
+                "be saved to run.track, or keep it in run.state"
+            )
+
+    def _note_stepless_log(self) -> None:
+        self._loops.settle()
+        self._stepless_logs += 1
+        if (
+            self._stepless_logs == _STEPLESS_LOGS
+            and self.step == self._record.start_step
+            and not self._record.muted
+        ):
+            warnings.warn(
+                f"each run.log so far is for step {self.step}, and takes the place of the last. "
+                "Loop over run.batches or run.steps, or pass the step first",
+                stacklevel=3,
+            )
+
+
+class _Loop(Generic[T]):
+    """Iterates anew each time, and is the loader in all else, its length included."""
+
+    def __init__(self, source: Any, iterate: Any) -> None:
+        self._source, self._iterate = source, iterate
+
+    def __iter__(self) -> Iterator[T]:
+        iterator: Iterator[T] = self._iterate()
+        return iterator
+
+    def __len__(self) -> int:
+        return len(self._source)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._source, name)
+
+
+def _checked(values: object) -> Any:
+    if not hasattr(values, "items"):
+        raise TypeError(f'pass a dict such as {{"loss": 0.3}}, not {values!r}')
+    return values

@@ -1,11 +1,15 @@
 """When a script saves, waits and leaves. Nothing here touches the network or the disk."""
 
 import bisect
+import time
 from collections import deque
 
 from runctl._values import Grid, seconds
 from runctl.v1 import run_pb2
 from runctl.v1.trainer_service_pb2 import Assignment, Report, TrainResponse
+
+# How long a script that is told to pause may train on, so that its resume can be checked.
+_AHEAD_SECONDS = 10
 
 
 class Schedule:
@@ -55,10 +59,12 @@ class Schedule:
         self._undecided.append(step)
         self._evaluations.mark(step, trained)
 
-    def is_behind(self, directive: TrainResponse) -> bool:
-        """Whether the next update has to wait for a verdict."""
+    def is_behind(self, directive: TrainResponse, *, at_all: bool = False) -> bool:
+        """Whether the next update has to wait for a verdict, or with `at_all`, any is missing."""
         while self._undecided and self._undecided[0] <= directive.decided_step:
             self._undecided.popleft()
+        if at_all:
+            return bool(self._undecided)
         return self._waits and len(self._undecided) > self._lag
 
     def plateau_factor(self, directive: TrainResponse) -> float:
@@ -82,3 +88,44 @@ class Schedule:
         if terminated or directive.command == TrainResponse.COMMAND_PAUSE:
             return Report.End(yielded=True)
         return None
+
+
+class Lookahead:
+    """The steps that a script trains past the checkpoint of its pause.
+
+    The server drops them, and compares their losses with those after the resume. It takes the loss
+    of the second step to show the optimizer's state.
+    """
+
+    def __init__(self) -> None:
+        self.from_step: int | None = None
+        self._deadline = 0.0
+        self._asked_step = -1
+        self._left_at: float | None = None
+        self._paces = deque([0.0], maxlen=2)
+
+    def note_asked(self) -> None:
+        """The script is back from a step."""
+        if self._left_at is not None:
+            self._paces.append(time.monotonic() - self._left_at)
+            self._left_at = None
+
+    def note_answered(self) -> None:
+        self._left_at = time.monotonic()
+
+    def goes_on(self, step: int, loss_steps: tuple[int, int] | None) -> bool:
+        """Whether to take another step. `loss_steps` are the last two steps that had a loss."""
+        if loss_steps is None or step == self._asked_step:
+            return False
+        self._asked_step = step
+        before, last = loss_steps
+        if self.from_step is None:
+            self._deadline = time.monotonic() + _AHEAD_SECONDS
+        elif last >= self.from_step + 2:
+            return False
+        steps_to_next_loss = max(last + (last - before) - step, 1)
+        if time.monotonic() + steps_to_next_loss * min(self._paces) > self._deadline:
+            return False
+        if self.from_step is None:
+            self.from_step = step
+        return True

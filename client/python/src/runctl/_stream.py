@@ -37,6 +37,12 @@ class Stream:
         self._trained = assignment.trained_seconds
         self._clock_zero = time.monotonic()
 
+    @property
+    def stop_step(self) -> int | None:
+        """Set once a verdict has ended the run. The attempt lives on for its last work."""
+        directive = self.directive
+        return directive.stop_step if directive.HasField("stop_step") else None
+
     def trained_seconds(self) -> float:
         """Summed over attempts, without the time spent in `wait`."""
         return self._trained + time.monotonic() - self._clock_zero
@@ -52,6 +58,11 @@ class Stream:
 
     def close(self) -> None:
         self.over = True
+
+    def disown(self) -> None:
+        """In a forked child: makes it a closed stream without a server, and takes no lock."""
+        self.__class__ = Stream
+        self.rows, self.over, self.error = deque(maxlen=0), True, None
 
 
 class ServerStream(Stream):
@@ -134,7 +145,7 @@ class ServerStream(Stream):
             yield request
 
     def _receive(self, directive: TrainResponse) -> None:
-        if directive.command == TrainResponse.COMMAND_EXIT:
+        if directive.command == TrainResponse.COMMAND_EXIT and not directive.HasField("stop_step"):
             self._end(None if directive.ended_well else AttemptEnded(directive.reason))
             return
         with self._changed:

@@ -1,12 +1,12 @@
-"""Conversions between Python's values and the spec's."""
+"""Reading numbers, names and intervals."""
 
-import numbers
 import re
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from runctl.v1.spec_pb2 import Value
-
+MAX_STEP = 10**12
+_MAX_METRICS = 1000
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
@@ -21,40 +21,32 @@ def number(name: str, value: Any) -> float:
     raise TypeError(f"{name!r} must be a number, not text")
 
 
+def is_printable(text: str) -> bool:
+    """As the server sees it: valid UTF-8 without control characters."""
+    return not re.search("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text)
+
+
 def check_name(name: object) -> str:
-    if not isinstance(name, str) or not name.isprintable() or not 0 < len(name.encode()) <= 250:
+    if not isinstance(name, str) or not is_printable(name) or not 0 < len(name.encode()) <= 250:
         raise ValueError(f"a metric's name is 1 to 250 bytes of printable text, not {name!r}")
     return name
 
 
-def from_value(value: Value) -> Any:
-    kind = value.WhichOneof("kind")
-    if kind == "list":
-        return [from_value(item) for item in value.list.items]
-    if kind == "map":
-        return from_values(value.map.entries)
-    return getattr(value, kind) if kind else None
-
-
-def from_values(entries: Mapping[str, Value]) -> dict[str, Any]:
-    return {name: from_value(entries[name]) for name in sorted(entries)}
-
-
-def to_value(value: object) -> Value:
-    """What is of no known type, such as a path, becomes its text."""
-    if value is None:
-        return Value()
-    if isinstance(value, bool):
-        return Value(boolean=value)
-    if isinstance(value, numbers.Integral):
-        return Value(integer=int(value))
-    if isinstance(value, numbers.Real):
-        return Value(number=float(value))
-    if isinstance(value, Mapping):
-        return Value(map=Value.Map(entries={str(k): to_value(v) for k, v in value.items()}))
-    if isinstance(value, (list, tuple)):
-        return Value(list=Value.List(items=map(to_value, value)))
-    return Value(text=str(value))
+def scores(metrics: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
+    """A result's numbers. Nested names are joined with "/", and all else is left out."""
+    found = {}
+    for key, value in metrics.items():
+        name = check_name(f"{prefix}{key}")
+        if isinstance(value, Mapping):
+            found.update(scores(value, f"{name}/"))
+            continue
+        try:
+            found[name] = number(name, value)
+        except TypeError:
+            warnings.warn(f"{name!r} is not one number, and is left out of results", stacklevel=1)
+    if len(found) > _MAX_METRICS:
+        raise ValueError(f"a result has at most {_MAX_METRICS} metrics")
+    return found
 
 
 def seconds(duration: str) -> float:

@@ -11,9 +11,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from torch.optim import Optimizer
-from torch.utils.hooks import RemovableHandle
-
+from runctl import _params, _ranks
+from runctl._errors import Error
+from runctl._lightning_loop import FILE, FitLoop
 from runctl._run import Run
 
 # The same classes exist under two names, and a Trainer takes only those of its own.
@@ -24,14 +24,18 @@ else:
     from pytorch_lightning import Callback, LightningModule, Trainer
     from pytorch_lightning.loggers import Logger
 
-_FILE = "model.ckpt"
 _VALIDATION_PREFIXES = ("val_", "val/", "valid_", "valid/")
+_TEST_PREFIXES = ("test_", "test/")
+_NO_SPAWN = (
+    "a run stays in the process that called runctl.init, so it cannot be used with the strategies "
+    'ddp_spawn, ddp_fork and ddp_notebook; use strategy="ddp" in a script'
+)
 
 
 class RunctlLogger(Logger):
     """Records what the module logs. "train_loss" becomes "train/loss".
 
-    Validation metrics are left to RunctlCallback, and test metrics go under "lightning/".
+    Validation metrics are left to RunctlCallback. Test metrics go under "lightning/".
     """
 
     def __init__(self, run: Run) -> None:
@@ -49,12 +53,19 @@ class RunctlLogger(Logger):
         return self._run.id or "disabled"
 
     def log_hyperparams(self, params: Any, *args: Any, **kwargs: Any) -> None:
-        """A run's parameters are fixed by its spec, or by `runctl.init`."""
+        """Records them as the run's params, under those of the spec and of `runctl.init`."""
+        self._run._record_params(_params.fields_of(params) or {})
 
     def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
         # Lightning's own number is that of the updates before this one.
         step = self._trainer.global_step if self._trainer else (step or 0) + 1
-        reported = self._trainer is not None and not self._run.has_evaluator
+        fits = self._trainer is not None and self._trainer.state.fn == "fit"
+        reported = fits and not self._run.has_evaluator
+        if self._trainer and not fits:
+            # Testing a checkpoint leaves the Trainer at any step.
+            return self._run.log(
+                {_series(name): value for name, value in metrics.items() if name != "epoch"}
+            )
         values = {}
         for name, value in metrics.items():
             if reported and name.startswith(_VALIDATION_PREFIXES):
@@ -70,115 +81,102 @@ class RunctlLogger(Logger):
 class RunctlCallback(Callback):
     """Reports validation results, saves checkpoints, and obeys the stop and the plateau's cuts.
 
-    A metric that the module logs as "val_loss" or "val/loss" is "loss" to the spec.
+    A metric that the module logs as "val_loss" or "val/loss" is "loss" to the spec. A pause leaves
+    `Trainer.fit` by `runctl.Paused`. With several devices, make it before the Trainer starts them.
     """
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._polled_step = run.step
-        self._reported_step = -1
-        self._factor = 1.0
-        self._hooks: list[RemovableHandle] = []
+        self._fit: FitLoop | None = None
+        _ranks.expect_children(run._attempt)
 
     @property
     def ckpt_path(self) -> Path | None:
         """For `Trainer.fit`."""
-        return self._run.resume_from / _FILE if self._run.resume_from else None
+        return self._run.resume_from / FILE if self._run.resume_from else None
+
+    @property
+    def best_ckpt_path(self) -> Path:
+        """For `Trainer.test`, whose metrics then become the run's test result."""
+        best = self._run.best
+        if best is None:
+            raise Error("the run has no best checkpoint")
+        return best / FILE
+
+    def __getstate__(self) -> None:
+        raise Error(_NO_SPAWN)
 
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
+        if self._run.id and not self._run._attempt.connection:
+            raise Error(_NO_SPAWN)
+        _ranks.know_place(self._run._attempt, trainer.global_rank, trainer.world_size)
         for logger in trainer.loggers:
             if isinstance(logger, RunctlLogger):
                 logger._trainer = trainer
 
-    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if trainer.global_step < self._run.step:
+    def on_fit_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        if self._run.resume_from and not trainer.ckpt_path:
             raise ValueError(
                 f"the run goes on from step {self._run.step}; "
                 "pass ckpt_path=callback.ckpt_path to Trainer.fit"
             )
-        for optimizer in trainer.optimizers:
-            self._apply_factor(optimizer)
-        self._poll(trainer)
+        self._fit = FitLoop(self._run, trainer)
 
-    def on_train_batch_end(
-        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, batch: Any, batch_idx: int
-    ) -> None:
-        # A step is saved after its validation, and an epoch's last where Lightning resumes exactly.
-        later = trainer.is_last_batch or _validates_after(trainer, batch_idx)
-        if trainer.global_step > self._polled_step and not later:
-            self._poll(trainer)
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        assert self._fit
+        self._fit.begin()
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        if trainer.state.fn != "fit" or trainer.sanity_checking:
+        if trainer.state.fn != "fit" or trainer.sanity_checking or self._run.has_evaluator:
             return
-        metrics = {
-            name.removeprefix(prefix): value
-            for name, value in trainer.callback_metrics.items()
-            for prefix in _VALIDATION_PREFIXES
-            if name.startswith(prefix)
-        }
-        # Lightning also validates when it is told to stop, which must not add a verdict.
-        due = trainer.global_step > self._reported_step and not trainer.should_stop
-        if due and not self._run.has_evaluator:
-            self._reported_step = trainer.global_step
-            self._run.report(trainer.global_step, metrics)
-        if not trainer.is_last_batch:
-            self._poll(trainer)
+        self._run._record.advance(trainer.global_step)
+        # With accumulation, a step may be validated twice.
+        if trainer.global_step > self._run._record.schedule.point_step:
+            self._run.report(_without_prefixes(trainer.callback_metrics, _VALIDATION_PREFIXES))
 
-    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._poll(trainer)
+    def on_save_checkpoint(
+        self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
+    ) -> None:
+        checkpoint.update(_pickled_alike(checkpoint))
 
-    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        self._save(trainer, final=True)
-        while self._hooks:
-            self._hooks.pop().remove()
+    def on_fit_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        fit, self._fit = self._fit, None
+        assert fit
+        fit.end()
 
-    def _poll(self, trainer: Trainer) -> None:
-        self._polled_step = trainer.global_step
-        self._save(trainer, final=False)
-        if self._run.should_stop():
-            trainer.should_stop = True
-        else:
-            self._factor = self._run.plateau_factor
+    def on_exception(
+        self, trainer: Trainer, pl_module: LightningModule, exception: BaseException
+    ) -> None:
+        if self._fit:
+            self._fit.patches.undo()
 
-    def _save(self, trainer: Trainer, final: bool) -> None:
-        if self._run.should_checkpoint(
-            trainer.global_step, final=final and not self._run.interrupted
-        ):
-            with self._run.checkpoint() as folder:
-                trainer.save_checkpoint(folder / _FILE)
-
-    def _apply_factor(self, optimizer: Optimizer) -> None:
-        """Only during each update, so that it works on top of any schedule."""
-        rates: list[Any] = []
-
-        def scale(*_: Any) -> None:
-            if self._factor != 1:
-                rates[:] = [group["lr"] for group in optimizer.param_groups]
-            for group, rate in zip(optimizer.param_groups, rates, strict=False):
-                group["lr"] = rate * self._factor
-
-        def restore(*_: Any) -> None:
-            for group, rate in zip(optimizer.param_groups, rates, strict=False):
-                group["lr"] = rate
-            rates.clear()
-
-        self._hooks += (
-            optimizer.register_step_pre_hook(scale),
-            optimizer.register_step_post_hook(restore),
-        )
+    def on_test_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        run, tested = self._run, Path(trainer.ckpt_path or "").absolute().parent
+        is_runs_own = tested.parent == Path(run._attempt.assignment.checkpoints_dir)
+        if is_runs_own and not run._attempt.spec.evaluation.test and tested == run.best:
+            metrics = trainer.callback_metrics
+            run.report(_without_prefixes(metrics, _TEST_PREFIXES) or metrics, split="test")
 
 
-def _validates_after(trainer: Trainer, batch_idx: int) -> bool:
-    """Whether `val_check_interval` puts a validation right after this batch."""
-    batches, epochs = trainer.val_check_batch, trainer.check_val_every_n_epoch
-    if not trainer.enable_validation or not batches or (trainer.current_epoch + 1) % (epochs or 1):
-        return False
-    done = (batch_idx if epochs else trainer.fit_loop.total_batch_idx) + 1
-    return done % batches == 0
+def _pickled_alike(value: Any) -> Any:
+    """A pickle shows which of its equal parts are one object, and that differs after a resume."""
+    if type(value) is dict:
+        return {_pickled_alike(key): _pickled_alike(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)([_pickled_alike(item) for item in value])
+    return sys.intern(value) if type(value) is str else value
+
+
+def _without_prefixes(metrics: Mapping[str, Any], prefixes: tuple[str, ...]) -> dict[str, Any]:
+    return {
+        name.removeprefix(prefix): value
+        for name, value in metrics.items()
+        for prefix in prefixes
+        if name.startswith(prefix)
+    }
 
 
 def _series(name: str) -> str:
-    if name.startswith(("test_", "test/", *_VALIDATION_PREFIXES)):
+    if name.startswith((*_TEST_PREFIXES, *_VALIDATION_PREFIXES)):
         return f"lightning/{name}"
     return name if "/" in name else "train/" + name.removeprefix("train_")

@@ -13,7 +13,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14runctl/v1/code.proto\x12\trunctl.v1\"\x8c\x01\n\x08Snapshot\x12\'\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x18.runctl.v1.Snapshot.File\x1aW\n\x04\x46ile\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x66lated\x18\x02 \x01(\x0c\x12\r\n\x05\x62ytes\x18\x03 \x01(\x03\x12\x12\n\nexecutable\x18\x04 \x01(\x08\x12\x0c\n\x04link\x18\x05 \x01(\t\"\xed\x02\n\nSubmission\x12\x14\n\x0c\x63ommand_line\x18\x01 \x03(\t\x12\x17\n\ngit_commit\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tgit_dirty\x18\x03 \x01(\x08H\x01\x88\x01\x01\x12\x35\n\x08versions\x18\x04 \x03(\x0b\x32#.runctl.v1.Submission.VersionsEntry\x12;\n\x0b\x65nvironment\x18\x05 \x03(\x0b\x32&.runctl.v1.Submission.EnvironmentEntry\x12\x15\n\x08rerun_of\x18\x06 \x01(\tH\x02\x88\x01\x01\x1a/\n\rVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10\x45nvironmentEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\r\n\x0b_git_commitB\x0c\n\n_git_dirtyB\x0b\n\t_rerun_of\"\x8b\x01\n\tWorkspace\x12\x0e\n\x06\x66older\x18\x01 \x01(\t\x12:\n\x0b\x65nvironment\x18\x02 \x03(\x0b\x32%.runctl.v1.Workspace.EnvironmentEntry\x1a\x32\n\x10\x45nvironmentEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14runctl/v1/code.proto\x12\trunctl.v1\"\xa8\x01\n\x08Snapshot\x12\'\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x18.runctl.v1.Snapshot.File\x1as\n\x04\x46ile\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x66lated\x18\x02 \x01(\x0c\x12\r\n\x05\x62ytes\x18\x03 \x01(\x03\x12\x12\n\nexecutable\x18\x04 \x01(\x08\x12\x0c\n\x04link\x18\x05 \x01(\t\x12\x11\n\x04mode\x18\x06 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_mode\"\xed\x02\n\nSubmission\x12\x14\n\x0c\x63ommand_line\x18\x01 \x03(\t\x12\x17\n\ngit_commit\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tgit_dirty\x18\x03 \x01(\x08H\x01\x88\x01\x01\x12\x35\n\x08versions\x18\x04 \x03(\x0b\x32#.runctl.v1.Submission.VersionsEntry\x12;\n\x0b\x65nvironment\x18\x05 \x03(\x0b\x32&.runctl.v1.Submission.EnvironmentEntry\x12\x15\n\x08rerun_of\x18\x06 \x01(\tH\x02\x88\x01\x01\x1a/\n\rVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10\x45nvironmentEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\r\n\x0b_git_commitB\x0c\n\n_git_dirtyB\x0b\n\t_rerun_of\"\xa1\x01\n\tWorkspace\x12\x0e\n\x06\x66older\x18\x01 \x01(\t\x12:\n\x0b\x65nvironment\x18\x02 \x03(\x0b\x32%.runctl.v1.Workspace.EnvironmentEntry\x12\x14\n\x0c\x63ode_version\x18\x03 \x01(\x05\x1a\x32\n\x10\x45nvironmentEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'runctl.v1.code_pb2', globals())
@@ -27,17 +27,17 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _WORKSPACE_ENVIRONMENTENTRY._options = None
   _WORKSPACE_ENVIRONMENTENTRY._serialized_options = b'8\001'
   _SNAPSHOT._serialized_start=36
-  _SNAPSHOT._serialized_end=176
+  _SNAPSHOT._serialized_end=204
   _SNAPSHOT_FILE._serialized_start=89
-  _SNAPSHOT_FILE._serialized_end=176
-  _SUBMISSION._serialized_start=179
-  _SUBMISSION._serialized_end=544
-  _SUBMISSION_VERSIONSENTRY._serialized_start=403
-  _SUBMISSION_VERSIONSENTRY._serialized_end=450
-  _SUBMISSION_ENVIRONMENTENTRY._serialized_start=452
-  _SUBMISSION_ENVIRONMENTENTRY._serialized_end=502
-  _WORKSPACE._serialized_start=547
-  _WORKSPACE._serialized_end=686
-  _WORKSPACE_ENVIRONMENTENTRY._serialized_start=452
-  _WORKSPACE_ENVIRONMENTENTRY._serialized_end=502
+  _SNAPSHOT_FILE._serialized_end=204
+  _SUBMISSION._serialized_start=207
+  _SUBMISSION._serialized_end=572
+  _SUBMISSION_VERSIONSENTRY._serialized_start=431
+  _SUBMISSION_VERSIONSENTRY._serialized_end=478
+  _SUBMISSION_ENVIRONMENTENTRY._serialized_start=480
+  _SUBMISSION_ENVIRONMENTENTRY._serialized_end=530
+  _WORKSPACE._serialized_start=575
+  _WORKSPACE._serialized_end=736
+  _WORKSPACE_ENVIRONMENTENTRY._serialized_start=480
+  _WORKSPACE_ENVIRONMENTENTRY._serialized_end=530
 # @@protoc_insertion_point(module_scope)

@@ -8,18 +8,20 @@ DESCRIPTOR: _descriptor.FileDescriptor
 class Snapshot(_message.Message):
     __slots__ = ["files"]
     class File(_message.Message):
-        __slots__ = ["bytes", "deflated", "executable", "link", "path"]
+        __slots__ = ["bytes", "deflated", "executable", "link", "mode", "path"]
         BYTES_FIELD_NUMBER: _ClassVar[int]
         DEFLATED_FIELD_NUMBER: _ClassVar[int]
         EXECUTABLE_FIELD_NUMBER: _ClassVar[int]
         LINK_FIELD_NUMBER: _ClassVar[int]
+        MODE_FIELD_NUMBER: _ClassVar[int]
         PATH_FIELD_NUMBER: _ClassVar[int]
         bytes: int
         deflated: bytes
         executable: bool
         link: str
+        mode: int
         path: str
-        def __init__(self, path: _Optional[str] = ..., deflated: _Optional[bytes] = ..., bytes: _Optional[int] = ..., executable: bool = ..., link: _Optional[str] = ...) -> None: ...
+        def __init__(self, path: _Optional[str] = ..., deflated: _Optional[bytes] = ..., bytes: _Optional[int] = ..., executable: bool = ..., link: _Optional[str] = ..., mode: _Optional[int] = ...) -> None: ...
     FILES_FIELD_NUMBER: _ClassVar[int]
     files: _containers.RepeatedCompositeFieldContainer[Snapshot.File]
     def __init__(self, files: _Optional[_Iterable[_Union[Snapshot.File, _Mapping]]] = ...) -> None: ...
@@ -55,7 +57,7 @@ class Submission(_message.Message):
     def __init__(self, command_line: _Optional[_Iterable[str]] = ..., git_commit: _Optional[str] = ..., git_dirty: bool = ..., versions: _Optional[_Mapping[str, str]] = ..., environment: _Optional[_Mapping[str, str]] = ..., rerun_of: _Optional[str] = ...) -> None: ...
 
 class Workspace(_message.Message):
-    __slots__ = ["environment", "folder"]
+    __slots__ = ["code_version", "environment", "folder"]
     class EnvironmentEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -63,8 +65,10 @@ class Workspace(_message.Message):
         key: str
         value: str
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    CODE_VERSION_FIELD_NUMBER: _ClassVar[int]
     ENVIRONMENT_FIELD_NUMBER: _ClassVar[int]
     FOLDER_FIELD_NUMBER: _ClassVar[int]
+    code_version: int
     environment: _containers.ScalarMap[str, str]
     folder: str
-    def __init__(self, folder: _Optional[str] = ..., environment: _Optional[_Mapping[str, str]] = ...) -> None: ...
+    def __init__(self, folder: _Optional[str] = ..., environment: _Optional[_Mapping[str, str]] = ..., code_version: _Optional[int] = ...) -> None: ...

@@ -8,6 +8,10 @@ from google.protobuf import message as _message
 from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+RESUME_CHECK_DIFFERS: ResumeCheck
+RESUME_CHECK_EXACT: ResumeCheck
+RESUME_CHECK_UNCHECKED: ResumeCheck
+RESUME_CHECK_UNSPECIFIED: ResumeCheck
 RUN_STATE_CANCELLED: RunState
 RUN_STATE_FAILED: RunState
 RUN_STATE_FINISHING: RunState
@@ -101,7 +105,7 @@ class Points(_message.Message):
     def __init__(self, name: _Optional[str] = ..., steps: _Optional[_Iterable[int]] = ..., times_ms: _Optional[_Iterable[int]] = ..., values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Run(_message.Message):
-    __slots__ = ["attempt", "best", "ended_at", "error", "evaluation_lag", "experiment", "goodput", "id", "loss", "metric", "name", "patience_left", "predictions", "restarts", "state", "step", "steps_per_second", "stop_reason", "stop_step", "submission", "submitted_at", "sweep", "tags", "test", "total_steps", "trained_seconds", "waiting_for", "workspace"]
+    __slots__ = ["attempt", "best", "ended_at", "error", "evaluation_lag", "experiment", "goodput", "id", "loss", "metric", "name", "params", "patience_left", "predictions", "restarts", "resume", "state", "step", "steps_per_second", "stop_reason", "stop_step", "submission", "submitted_at", "sweep", "tags", "test", "total_steps", "trained_seconds", "waiting_for", "workspace"]
     class Best(_message.Message):
         __slots__ = ["path", "step", "value"]
         PATH_FIELD_NUMBER: _ClassVar[int]
@@ -111,6 +115,13 @@ class Run(_message.Message):
         step: int
         value: float
         def __init__(self, step: _Optional[int] = ..., value: _Optional[float] = ..., path: _Optional[str] = ...) -> None: ...
+    class ParamsEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: _spec_pb2.Value
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_spec_pb2.Value, _Mapping]] = ...) -> None: ...
     class Sweep(_message.Message):
         __slots__ = ["halted", "id", "settings"]
         class SettingsEntry(_message.Message):
@@ -145,9 +156,11 @@ class Run(_message.Message):
     LOSS_FIELD_NUMBER: _ClassVar[int]
     METRIC_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
     PATIENCE_LEFT_FIELD_NUMBER: _ClassVar[int]
     PREDICTIONS_FIELD_NUMBER: _ClassVar[int]
     RESTARTS_FIELD_NUMBER: _ClassVar[int]
+    RESUME_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     STEPS_PER_SECOND_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
@@ -173,9 +186,11 @@ class Run(_message.Message):
     loss: float
     metric: str
     name: str
+    params: _containers.MessageMap[str, _spec_pb2.Value]
     patience_left: int
     predictions: str
     restarts: int
+    resume: ResumeCheck
     state: RunState
     step: int
     steps_per_second: float
@@ -190,10 +205,13 @@ class Run(_message.Message):
     trained_seconds: float
     waiting_for: str
     workspace: str
-    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., experiment: _Optional[str] = ..., state: _Optional[_Union[RunState, str]] = ..., step: _Optional[int] = ..., total_steps: _Optional[int] = ..., restarts: _Optional[int] = ..., waiting_for: _Optional[str] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., stop_step: _Optional[int] = ..., error: _Optional[str] = ..., metric: _Optional[str] = ..., best: _Optional[_Union[Run.Best, _Mapping]] = ..., test: _Optional[_Mapping[str, float]] = ..., loss: _Optional[float] = ..., steps_per_second: _Optional[float] = ..., evaluation_lag: _Optional[int] = ..., patience_left: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., attempt: _Optional[int] = ..., submitted_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., ended_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., workspace: _Optional[str] = ..., predictions: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., goodput: _Optional[float] = ..., sweep: _Optional[_Union[Run.Sweep, _Mapping]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., name: _Optional[str] = ..., experiment: _Optional[str] = ..., state: _Optional[_Union[RunState, str]] = ..., step: _Optional[int] = ..., total_steps: _Optional[int] = ..., restarts: _Optional[int] = ..., waiting_for: _Optional[str] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., stop_step: _Optional[int] = ..., error: _Optional[str] = ..., metric: _Optional[str] = ..., best: _Optional[_Union[Run.Best, _Mapping]] = ..., test: _Optional[_Mapping[str, float]] = ..., loss: _Optional[float] = ..., steps_per_second: _Optional[float] = ..., evaluation_lag: _Optional[int] = ..., patience_left: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., attempt: _Optional[int] = ..., submitted_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., ended_at: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., workspace: _Optional[str] = ..., predictions: _Optional[str] = ..., tags: _Optional[_Iterable[str]] = ..., goodput: _Optional[float] = ..., sweep: _Optional[_Union[Run.Sweep, _Mapping]] = ..., resume: _Optional[_Union[ResumeCheck, str]] = ..., params: _Optional[_Mapping[str, _spec_pb2.Value]] = ...) -> None: ...
 
 class RunState(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
 
 class StopReason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
+
+class ResumeCheck(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

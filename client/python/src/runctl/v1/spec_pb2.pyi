@@ -35,14 +35,16 @@ class CnnSpec(_message.Message):
     def __init__(self, channels: _Optional[_Iterable[int]] = ..., hidden: _Optional[_Iterable[int]] = ..., dropout: _Optional[float] = ..., batch_norm: bool = ...) -> None: ...
 
 class CodeSpec(_message.Message):
-    __slots__ = ["exclude", "root", "snapshot"]
+    __slots__ = ["exclude", "include", "root", "snapshot"]
     EXCLUDE_FIELD_NUMBER: _ClassVar[int]
+    INCLUDE_FIELD_NUMBER: _ClassVar[int]
     ROOT_FIELD_NUMBER: _ClassVar[int]
     SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
     exclude: _containers.RepeatedScalarFieldContainer[str]
+    include: _containers.RepeatedScalarFieldContainer[str]
     root: str
     snapshot: bool
-    def __init__(self, root: _Optional[str] = ..., snapshot: bool = ..., exclude: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, root: _Optional[str] = ..., snapshot: bool = ..., exclude: _Optional[_Iterable[str]] = ..., include: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class DataSpec(_message.Message):
     __slots__ = ["augment", "balance_classes", "binarize", "categorical", "class_weights", "classes", "delimiter", "encoding", "features", "fold", "folds", "group", "header", "ignore", "label", "max_length", "missing", "missing_values", "positions", "positive_classes", "root", "shape", "split_by", "standardize", "subsample", "task", "test", "test_fraction", "test_labels", "text", "too_long", "train", "train_labels", "train_only", "train_only_labels", "valid", "valid_fraction", "valid_labels", "valid_sets", "vocabulary"]

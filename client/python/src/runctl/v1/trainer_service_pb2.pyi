@@ -147,53 +147,105 @@ class GetAssignmentResponse(_message.Message):
     assignment: Assignment
     def __init__(self, assignment: _Optional[_Union[Assignment, _Mapping]] = ...) -> None: ...
 
-class RenewAttemptRequest(_message.Message):
-    __slots__ = ["attempt", "node", "printed", "rank", "rendezvous"]
+class MeetRequest(_message.Message):
+    __slots__ = ["launch", "note"]
+    LAUNCH_FIELD_NUMBER: _ClassVar[int]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
+    launch: str
+    note: str
+    def __init__(self, launch: _Optional[str] = ..., note: _Optional[str] = ...) -> None: ...
+
+class MeetResponse(_message.Message):
+    __slots__ = ["note"]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
+    note: str
+    def __init__(self, note: _Optional[str] = ...) -> None: ...
+
+class NoteFailureRequest(_message.Message):
+    __slots__ = ["attempt", "description"]
     ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    attempt: AttemptId
+    description: str
+    def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., description: _Optional[str] = ...) -> None: ...
+
+class NoteFailureResponse(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class RenewAttemptRequest(_message.Message):
+    __slots__ = ["attempt", "busy", "node", "printed", "rank", "rendezvous"]
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    BUSY_FIELD_NUMBER: _ClassVar[int]
     NODE_FIELD_NUMBER: _ClassVar[int]
     PRINTED_FIELD_NUMBER: _ClassVar[int]
     RANK_FIELD_NUMBER: _ClassVar[int]
     RENDEZVOUS_FIELD_NUMBER: _ClassVar[int]
     attempt: AttemptId
+    busy: bool
     node: _run_pb2.Node
     printed: bool
     rank: int
     rendezvous: str
-    def __init__(self, node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., printed: bool = ..., rank: _Optional[int] = ..., rendezvous: _Optional[str] = ...) -> None: ...
+    def __init__(self, node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., printed: bool = ..., rank: _Optional[int] = ..., rendezvous: _Optional[str] = ..., busy: bool = ...) -> None: ...
 
 class RenewAttemptResponse(_message.Message):
-    __slots__ = ["await_others", "interrupt", "led", "rendezvous", "renew_every", "trainer_pid"]
+    __slots__ = ["await_others", "interrupt", "led", "others_busy", "rendezvous", "renew_every", "trainer_pid"]
     AWAIT_OTHERS_FIELD_NUMBER: _ClassVar[int]
     INTERRUPT_FIELD_NUMBER: _ClassVar[int]
     LED_FIELD_NUMBER: _ClassVar[int]
+    OTHERS_BUSY_FIELD_NUMBER: _ClassVar[int]
     RENDEZVOUS_FIELD_NUMBER: _ClassVar[int]
     RENEW_EVERY_FIELD_NUMBER: _ClassVar[int]
     TRAINER_PID_FIELD_NUMBER: _ClassVar[int]
     await_others: _duration_pb2.Duration
     interrupt: bool
     led: bool
+    others_busy: bool
     rendezvous: str
     renew_every: _duration_pb2.Duration
     trainer_pid: int
-    def __init__(self, renew_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., interrupt: bool = ..., trainer_pid: _Optional[int] = ..., rendezvous: _Optional[str] = ..., led: bool = ..., await_others: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+    def __init__(self, renew_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., interrupt: bool = ..., trainer_pid: _Optional[int] = ..., rendezvous: _Optional[str] = ..., led: bool = ..., await_others: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., others_busy: bool = ...) -> None: ...
 
 class Report(_message.Message):
-    __slots__ = ["end", "saved", "sequence", "skipped", "start", "stats", "trained_seconds", "validated"]
+    __slots__ = ["concluding", "end", "judge", "params", "saved", "sequence", "skipped", "start", "stats", "tested", "trained_seconds", "validated"]
+    class Concluding(_message.Message):
+        __slots__ = []
+        def __init__(self) -> None: ...
     class End(_message.Message):
-        __slots__ = ["bad_input", "corrupt_checkpoint", "diverged", "finished", "step", "yielded"]
+        __slots__ = ["bad_input", "corrupt_checkpoint", "diverged", "finished", "ran_ahead", "step", "yielded"]
         BAD_INPUT_FIELD_NUMBER: _ClassVar[int]
         CORRUPT_CHECKPOINT_FIELD_NUMBER: _ClassVar[int]
         DIVERGED_FIELD_NUMBER: _ClassVar[int]
         FINISHED_FIELD_NUMBER: _ClassVar[int]
+        RAN_AHEAD_FIELD_NUMBER: _ClassVar[int]
         STEP_FIELD_NUMBER: _ClassVar[int]
         YIELDED_FIELD_NUMBER: _ClassVar[int]
         bad_input: str
         corrupt_checkpoint: str
         diverged: bool
         finished: _run_pb2.StopReason
+        ran_ahead: bool
         step: int
         yielded: bool
-        def __init__(self, step: _Optional[int] = ..., finished: _Optional[_Union[_run_pb2.StopReason, str]] = ..., yielded: bool = ..., diverged: bool = ..., bad_input: _Optional[str] = ..., corrupt_checkpoint: _Optional[str] = ...) -> None: ...
+        def __init__(self, step: _Optional[int] = ..., finished: _Optional[_Union[_run_pb2.StopReason, str]] = ..., yielded: bool = ..., diverged: bool = ..., bad_input: _Optional[str] = ..., corrupt_checkpoint: _Optional[str] = ..., ran_ahead: bool = ...) -> None: ...
+    class Judge(_message.Message):
+        __slots__ = ["step"]
+        STEP_FIELD_NUMBER: _ClassVar[int]
+        step: int
+        def __init__(self, step: _Optional[int] = ...) -> None: ...
+    class Params(_message.Message):
+        __slots__ = ["values"]
+        class ValuesEntry(_message.Message):
+            __slots__ = ["key", "value"]
+            KEY_FIELD_NUMBER: _ClassVar[int]
+            VALUE_FIELD_NUMBER: _ClassVar[int]
+            key: str
+            value: _spec_pb2.Value
+            def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_spec_pb2.Value, _Mapping]] = ...) -> None: ...
+        VALUES_FIELD_NUMBER: _ClassVar[int]
+        values: _containers.MessageMap[str, _spec_pb2.Value]
+        def __init__(self, values: _Optional[_Mapping[str, _spec_pb2.Value]] = ...) -> None: ...
     class Saved(_message.Message):
         __slots__ = ["bytes", "checksum", "evaluate", "keep", "predict", "scores", "seconds", "step"]
         BYTES_FIELD_NUMBER: _ClassVar[int]
@@ -221,7 +273,7 @@ class Report(_message.Message):
         why: str
         def __init__(self, step: _Optional[int] = ..., why: _Optional[str] = ...) -> None: ...
     class Start(_message.Message):
-        __slots__ = ["fingerprint", "listens", "pid", "step", "total_steps", "versions"]
+        __slots__ = ["concludes", "fingerprint", "listens", "pid", "stays", "step", "total_steps", "versions"]
         class VersionsEntry(_message.Message):
             __slots__ = ["key", "value"]
             KEY_FIELD_NUMBER: _ClassVar[int]
@@ -229,21 +281,25 @@ class Report(_message.Message):
             key: str
             value: str
             def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+        CONCLUDES_FIELD_NUMBER: _ClassVar[int]
         FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
         LISTENS_FIELD_NUMBER: _ClassVar[int]
         PID_FIELD_NUMBER: _ClassVar[int]
+        STAYS_FIELD_NUMBER: _ClassVar[int]
         STEP_FIELD_NUMBER: _ClassVar[int]
         TOTAL_STEPS_FIELD_NUMBER: _ClassVar[int]
         VERSIONS_FIELD_NUMBER: _ClassVar[int]
+        concludes: bool
         fingerprint: _checkpoint_pb2.DataFingerprint
         listens: bool
         pid: int
+        stays: bool
         step: int
         total_steps: int
         versions: _containers.ScalarMap[str, str]
-        def __init__(self, fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., total_steps: _Optional[int] = ..., pid: _Optional[int] = ..., versions: _Optional[_Mapping[str, str]] = ..., listens: bool = ..., step: _Optional[int] = ...) -> None: ...
+        def __init__(self, fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., total_steps: _Optional[int] = ..., pid: _Optional[int] = ..., versions: _Optional[_Mapping[str, str]] = ..., listens: bool = ..., step: _Optional[int] = ..., stays: bool = ..., concludes: bool = ...) -> None: ...
     class Stats(_message.Message):
-        __slots__ = ["confusions", "series"]
+        __slots__ = ["confusions", "replaces", "series"]
         class ConfusionsEntry(_message.Message):
             __slots__ = ["key", "value"]
             KEY_FIELD_NUMBER: _ClassVar[int]
@@ -252,34 +308,53 @@ class Report(_message.Message):
             value: _checkpoint_pb2.Confusion
             def __init__(self, key: _Optional[int] = ..., value: _Optional[_Union[_checkpoint_pb2.Confusion, _Mapping]] = ...) -> None: ...
         CONFUSIONS_FIELD_NUMBER: _ClassVar[int]
+        REPLACES_FIELD_NUMBER: _ClassVar[int]
         SERIES_FIELD_NUMBER: _ClassVar[int]
         confusions: _containers.MessageMap[int, _checkpoint_pb2.Confusion]
+        replaces: bool
         series: _containers.RepeatedCompositeFieldContainer[_run_pb2.Points]
-        def __init__(self, series: _Optional[_Iterable[_Union[_run_pb2.Points, _Mapping]]] = ..., confusions: _Optional[_Mapping[int, _checkpoint_pb2.Confusion]] = ...) -> None: ...
-    class Validated(_message.Message):
+        def __init__(self, series: _Optional[_Iterable[_Union[_run_pb2.Points, _Mapping]]] = ..., confusions: _Optional[_Mapping[int, _checkpoint_pb2.Confusion]] = ..., replaces: bool = ...) -> None: ...
+    class Tested(_message.Message):
         __slots__ = ["scores", "step"]
         SCORES_FIELD_NUMBER: _ClassVar[int]
         STEP_FIELD_NUMBER: _ClassVar[int]
         scores: _checkpoint_pb2.Scores
         step: int
         def __init__(self, step: _Optional[int] = ..., scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ...) -> None: ...
+    class Validated(_message.Message):
+        __slots__ = ["off_grid", "scores", "step"]
+        OFF_GRID_FIELD_NUMBER: _ClassVar[int]
+        SCORES_FIELD_NUMBER: _ClassVar[int]
+        STEP_FIELD_NUMBER: _ClassVar[int]
+        off_grid: bool
+        scores: _checkpoint_pb2.Scores
+        step: int
+        def __init__(self, step: _Optional[int] = ..., scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ..., off_grid: bool = ...) -> None: ...
+    CONCLUDING_FIELD_NUMBER: _ClassVar[int]
     END_FIELD_NUMBER: _ClassVar[int]
+    JUDGE_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
     SAVED_FIELD_NUMBER: _ClassVar[int]
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     SKIPPED_FIELD_NUMBER: _ClassVar[int]
     START_FIELD_NUMBER: _ClassVar[int]
     STATS_FIELD_NUMBER: _ClassVar[int]
+    TESTED_FIELD_NUMBER: _ClassVar[int]
     TRAINED_SECONDS_FIELD_NUMBER: _ClassVar[int]
     VALIDATED_FIELD_NUMBER: _ClassVar[int]
+    concluding: Report.Concluding
     end: Report.End
+    judge: Report.Judge
+    params: Report.Params
     saved: Report.Saved
     sequence: int
     skipped: Report.Skipped
     start: Report.Start
     stats: Report.Stats
+    tested: Report.Tested
     trained_seconds: float
     validated: Report.Validated
-    def __init__(self, sequence: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., start: _Optional[_Union[Report.Start, _Mapping]] = ..., stats: _Optional[_Union[Report.Stats, _Mapping]] = ..., saved: _Optional[_Union[Report.Saved, _Mapping]] = ..., end: _Optional[_Union[Report.End, _Mapping]] = ..., validated: _Optional[_Union[Report.Validated, _Mapping]] = ..., skipped: _Optional[_Union[Report.Skipped, _Mapping]] = ...) -> None: ...
+    def __init__(self, sequence: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., start: _Optional[_Union[Report.Start, _Mapping]] = ..., stats: _Optional[_Union[Report.Stats, _Mapping]] = ..., saved: _Optional[_Union[Report.Saved, _Mapping]] = ..., end: _Optional[_Union[Report.End, _Mapping]] = ..., validated: _Optional[_Union[Report.Validated, _Mapping]] = ..., skipped: _Optional[_Union[Report.Skipped, _Mapping]] = ..., tested: _Optional[_Union[Report.Tested, _Mapping]] = ..., judge: _Optional[_Union[Report.Judge, _Mapping]] = ..., concluding: _Optional[_Union[Report.Concluding, _Mapping]] = ..., params: _Optional[_Union[Report.Params, _Mapping]] = ...) -> None: ...
 
 class ReportExitRequest(_message.Message):
     __slots__ = ["attempt", "description", "exit_code", "last_line", "leaving", "preempted", "rank", "refusal"]
@@ -321,7 +396,7 @@ class TrainRequest(_message.Message):
     def __init__(self, open: _Optional[_Union[AttemptId, _Mapping]] = ..., report: _Optional[_Union[Report, _Mapping]] = ..., heartbeat: _Optional[_Union[TrainRequest.Heartbeat, _Mapping]] = ...) -> None: ...
 
 class TrainResponse(_message.Message):
-    __slots__ = ["acknowledged", "command", "cuts", "decided_step", "ended_well", "reason"]
+    __slots__ = ["acknowledged", "command", "cuts", "decided_step", "ended_well", "reason", "stop_step"]
     class Command(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     ACKNOWLEDGED_FIELD_NUMBER: _ClassVar[int]
@@ -335,10 +410,12 @@ class TrainResponse(_message.Message):
     DECIDED_STEP_FIELD_NUMBER: _ClassVar[int]
     ENDED_WELL_FIELD_NUMBER: _ClassVar[int]
     REASON_FIELD_NUMBER: _ClassVar[int]
+    STOP_STEP_FIELD_NUMBER: _ClassVar[int]
     acknowledged: int
     command: TrainResponse.Command
     cuts: _containers.RepeatedScalarFieldContainer[int]
     decided_step: int
     ended_well: bool
     reason: str
-    def __init__(self, acknowledged: _Optional[int] = ..., decided_step: _Optional[int] = ..., command: _Optional[_Union[TrainResponse.Command, str]] = ..., reason: _Optional[str] = ..., ended_well: bool = ..., cuts: _Optional[_Iterable[int]] = ...) -> None: ...
+    stop_step: int
+    def __init__(self, acknowledged: _Optional[int] = ..., decided_step: _Optional[int] = ..., command: _Optional[_Union[TrainResponse.Command, str]] = ..., reason: _Optional[str] = ..., ended_well: bool = ..., cuts: _Optional[_Iterable[int]] = ..., stop_step: _Optional[int] = ...) -> None: ...

@@ -485,14 +485,18 @@ class ReadPredictionsResponse(_message.Message):
     def __init__(self, data: _Optional[bytes] = ...) -> None: ...
 
 class ResumeRunRequest(_message.Message):
-    __slots__ = ["request_id", "run", "spec"]
+    __slots__ = ["code", "request_id", "run", "spec", "submission"]
+    CODE_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
     SPEC_FIELD_NUMBER: _ClassVar[int]
+    SUBMISSION_FIELD_NUMBER: _ClassVar[int]
+    code: _code_pb2.Snapshot
     request_id: str
     run: str
     spec: _spec_pb2.RunSpec
-    def __init__(self, run: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., request_id: _Optional[str] = ...) -> None: ...
+    submission: _code_pb2.Submission
+    def __init__(self, run: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., request_id: _Optional[str] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., code: _Optional[_Union[_code_pb2.Snapshot, _Mapping]] = ...) -> None: ...
 
 class ResumeRunResponse(_message.Message):
     __slots__ = ["run"]
@@ -529,20 +533,22 @@ class StopRunResponse(_message.Message):
     def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ...) -> None: ...
 
 class SubmitRunRequest(_message.Message):
-    __slots__ = ["code", "code_of", "local", "request_id", "spec", "submission"]
+    __slots__ = ["code", "code_of", "kill_at_checkpoint", "local", "request_id", "spec", "submission"]
     CODE_FIELD_NUMBER: _ClassVar[int]
     CODE_OF_FIELD_NUMBER: _ClassVar[int]
+    KILL_AT_CHECKPOINT_FIELD_NUMBER: _ClassVar[int]
     LOCAL_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     SPEC_FIELD_NUMBER: _ClassVar[int]
     SUBMISSION_FIELD_NUMBER: _ClassVar[int]
     code: _code_pb2.Snapshot
     code_of: str
+    kill_at_checkpoint: bool
     local: _run_pb2.Node
     request_id: str
     spec: _spec_pb2.RunSpec
     submission: _code_pb2.Submission
-    def __init__(self, spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., request_id: _Optional[str] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., code: _Optional[_Union[_code_pb2.Snapshot, _Mapping]] = ..., code_of: _Optional[str] = ..., local: _Optional[_Union[_run_pb2.Node, _Mapping]] = ...) -> None: ...
+    def __init__(self, spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., request_id: _Optional[str] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., code: _Optional[_Union[_code_pb2.Snapshot, _Mapping]] = ..., code_of: _Optional[str] = ..., local: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., kill_at_checkpoint: bool = ...) -> None: ...
 
 class SubmitRunResponse(_message.Message):
     __slots__ = ["lease", "run"]
