@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import live_streams
+import script_loop
 import tracking
 import training
 from figures import Figure
@@ -23,6 +24,8 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "checkpoint": training.checkpoint_pause,
     "whole-run": training.whole_run,
     "first-step": training.first_step,
+    "script-step": script_loop.step_cost,
+    "script-save": script_loop.save_pause,
     # As runctl's trainers pack ten steps a second, and with a report for every step.
     "streams": partial(live_streams.measure, steps_per_report=5),
     "unpacked-streams": partial(live_streams.measure, steps_per_report=1),

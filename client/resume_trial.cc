@@ -139,6 +139,9 @@ absl::Status Judge(const TrialResult& whole, const TrialResult& killed, int64_t 
   for (const auto& [path, file] : whole.files) {
     const auto other = killed.files.find(path);
     if (other != killed.files.end() && other->second.checksums == file.checksums) continue;
+    // runctl's own file has the generators that the script never seeds, and so never uses.
+    if (absl::StrContains(path, "runctl-loop.") || absl::StrContains(path, "runctl-state."))
+      continue;
     unequal.push_back(path);
     matters = matters || file.holds_tensors;
   }
@@ -210,7 +213,11 @@ absl::Status TryResume(Api& api, v1::SubmitRunRequest request,
                      " ended without a checkpoint, so a restart would begin anew. Let run.track "
                      "and run.epochs save it"));
   }
-  const int64_t kill_step = killed.step();
+  // Its points may have got further than its checkpoint.
+  v1::ListCheckpointsRequest list;
+  list.set_run(killed.id());
+  ABSL_ASSIGN_OR_RETURN(const v1::ListCheckpointsResponse saved, api.Call(list));
+  const int64_t kill_step = saved.checkpoints().empty() ? 0 : saved.checkpoints().rbegin()->step();
   if (!spec.train().has_max_steps())
     spec.mutable_train()->set_max_steps(kill_step + kStepsAfterKill);
   ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse paused, api.GetRun(killed.id()));

@@ -52,6 +52,8 @@ std::string Cause(RunChange& change, const Mismatch& mismatch) {
 void CompareWithSuperseded(RunChange& change, std::span<const store::NamedPoints> batch) {
   store::RunRow& run = change.run();
   if (run.compare_until == 0) return;
+  // The loss of the first step comes before its update, and so says nothing of the optimizer.
+  const int64_t telling_step = change.attempt().start_step + 2;
   std::optional<Mismatch> first;
   for (const auto& [name, points] : batch) {
     const std::vector<store::Point> earlier =
@@ -60,7 +62,7 @@ void CompareWithSuperseded(RunChange& change, std::span<const store::NamedPoints
     for (const store::Point& point : points) {
       const auto old = std::ranges::lower_bound(earlier, point.step, {}, &store::Point::step);
       if (old == earlier.end() || old->step != point.step) continue;
-      run.resume = v1::RESUME_CHECK_EXACT;
+      if (point.step >= telling_step) run.resume = v1::RESUME_CHECK_EXACT;
       if (!SameNumber(old->value, point.value) && (!first || point.step < first->now.step))
         first = {.series = name, .now = point, .before = old->value};
     }

@@ -26,7 +26,7 @@ os.environ.update(
 
 # An epoch has six steps, and every fourth step is saved. Each attempt meets the next of these.
 EVERY_TROUBLE = [
-    ("kill", 11),
+    ("kill", 12),
     ("kill", 15),
     ("pause", 15),
     ("pause", 18),

@@ -124,10 +124,15 @@ def test_gc_keeps_metrics_best_checkpoints_and_live_runs(cluster):
     assert planned["checkpoints"] == len(before[ended["id"]]) - 1 > 0
     assert {run: cluster.checkpoints(run) for run in before} == before
 
-    used = cluster.json("du")["artifact_bytes"]
+    def in_use():
+        """Without event files, which are still being written for the live run."""
+        usage = cluster.json("du")
+        return usage["artifact_bytes"] - sum(run["log_bytes"] for run in usage["runs"])
+
+    used = in_use()
     freed = cluster.json("gc", "--experiment", "old")
     assert (freed["checkpoint_bytes"], freed["orphan_bytes"]) == (planned["checkpoint_bytes"], 1000)
-    assert cluster.json("du")["artifact_bytes"] == used - freed["checkpoint_bytes"] - 1000
+    assert in_use() == used - freed["checkpoint_bytes"] - 1000
     assert list(best.parent.iterdir()) == [best]
     assert cluster.history(ended["id"]) == history
     assert all(folder.exists() for run in (other, live) for folder in before[run].values())

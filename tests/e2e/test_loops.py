@@ -3,8 +3,10 @@
 import collections
 import io
 import itertools
+import multiprocessing
 import os
 import random
+import signal
 import subprocess
 import sys
 
@@ -172,6 +174,30 @@ def test_an_endless_loader_and_several_phases_resume(start):
     assert [train(start(step)) for step in (2, 4, 6, 8)] == [whole] * 4
 
 
+def test_a_name_may_go_to_a_new_object_in_each_epoch(start):
+    def train(run):
+        run.track(weight=(weight := torch.ones((), requires_grad=True)))
+        for _ in run.epochs(3):
+            run.track(optimizer=(optimizer := torch.optim.SGD([weight], 0.1, momentum=0.9)))
+            for _ in run.steps(3):
+                weight.grad = weight.detach().clone()
+                optimizer.step()
+                run.report({"loss": 1})
+        return weight.item()
+
+    whole = train(start())
+    assert [train(start(step)) for step in (2, 5, 6, 8)] == [whole] * 4
+
+
+def test_a_child_of_the_scripts_own_still_dies_of_sigterm(start):
+    start()
+    child = multiprocessing.get_context("fork").Process(target=signal.pause, daemon=True)
+    child.start()
+    subprocess.run(["sh", "-c", f"kill {child.pid}"], check=True)
+    child.join()
+    assert child.exitcode == -signal.SIGTERM
+
+
 def test_an_epoch_without_an_inner_loop_is_one_step(start):
     run = start()
     run.track()
@@ -210,12 +236,15 @@ def test_state_and_odd_objects_come_back_as_they_were(start):
         own = torch.Generator().manual_seed(0), numpy.random.default_rng(0), random.Random(0)
         run.track(buffer=buffer, alpha=alpha, a=own[0], b=own[1], c=own[2], scheduler=None)
         history = run.state.setdefault("history", [])
+        counts, sums = (run.state.setdefault(name, collections.Counter()) for name in "ab")
         for _ in run.steps(4):
             buffer.items.append(numpy.float32(own[1].random() + own[2].random()))
             alpha.detach().add_(torch.rand(2, generator=own[0]))
             history.append({"sum": sum(buffer.items), "array": numpy.ones(1).tolist()})
+            counts[numpy.int64(run.step % 2)] += 1
+            sums["all"] += numpy.float32(1)
             run.report({"loss": 1})
-        return repr((buffer.items, alpha, history))
+        return repr((buffer.items, alpha, history, counts, sums))
 
     run = start()
     whole, best = train(run), run.best
@@ -289,6 +318,13 @@ def test_track_also_serves_a_script_that_runs_its_own_loop(start):
     assert train(start()) == train(start(2))
 
 
+def share_an_iterator_between_epochs(run):
+    run.track()
+    stream = itertools.count()
+    for _ in run.epochs(2):
+        next(iter(run.batches(stream)))
+
+
 @pytest.mark.parametrize(
     ("misuse", "cause"),
     [
@@ -306,13 +342,7 @@ def test_track_also_serves_a_script_that_runs_its_own_loop(start):
             lambda run: (run.state.update(f=lambda: 1), list(run.steps(1))),
             "run.state cannot be saved",
         ),
-        (
-            lambda run, stream=itertools.count(): (
-                run.track(),
-                [next(iter(run.batches(stream))) for _ in run.epochs(2)],
-            ),
-            "iterator cannot",
-        ),
+        (share_an_iterator_between_epochs, "iterator cannot"),
     ],
 )
 def test_a_misuse_is_named(start, misuse, cause):

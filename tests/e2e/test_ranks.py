@@ -123,7 +123,8 @@ def test_what_every_rank_saves_is_in_one_checkpoint(pair, tmp_path):
         import runctl, time, torch, torch.distributed as dist, torch.distributed.checkpoint as dcp
         run = runctl.init()
         dist.init_process_group("gloo")
-        rank, state = dist.get_rank(), {name: torch.full((4,), float(i)) for i, name in enumerate("abcd")}
+        rank = dist.get_rank()
+        state = {name: torch.full((4,), float(i)) for i, name in enumerate("abcd")}
         with run.checkpoint(1) as folder:
             dcp.save(state, checkpoint_id=folder)
             time.sleep(rank)
@@ -253,7 +254,12 @@ def test_lightning_starts_its_own_ranks_inside_a_slurm_job(cluster):
 
 @pytest.mark.parametrize("how", ["cancel", "kill the worker"])
 def test_torchruns_ranks_end_with_the_run(pair, how):
-    script = "import os, signal; os.write(1, f'pid {os.getpid()}\\n'.encode()); signal.signal(15, signal.SIG_IGN); signal.pause()"
+    script = """
+        import os, signal
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        os.write(1, f"pid {os.getpid()}\\n".encode())
+        signal.pause()
+    """
     run = submit(pair, "torchrun", script)
     logs = until(lambda: (text := pair.logs(run)).count("pid ") == 2 and text)
     pids = [int(line.split()[1]) for line in logs.splitlines() if line.startswith("pid ")]

@@ -92,7 +92,7 @@ def test_a_script_that_cannot_be_checked_is_not_passed(running, script, cause):
 )
 def test_a_resume_after_a_clean_hand_back_is_checked(running, params, verdict, cause):
     calm = running.submit_script(BY_HAND)
-    run = running.submit_script(BY_HAND, {"params": {"signal_at": 11, **params}})
+    run = running.submit_script(BY_HAND, {"params": {"signal_at": 11, **params}, "plateau": {}})
     assert (running.wait(calm)["resume"], running.wait(run)["resume"]) == (None, verdict)
     assert ["resume", verdict] == next(
         line.replace(":", " ").split()[:2]

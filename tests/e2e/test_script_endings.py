@@ -180,7 +180,11 @@ def test_sigterm_to_every_process_saves_and_hands_back(cluster):
     cluster.start_server()
     worker = cluster.start_worker()
     cluster.write("train.py", LOOPS)
-    in_step = "if (attempt, run.step) == (1, 13):\n print('at', os.getpgid(0))\n while not os.path.exists('go'): time.sleep(0.01)"
+    in_step = (
+        "if (attempt, run.step) == (1, 13):\n"
+        " print('at', os.getpgid(0))\n"
+        " while not os.path.exists('go'): time.sleep(0.01)"
+    )
     spec = {"train": {"command": ["sh", "-c", "python train.py; exit $?"]}, "max_restarts": 0}
     run = cluster.submit_code(spec, {**STOPS, "params.in_step": in_step})
     group = int(until(lambda: cluster.logs(run).partition("at ")[2].strip()))
@@ -221,11 +225,57 @@ def test_a_script_without_a_finite_result_has_diverged(running, settings):
         ("run.log(1, {'loss': 1}); run.should_checkpoint()", "final=True"),
         ("run.finish(); runctl.init()", "trains one run"),
         ("runctl.init(params={'lr': 2})", "trains one run"),
+        ("run.track(); list(run.steps(2)); runctl.init()", "trains one run"),
+        ("run.log(1, {'loss': 1}); run.should_checkpoint(); raise SystemExit", "final=True"),
     ],
 )
 def test_no_false_success(running, script, cause):
-    run = running.submit_script(f"import runctl; run = runctl.init(); {script}")
+    run = running.submit_script(
+        f"import runctl; run = runctl.init(); {script}", {"max_restarts": 0}
+    )
     assert cause in running.wait(run, code=1)["error"]
+
+
+@pytest.mark.parametrize(
+    "failure", ["sys.exit(1)", "raise SystemExit(1)", "raise MemoryError", "os.abort()"]
+)
+def test_a_failure_inside_a_loop_does_not_end_that_loop_for_the_next_attempt(running, failure):
+    script = f"""
+        import os, runctl, sys
+        run = runctl.init()
+        run.track()
+        try:
+            for step in run.steps(20):
+                if step == 15 and os.environ["RUNCTL_ATTEMPT"] == "1":
+                    {failure}
+        finally:
+            run.log({{"cleaned": 1}})
+            run.best
+        """
+    status = running.wait(running.submit_script(script, {"checkpoints.every": "10 steps"}))
+    assert (status["step"], status["attempt"]) == (20, 2)
+
+
+@pytest.mark.parametrize("loop", ["steps", "epochs"])
+def test_a_finished_loop_goes_on_when_it_is_made_longer(running, loop):
+    script = f"""
+        import runctl
+        run = runctl.init(params={{"n": 3}})
+        for _ in run.track() or run.{loop}(run.params["n"]):
+            run.log({{"loss": 1}})
+        """
+    run = running.submit_script(script)
+    running.wait(run)
+    running.resume(run, {"params.n": 5})
+    running.wait(run)
+    assert running.steps(run, "train/loss") == [1, 2, 3, 4, 5]
+
+
+def test_a_second_program_does_not_pass_for_the_first_ones_resume(running):
+    running.write("part.py", "import runctl; run = runctl.init(); run.track(); list(run.steps(3))")
+    command = ["sh", "-c", "python part.py && python part.py"]
+    run = running.submit_code({"train": {"command": command}, "max_restarts": 0})
+    assert "trains one run" in running.wait(run, code=1)["error"]
 
 
 def test_the_loops_apply_a_plateaus_cuts_unless_the_script_does(running):

@@ -94,6 +94,7 @@ def with_lightning(script, kind, options=None):
 
         def on_train_epoch_start(self):
             self.weight = 1 + self.current_epoch
+            assert self.trainer.train_dataloader is loader
 
         def training_step(self, batch):
             loss = mse_loss(guess := self.net(batch[0]), batch[1]) * self.weight
@@ -133,6 +134,7 @@ def with_lightning(script, kind, options=None):
     )
     module, loader = Module(8), loaders.make(kind, script.rank, script.ranks)
     trainer.fit(module, loader, loaders.validation(), ckpt_path=callback.ckpt_path)
+    assert trainer.train_dataloader is loader
     trainer.test(module, loaders.validation(), ckpt_path=callback.best_ckpt_path)
 
 

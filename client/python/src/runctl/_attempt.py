@@ -197,8 +197,7 @@ class Attempt:
             self._await_verdicts(at_all=final)
         reason = self._reason_to_leave()
         if ahead:
-            # With a plateau, the step after next may follow a result that is not being kept.
-            done = final or self.spec.HasField("plateau") or not (reason and reason.yielded)
+            done = final or self._has_missed_a_cut() or not (reason and reason.yielded)
             reason = Report.End(yielded=True) if done or not self._looks_ahead() else None
         elif reason and not self._can_leave() and reason.finished != run_pb2.STOP_REASON_MAX_STEPS:
             reason = None
@@ -235,6 +234,11 @@ class Attempt:
         # A verdict that is missing may cut the rate of the next step.
         blind = self.spec.HasField("plateau") and not self._has_verdicts(at_all=False)
         return self._schedule.saved_step == self.record.step and not blind
+
+    def _has_missed_a_cut(self) -> bool:
+        """Whether the steps ahead have passed an evaluation point, where the rate may fall."""
+        saves = self._schedule.wants_save(self.record.step, self.stream.trained_seconds())
+        return self.spec.HasField("plateau") and (saves or self.record.has_dropped_result)
 
     def _looks_ahead(self) -> bool:
         return self._lookahead.goes_on(self.record.step, self.record.history.loss_steps)

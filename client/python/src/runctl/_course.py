@@ -8,7 +8,7 @@ from typing import Any
 
 from runctl import _checkpoints, _generators, _storage
 from runctl._attempt import Attempt
-from runctl._errors import Error
+from runctl._errors import Conflict, Error
 from runctl._objects import is_a
 from runctl._plateau import Plateau
 from runctl._saver import Part
@@ -60,6 +60,13 @@ class Course:
             )
         if attempt.start.concludes:
             return
+        if attempt.connection and attempt.assignment.resume_from.path.endswith(
+            f"-attempt-{attempt.id.number}"
+        ):
+            raise Conflict(
+                "a submitted command trains one run, and an earlier program of this one has saved "
+                "a checkpoint already. Submit each program by itself, or use a sweep"
+            )
         if attempt.assignment.HasField("resume_from") and not self._tracker.resumes_loops:
             self._begin_without_place()
         attempt.start.concludes = True

@@ -22,8 +22,13 @@ _NEVER_SAVED = (
 )
 
 
-def close(attempt: Attempt, error: BaseException | None, last_work: Callable[[], None]) -> None:
-    """`error` is what ended the script. Without one, `last_work` is done first."""
+def close(
+    attempt: Attempt, error: BaseException | None, last_work: Callable[[], None] | None
+) -> None:
+    """`error` is what ended the script. Without one, `last_work` is done first.
+
+    That is None if the script may be exiting with an error code, which only its worker will see.
+    """
     if attempt.closed:
         return
     if isinstance(error, SystemExit) and not error.code:
@@ -41,9 +46,9 @@ def close(attempt: Attempt, error: BaseException | None, last_work: Callable[[],
         _end(attempt, error)
 
 
-def _complete(attempt: Attempt, last_work: Callable[[], None]) -> None:
+def _complete(attempt: Attempt, last_work: Callable[[], None] | None) -> None:
     record = attempt.record
-    if not attempt.interrupted:
+    if last_work and not attempt.interrupted:
         with contextlib.suppress(Paused):
             last_work()
     record.flush()
@@ -53,7 +58,7 @@ def _complete(attempt: Attempt, last_work: Callable[[], None]) -> None:
     record.saver.check_for_late_files()
     unsaved = attempt.asks_to_save and record.schedule.saved_step < 0
     if unsaved and attempt.connection and not _yields(attempt, None):
-        raise Hopeless(_NEVER_SAVED)
+        raise (Hopeless if last_work else Error)(_NEVER_SAVED)
 
 
 def _end(attempt: Attempt, error: BaseException | None) -> None:

@@ -1,7 +1,8 @@
 """Closes a run when its script exits.
 
-No worker sees an attached script's exit code, and Python hides it from exit handlers, so it has to
-be pieced together. In doubt the run is paused, which loses nothing and claims nothing.
+Python hides the exit code from exit handlers, so it has to be pieced together. In doubt nothing
+more is saved. No worker sees an attached script's code either, so its run is then paused, which
+loses nothing and claims nothing.
 """
 
 import atexit
@@ -24,22 +25,25 @@ _UNKNOWN_EXIT = (
 
 def close_at_exit(run: Run, attached: bool) -> None:
     earlier = getattr(sys, "last_value", None)
-    exits = _record_exits() if attached else []
+    exits = _record_exits() if run.id else []
     script = _outermost_frame()
 
     def close() -> None:
         error = getattr(sys, "last_value", None)
+        in_doubt = False
         if multiprocessing.parent_process():
             error = sys.exc_info()[1]
-        elif not attached:
-            error = None if error is earlier else error
-        elif hasattr(sys, "ps1") or "ipykernel" in sys.modules:
+        elif attached and (hasattr(sys, "ps1") or "ipykernel" in sys.modules):
             # Closing a notebook says nothing on whether its training is done.
             error = None if run._attempt.must_leave else KeyboardInterrupt()
         elif error is earlier:
-            error = None if _has_returned(script) else exits[0] if exits else _in_doubt(run)
+            returned = _has_returned(script)
+            error = exits[0] if exits and not returned else None
+            in_doubt = not (returned or exits)
+            if in_doubt and attached:
+                error = _in_doubt(run)
         try:
-            run._close(error)
+            run._close(error, in_doubt=in_doubt)
             run._record.saver.check_for_late_files()
         except Exception:
             # An exception here would not change the exit code.

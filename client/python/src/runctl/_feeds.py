@@ -20,6 +20,9 @@ class Pass:
     The iterable has generators of its own, so it gives the same batches whatever training draws.
     """
 
+    # Whether it can be taken up again at its end, in case there are more batches by then.
+    may_grow = True
+
     def __init__(self, feed: "Feed", place: Place) -> None:
         self.feed = feed
         self.done: int = place["done"]

@@ -26,7 +26,7 @@ def capture(*, cuda: bool = True) -> States:
     if torch := sys.modules.get("torch"):
         states["torch"] = _to_bytes(torch.get_rng_state())
         if cuda and torch.cuda.is_initialized():
-            states["cuda"] = [_to_bytes(state) for state in torch.cuda.get_rng_state_all()]
+            states["cuda"] = [_to_bytes(torch.cuda.get_rng_state(gpu)) for gpu in _gpus()]
     return states
 
 
@@ -39,8 +39,8 @@ def restore(states: States) -> None:
     if "torch" in states and (torch := sys.modules.get("torch")):
         torch.set_rng_state(_to_tensor(states["torch"]))
         if "cuda" in states:
-            for device, state in enumerate(states["cuda"][: torch.cuda.device_count()]):
-                torch.cuda.set_rng_state(_to_tensor(state), device)
+            for gpu, state in zip(_gpus(), states["cuda"], strict=False):
+                torch.cuda.set_rng_state(_to_tensor(state), gpu)
 
 
 def seeds_from_states(*parts: object) -> Seeds:
@@ -131,6 +131,12 @@ def seeded_like(generator: Any, seed: int) -> Any:
     if hasattr(generator, "bit_generator"):
         return type(generator)(type(generator.bit_generator)(seed))
     return type(generator)(seed)
+
+
+def _gpus() -> list[int]:
+    """The current one first: a rank may have another of its machine's GPUs after a restart."""
+    cuda = sys.modules["torch"].cuda
+    return sorted(range(cuda.device_count()), key=lambda gpu: gpu != cuda.current_device())
 
 
 def _numpy_random() -> Any:

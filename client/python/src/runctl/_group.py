@@ -24,6 +24,8 @@ T = TypeVar("T")
 _KEPT = 10_000
 # How long the first checkpoint waits for ranks that may never use the run.
 _GRACE_SECONDS = 10
+# How long each waits for a rank that does use it to begin saving, or to go on without.
+_LAG_SECONDS = 60
 _HANDSHAKE_SECONDS = 10
 _MAX_HELLO_BYTES = 1000
 
@@ -68,6 +70,8 @@ class _Peer:
     # Whether it has asked for a decision or saved, and so can be waited for.
     active: bool = False
     gone: bool = False
+    # The number of the last checkpoint that it has begun to save.
+    saving: int = 0
     # By the number of a checkpoint: what it has saved, or None for nothing.
     parts: dict[int, Any] = field(default_factory=dict)
 
@@ -136,7 +140,7 @@ class Leader(Group):
         """Waits for what the other ranks have saved for an offer, and returns it in rank order."""
         start = time.monotonic()
         with self._changed:
-            while missing := self._missing(number, from_all):
+            while missing := self._missing(number, from_all, time.monotonic() - start):
                 if self.lost or time.monotonic() > self._gives_up_at:
                     raise Error(f"{missing} did not save its part")
                 if time.monotonic() > start + 1:
@@ -166,10 +170,11 @@ class Leader(Group):
         for link in (self._listener, *(peer.link for peer in self._peers)):
             _drop(link)
 
-    def _missing(self, number: int, from_all: bool) -> str | None:
+    def _missing(self, number: int, from_all: bool, waited: float) -> str | None:
         patient = from_all or time.monotonic() < self._patience_ends
         for peer in self._peers:
-            if number not in peer.parts and not peer.gone and (peer.active or patient):
+            expected = patient or peer.saving >= number or (peer.active and waited < _LAG_SECONDS)
+            if expected and number not in peer.parts and not peer.gone:
                 return f"rank {peer.rank}"
         absent = set(range(1, self.size or 0)) - {peer.rank for peer in self._peers}
         return f"rank {min(absent)}" if patient and absent and not self.is_complete() else None
@@ -211,6 +216,8 @@ class Leader(Group):
     def _hear(self, peer: _Peer, kind: str, value: Any) -> None:
         if kind == "active":
             peer.active, peer.rank = True, value
+        elif kind == "saving":
+            peer.saving = value
         elif kind == "sigterm":
             self.terminated = True
         elif kind == "bye":
@@ -219,8 +226,8 @@ class Leader(Group):
             peer.parts[value[0]] = value[1]
         elif value[1]:
             self._error = Error(
-                f"rank {peer.rank} saved after the checkpoint was published without it; have "
-                "every rank call run.should_stop() before the first checkpoint"
+                f"rank {peer.rank} saved after the checkpoint was published without it; call "
+                "a barrier before run.checkpoint, so that all ranks begin to save together"
             )
 
 
@@ -285,6 +292,7 @@ class Follower(Group):
         while True:
             number, offered, folder, _ = self.receive("offer")
             if step is None or offered == step:
+                self.send("saving", number)
                 return number, offered, folder
             self.send("part", [number, None])
             if offered > step:

@@ -105,14 +105,17 @@ def _same_run_again(name: str | None, own: dict[str, Any]) -> Run:
     """A module of the script may ask for the run that it has."""
     assert _worker_run
     run, first_name, first_params = _worker_run
+    record = run._record
+    if record.step == record.start_step:
+        is_same = name in (None, first_name) and own in ({}, first_params)
+    else:
+        is_same = not (name or own) and (run._loops.active or not run._attempt.start.concludes)
     is_forked = not run._attempt.connection
-    if is_forked or (
-        not run._attempt.closed and name in (None, first_name) and own in ({}, first_params)
-    ):
+    if is_forked or (is_same and not run._attempt.closed):
         return run
     raise Conflict(
-        "a submitted script trains one run, and this one has called runctl.init before. For several "
-        "runs, submit a spec with a sweep, or start the script yourself"
+        "a submitted script trains one run, and this one has called runctl.init before. For "
+        "several runs, submit a spec with a sweep, or start the script yourself"
     )
 
 

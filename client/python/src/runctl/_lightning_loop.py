@@ -62,14 +62,19 @@ class FitLoop:
         self._prepare_step()
 
     def end(self) -> None:
-        self.patches.undo()
-        self._close_loaders()
+        self.let_go()
         if self._course.target:
             self._course.arrive()
         self._run._record.advance(self._trainer.global_step)
         self._course.turn(self._place, final=True)
         self._course.end()
         self._course.save_more = self._course.restore_more = None
+
+    def let_go(self) -> None:
+        self.patches.undo()
+        self._close_loaders()
+        if self._loaders:
+            self._fit_loop._combined_loader._flattened = [each.loader for each in self._loaders]
 
     def _wrap_loaders(self, load_states: Callable[[], None]) -> None:
         """Right before Lightning starts its loaders, which it may make anew for each epoch."""
@@ -86,7 +91,8 @@ class FitLoop:
         ]
         for new, old in zip(self._loaders, earlier, strict=False):
             new.resumable.passes = old.resumable.passes
-        combined.flattened = list(self._loaders)
+        # `trainer.train_dataloader` goes on giving the script's own.
+        combined._flattened = list(self._loaders)
 
     def _begin_epoch(self, begin: Callable[[], None]) -> None:
         target = self._course.target

@@ -106,18 +106,21 @@ class Loops:
             self._end()
             return
         feed = self._open = self._feed(inner, loader)
+        batches = self._start(feed)
         try:
-            yield from self._run(feed, self._start(feed), inner, accumulate)
+            yield from self._run(feed, batches, inner, accumulate)
         except GeneratorExit:
             if self._open is feed:
                 self._close_inner()
                 if not epoch:
                     self._abandon()
             raise
+        if not epoch and not self._attempt.must_leave:
+            # A script that is resumed with more steps goes on from here.
+            data = batches.place() if batches.may_grow else None
+            course.turn(lambda: self._place(inner=0, data=data, over=data is None), final=True)
         self._close_inner()
         if not epoch:
-            if not self._attempt.must_leave:
-                course.turn(lambda: self._place(over=True), final=True)
             self._end()
 
     def settle(self) -> None:
@@ -125,7 +128,8 @@ class Loops:
         if self._failure:
             failure, self._failure = self._failure, None
             raise failure
-        if self._unsettled:
+        # In an `except` or a `finally` block, the loop may have been left by that exception.
+        if self._unsettled and sys.exc_info()[1] is None:
             self._unsettled = False
             self._save_after_break()
         self._attempt.leave_if_paused()
@@ -214,7 +218,7 @@ class Loops:
         self._course.end()
 
     def _abandon(self) -> None:
-        """Python closes a loop alike for `break` and for an exception, after which nothing is saved."""
+        """Python closes a loop alike for `break` and for an exception, so this saves nothing."""
         self._close_inner()
         self.active, self._epoch = False, None
         if self._attempt.closed or self._course.target:

@@ -1,7 +1,9 @@
 """How the ranks of a script find each other."""
 
+import hashlib
 import json
 import os
+import sys
 import threading
 import time
 from typing import Any
@@ -21,7 +23,7 @@ _REPEAT_SECONDS = 2
 def lead(connection: Connection, place: _launch.Place, key: str, name: str | None) -> Leader:
     """Listens for the other ranks, and tells them where through the server."""
     leader = Leader(*_launch.leader_address(place), place.size)
-    request = MeetRequest(launch=key, note=json.dumps([leader.address, name]))
+    request = MeetRequest(launch=key, note=json.dumps([leader.address, _identity(name)]))
 
     def keep_posted() -> None:
         # The server forgets it when it restarts.
@@ -40,7 +42,7 @@ def lead(connection: Connection, place: _launch.Place, key: str, name: str | Non
 def follow(
     connection: Connection, place: _launch.Place, key: str, name: str | None
 ) -> Follower | None:
-    """None for a task of srun or mpirun that names another run than the first task does."""
+    """None for a task of srun or mpirun that trains another run than the first task does."""
     if _launch.was_started_by_leader():
         return Follower(json.loads(os.environ[_launch.LEADER]), place.rank)
     request, deadline = MeetRequest(launch=key), time.monotonic() + _PATIENCE_SECONDS
@@ -48,9 +50,13 @@ def follow(
     while time.monotonic() < deadline:
         ask = lambda: connection.call("TrainerService/Meet", request, MeetResponse)  # noqa: E731
         if note := persist(ask, deadline).note:
-            address, its_name = json.loads(note)
+            address, identity = json.loads(note)
             follower = _connect(address, place.rank)
-            if place.may_be_apart and name != its_name and "RUNCTL_ATTEMPT" not in os.environ:
+            if (
+                place.may_be_apart
+                and _identity(name) != identity
+                and "RUNCTL_ATTEMPT" not in os.environ
+            ):
                 if follower:
                     follower.close()
                 return None
@@ -81,6 +87,11 @@ def know_place(attempt: Attempt, rank: int, size: int) -> None:
         attempt.group.size = size
     elif isinstance(attempt.group, Follower):
         attempt.group.rank = rank
+
+
+def _identity(name: str | None) -> str:
+    """Tasks without a name train one run if they have the same arguments."""
+    return hashlib.sha256(json.dumps(name or sys.argv[1:]).encode()).hexdigest()
 
 
 def _connect(address: list[Any], rank: int) -> Follower | None:

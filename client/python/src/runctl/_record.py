@@ -43,6 +43,7 @@ class Record:
         self.saves_to_leave = False
         # Past the checkpoint of a pause only points count; see Lookahead.
         self.runs_ahead = False
+        self.has_dropped_result = False
         # While set, points and results are dropped: the run has them, or they are not part of it.
         self.muted = False
         self.ignores_results = False
@@ -89,6 +90,7 @@ class Record:
 
     def report(self, step: int | None, scores: dict[str, float]) -> None:
         """Without a step, it adds to the current step's result."""
+        self.has_dropped_result = self.runs_ahead
         if self.muted or self.ignores_results or self.runs_ahead or self.is_halted():
             return
         if step is not None:

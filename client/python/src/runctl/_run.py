@@ -156,7 +156,6 @@ class Run:
         elif split == "test":
             if self._attempt.spec.evaluation.test:
                 raise Error("evaluators test this run (evaluation.test), so its script must not")
-            self._loops.settle()
             tested = self.step if self._best_step is None or self._loops.active else self._best_step
             self._course.report_test(tested if step is None else step, scores)
         else:
@@ -283,8 +282,8 @@ class Run:
     ) -> None:
         self._close(error)
 
-    def _close(self, error: BaseException | None) -> None:
-        _ending.close(self._attempt, error, self._loops.finish)
+    def _close(self, error: BaseException | None, *, in_doubt: bool = False) -> None:
+        _ending.close(self._attempt, error, None if in_doubt else self._loops.finish)
 
     def _record_params(self, params: Mapping[str, Any]) -> None:
         """Adds to those that the script has of its own. The earlier ones win."""
@@ -310,7 +309,6 @@ class Run:
             )
 
     def _note_stepless_log(self) -> None:
-        self._loops.settle()
         self._stepless_logs += 1
         if (
             self._stepless_logs == _STEPLESS_LOGS

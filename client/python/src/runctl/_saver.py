@@ -137,13 +137,15 @@ class Saver:
                 wait()
             self._check_unchanged(part)
             for write in part.writes:
+                part.listing = None
                 write()
         finally:
             part.release()
 
     def _seal(self, part: Part) -> Checksums:
-        part.resolve_links()
-        part.listing = _checkpoints.list_files(part.folder)
+        if part.listing is None:
+            part.resolve_links()
+            part.listing = _checkpoints.list_files(part.folder)
         checksums = _checkpoints.seal(part.folder)
         self._check_unchanged(part)
         return checksums

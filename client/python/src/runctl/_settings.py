@@ -28,7 +28,7 @@ def apply_changes(target: Any, before: Settings, now: Settings) -> None:
                 holder[key] = (
                     type(holder[key])(new[key]) if isinstance(new[key], dict) else new[key]
                 )
-        if "lr" in new and "lr" in old:
+        if new.get("lr") is not None and old.get("lr") is not None:
             # A warm-up may make both start at 0, and then only the scheduler's base tells.
             base = "initial_lr" if "initial_lr" in old and "initial_lr" in new else "lr"
             rate = rescale(float(holder["lr"]), old[base], new[base])

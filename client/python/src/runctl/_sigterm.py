@@ -4,7 +4,6 @@ import contextlib
 import multiprocessing.util
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -50,13 +49,14 @@ class Sigterm:
             signal.raise_signal(signal.SIGTERM)
 
     def _after_fork(self) -> None:
-        # A loader's workers start before the loop first asks whether to stop.
-        if self._listening or multiprocessing.current_process().daemon:
+        # Also the workers of loaders that runctl never sees, as for validation.
+        target = getattr(multiprocessing.current_process(), "_target", None)
+        if getattr(target, "__name__", None) == "_worker_loop":
             shield()
 
 
 def shield() -> None:
-    """Makes this child process heed only its parent's SIGTERM. Its death would fail the script."""
+    """Makes a loader's worker heed only its parent's SIGTERM. Its death would fail the script."""
     global _shielded_pid
     if _shielded_pid != os.getpid() and hasattr(signal, "sigwaitinfo"):
         _shielded_pid = os.getpid()
@@ -81,10 +81,7 @@ def _await_parent() -> None:
     while signal.sigwaitinfo([signal.SIGTERM]).si_pid not in senders:
         pass
     # As PyTorch's own handler does, or the loader would report a dead worker.
-    if "torch" in sys.modules and sys.modules["torch"].utils.data.get_worker_info():
-        os._exit(0)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
-    signal.raise_signal(signal.SIGTERM)
+    os._exit(0)
 
 
 def _on_main_thread() -> bool:

@@ -18,6 +18,7 @@ from runctl._errors import Error
 
 _PICKLE = "runctl.pickle"
 _PLAIN = (type(None), bool, int, float, bytes)
+_DICTS = (dict, OrderedDict, Counter)
 
 
 class Copier:
@@ -58,7 +59,7 @@ class Copier:
             return sys.intern(value)
         if kind in (list, tuple):
             return kind([self._copy(item) for item in value])
-        if kind in (dict, OrderedDict, Counter):
+        if kind in _DICTS and all(type(key) in (*_PLAIN, str) for key in value):
             copy: Any = kind({self._copy(key): self._copy(item) for key, item in value.items()})
             if hasattr(value, "_metadata"):
                 copy._metadata = self._copy(value._metadata)
@@ -77,7 +78,9 @@ class Copier:
 
     def _copy_tensor(self, tensor: Any) -> Any:
         torch, tensor = sys.modules["torch"], tensor.detach()
-        self.devices.append(str(tensor.device))
+        # A rank may have another of its machine's GPUs after a restart.
+        is_current = tensor.is_cuda and tensor.device.index == torch.cuda.current_device()
+        self.devices.append("cuda" if is_current else str(tensor.device))
         if (
             type(tensor) is not torch.Tensor
             or tensor.layout != torch.strided
@@ -174,8 +177,9 @@ def transform(value: Any, change: Callable[[Any], Any]) -> Any:
         return changed
     if type(value) in (list, tuple):
         return type(value)([transform(item, change) for item in value])
-    if type(value) in (dict, OrderedDict):
-        value.update({key: transform(item, change) for key, item in value.items()})
+    if type(value) in _DICTS:
+        for key, item in list(value.items()):
+            value[key] = transform(item, change)
     return value
 
 
@@ -184,7 +188,7 @@ def find_all(value: Any, is_wanted: Callable[[Any], bool]) -> list[Any]:
     if is_wanted(value):
         return [value]
     items = value.values() if isinstance(value, dict) else value
-    if type(value) not in (list, tuple, dict, OrderedDict):
+    if type(value) not in (list, tuple, *_DICTS):
         return []
     return [found for item in items for found in find_all(item, is_wanted)]
 

@@ -125,6 +125,8 @@ class StreamPass(Pass):
 class StatefulPass(StreamPass):
     """For torchdata's loader on an IterableDataset with state, which goes on from that state."""
 
+    may_grow = False
+
     def _start(self) -> Iterator[Any]:
         self._loader = self._stand_in(plain=False)
         self._loader.worker_init_fn.keeps_generators = True

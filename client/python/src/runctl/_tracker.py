@@ -125,6 +125,10 @@ class Tracker:
         folder = checkpoint or self._source
         assert folder
         rest = self._read_rest(folder) if checkpoint else self.saved
+        # The epochs that were skipped may have given a name to other objects.
+        for name, generation in () if checkpoint else rest["generations"].items():
+            if name in self.objects or generation > 1:
+                self._generations[name] = generation
         for name, target in self.objects.items():
             # A loader would start from the restored place again at its next pass.
             if not is_a(target, "utils", "data", "DataLoader"):
@@ -174,7 +178,7 @@ class Tracker:
 
     def _restore_rest(self, rest: dict[str, Any]) -> None:
         for name, switches in rest["models"].items():
-            if rest["generations"][name] == self._generations[name]:
+            if name in self.objects and rest["generations"][name] == self._generations[name]:
                 _set_switches(_objects.bare(self.objects[name]), switches)
         self.keeps_gradients = any("gradients" in switches for switches in rest["models"].values())
         # A rank that the run did not have before must not repeat rank 0's random numbers.

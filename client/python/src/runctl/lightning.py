@@ -148,7 +148,7 @@ class RunctlCallback(Callback):
         self, trainer: Trainer, pl_module: LightningModule, exception: BaseException
     ) -> None:
         if self._fit:
-            self._fit.patches.undo()
+            self._fit.let_go()
 
     def on_test_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         run, tested = self._run, Path(trainer.ckpt_path or "").absolute().parent
