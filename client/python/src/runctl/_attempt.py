@@ -35,6 +35,15 @@ class _Decision(NamedTuple):
     stop_checkpoint: str | None
 
 
+class _Lull(NamedTuple):
+    """Nothing needs deciding while the first two are current and the others lie ahead."""
+
+    directive: TrainResponse
+    point_step: int
+    until_step: float
+    until_seconds: float
+
+
 class Attempt:
     """One process's part in one attempt at a run. Without a `connection` there is no server."""
 
@@ -68,6 +77,7 @@ class Attempt:
         self._stops_early = self.spec.HasField("early_stopping")
         # Whether the script has been told to save before it leaves, or never asks.
         self._may_leave = True
+        self._lull: _Lull | None = None
 
     @property
     def interrupted(self) -> bool:
@@ -110,10 +120,33 @@ class Attempt:
         if self.sigterm.received_at and isinstance(self.group, Follower):
             self.group.send("sigterm")
         self.record.flush()
+        directive = self.stream.directive
         if not self.must_leave:
             self._take(*self.group.agree("stop", lambda: self._decide(final)))
+        self._lull = self._find_lull(directive)
         self._lookahead.note_answered()
         return self.must_leave or self.stream.over
+
+    def is_in_lull(self) -> bool:
+        """A quick way to know that `should_checkpoint` and `should_stop` would say no again."""
+        lull, stream = self._lull, self.stream
+        return (
+            lull is not None
+            and stream.directive is lull.directive
+            and self._schedule.point_step == lull.point_step
+            and self.record.step < lull.until_step
+            and stream.trained_seconds() < lull.until_seconds
+            and self.record.result is None
+            and self.sigterm.received_at is None
+            and not stream.over
+        )
+
+    def go_straight_on(self) -> None:
+        """Takes the place of those two calls in a lull."""
+        self.record.saver.check()
+        self.record.flush()
+        self._lookahead.note_asked()
+        self._lookahead.note_answered()
 
     def plateau_factor(self) -> float:
         def decide() -> float:
@@ -176,6 +209,12 @@ class Attempt:
         self.check()
         self.listen()
         self._lookahead.note_asked()
+
+    def _find_lull(self, directive: TrainResponse) -> _Lull | None:
+        unsettled = self.must_leave or self.record.runs_ahead or self._reason_to_leave() is not None
+        if unsettled or self.group.has_others() or not self.asks_to_save:
+            return None
+        return _Lull(directive, self._schedule.point_step, *self._schedule.next_event())
 
     def _is_due(self, final: bool, only_for_result: bool) -> bool:
         record = self.record

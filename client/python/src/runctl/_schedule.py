@@ -39,6 +39,13 @@ class Schedule:
             or self._evaluations.is_due(step, trained)
         )
 
+    def next_event(self) -> tuple[float, float]:
+        """The first step and the first time at which a save is due or a limit is reached."""
+        limits = self._spec.train.max_steps or float("inf"), self._max_seconds
+        points = [grid.next_point() for grid in (self._saves, self._keeps, self._evaluations)]
+        steps, times = zip(limits, *points, strict=True)
+        return min(steps), min(times)
+
     def wants_kept(self, step: int, trained: float) -> bool:
         return self._keeps.is_due(step, trained)
 

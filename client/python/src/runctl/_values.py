@@ -70,6 +70,11 @@ class Grid:
     def mark(self, step: int, trained: float) -> None:
         self._marked = self._points(step, trained)
 
+    def next_point(self) -> tuple[float, float]:
+        """As a step and a time, of which one is infinite."""
+        point, never = (self._marked + 1) * self._length, float("inf")
+        return (point, never) if self._in_steps else (never, point)
+
     def _points(self, step: int, trained: float) -> float:
         return (step if self._in_steps else trained) // self._length
 
