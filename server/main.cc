@@ -14,13 +14,13 @@ int Main(int argc, char** argv) {
                  "Where checkpoints and logs go; every daemon must see it at this path "
                  "(default: as last time, at first under home)")
       ->type_name("DIR");
+  // For `runctl up`, whose choice yields to every other. Flags are applied in the order given here.
+  app.add_option("--default-listen", options.listen)->group("");
+  app.add_option("--default-metrics-listen", options.metrics_listen)->group("");
   app.add_option("--listen", options.listen, "The gRPC address; port 0 picks a free one")
       ->type_name("HOST:PORT")
       ->capture_default_str();
   runctl::AddMetricsFlag(app, options.metrics_listen);
-  // For `runctl up`, whose choice yields to the variables and the file.
-  app.add_option("--default-listen", options.listen)->group("");
-  app.add_option("--default-metrics-listen", options.metrics_listen)->group("");
   app.add_option("--health-listen", options.health_listen,
                  "An address for gRPC health checks alone, without TLS")
       ->type_name("HOST:PORT");

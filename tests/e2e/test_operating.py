@@ -8,7 +8,7 @@ import grpc
 import pytest
 from runctl.v1 import user_service_pb2 as messages
 
-from cluster import BIN, ENVIRONMENT, PATIENCE, program, until
+from cluster import BIN, ENVIRONMENT, PATIENCE, children, listening, program, until
 from scripted import authorization, channel_to
 
 
@@ -180,6 +180,16 @@ def test_up_leaves_the_files_their_say_and_secrets_their_privacy(cluster):
         cluster.home / "runctl.db-wal",
     ):
         assert path.stat().st_mode & 0o007 == 0, path
+    cluster.runctl("down")
+
+
+def test_up_listens_where_its_flags_say(cluster):
+    flags = "--listen", "127.0.0.2:0", "--metrics-listen", "127.0.0.3:0"
+    up = cluster.start("runctl", "up", "--workers", 0, "--evaluators", 0, *flags)
+    until(lambda: "runctl is up" in (cluster.folder / "runctl.log").read_text())
+    (server,) = children(up.pid)
+    assert cluster.endpoint.startswith("127.0.0.2:")
+    assert "127.0.0.3" in {host for host, _ in listening(server)}
     cluster.runctl("down")
 
 
