@@ -232,8 +232,8 @@ class Packer {
                                     .max_bytes = kMaxLinkedBytes - linked_bytes_};
     struct stat info{};
     if (stat(real.c_str(), &info) != 0 || (!included && IsSecret(real))) return false;
-    const absl::Status walked = S_ISDIR(info.st_mode) ? Walk(path + "/", {.is_top = true}, linked)
-                                                      : Add(path, info, linked);
+    absl::Status walked = S_ISDIR(info.st_mode) ? Walk(path + "/", {.is_top = true}, linked)
+                                                : Add(path, info, linked);
     if (included && !walked.ok()) return walked;
     if (!walked.ok() || linked.files.empty()) return false;
     linked_files_ += included ? 0 : linked.files.size();

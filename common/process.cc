@@ -176,6 +176,7 @@ void Process::Signal(int signal) {
   }
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the process.
 bool Process::SignalMember(pid_t pid, int signal) {
   return guard_ != 0 && std::ranges::count(Descendants(guard_), pid) > 0 && kill(pid, signal) == 0;
 }

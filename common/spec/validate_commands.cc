@@ -24,7 +24,7 @@ void CheckArguments(SpecChecker& check, std::string_view key, const Command& com
     check.Require(!absl::StrContains(argument, '\0'), key, "must not hold a NUL character");
     const auto expanded = ExpandToArguments(argument, available, spec);
     check.Require(expanded.ok(), key, expanded.status().message());
-    check.Require(&argument != &command[0] || !expanded.ok() || !expanded->empty(), key,
+    check.Require(&argument != &command.at(0) || !expanded.ok() || !expanded->empty(), key,
                   "must start with a program");
   }
 }
