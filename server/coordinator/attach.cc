@@ -28,10 +28,11 @@ absl::Status CheckAttach(store::Db& db, const store::RunRow& run,
     return WrongState(run, "it was submitted, not attached, so choose another name");
   if (run.HasLiveAttempt() && !request.take_over()) {
     return WrongState(
-        run, absl::StrCat(
-                 "to replace the process ",
-                 store::FindAttempt(db, run.key, run.attempt).value_or(store::AttemptRow()).worker,
-                 ", pass take_over=True"));
+        run,
+        absl::StrCat(
+            "to replace the process ",
+            store::FindAttempt(db, run.key, run.attempt).value_or(store::AttemptRow()).worker,
+            ", pass take_over=True; if it has just died, the run is free once its lease ends"));
   }
   if (request.restart()) return absl::OkStatus();
   if (run.state == v1::RUN_STATE_FINISHING && !run.IsConcluding())

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import trainers
-from forked import check_exact
+from forked import Forked, check_exact
 
 LOADERS = [
     "shuffled",
@@ -81,6 +81,24 @@ def test_lightning(running, kind, options, ranks):
     assert running.steps(run.name, "train/error") == [6, 12, 18, 24, 30]
     assert status["test"] == {"loss": status["best"]["value"]}
     assert status["params"] == {"lr": 0.01, "width": 8}
+
+
+def test_lightning_validates_only_where_it_can_save(running):
+    options = {"val_check_interval": 3, "accumulate_grad_batches": 2}
+    arguments = trainers.with_lightning, "shuffled", options
+    run = check_exact(running, *arguments, files=["model.ckpt"], troubles=[("pause", 5)])
+    status = running.status(run.name)
+    assert running.steps(run.name, "valid/loss") == [2, 3, 5, 6, 8, 9, 11, 12, 14, 15]
+    assert status["test"] == {"loss": status["best"]["value"]}
+
+
+@pytest.mark.parametrize("loads_best", [False, True])
+def test_huggingfaces_test_result_has_the_step_of_its_weights(running, loads_best):
+    spec = {"evaluation": {"metric": "loss", "mode": "max"}}
+    run = Forked(running, trainers.with_huggingface, {"loads_best": loads_best}, spec=spec)
+    best = run.endure()["best"]["step"]
+    assert best < 30
+    assert running.steps(run.name, "test/loss") == [best if loads_best else 30]
 
 
 @pytest.mark.parametrize(

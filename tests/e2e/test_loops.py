@@ -318,6 +318,45 @@ def test_track_also_serves_a_script_that_runs_its_own_loop(start):
     assert train(start()) == train(start(2))
 
 
+@pytest.mark.parametrize("step", [2, 3, 4, 5])
+def test_a_parameter_group_that_is_added_in_training_is_restored(start, step):
+    def train(run):
+        loaders.seed(0)
+        model = torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.Linear(2, 1))
+        optimizer = torch.optim.Adam(model[1].parameters(), 0.1)
+        run.track(model=model, optimizer=optimizer)
+        for epoch in run.epochs(3):
+            if epoch == 1:
+                optimizer.add_param_group({"params": model[0].parameters(), "lr": 0.01})
+            for _ in run.batches(range(2)):
+                model.zero_grad()
+                model(torch.randn(2)).sum().backward()
+                optimizer.step()
+                run.report({"loss": 1})
+        return [weight.tolist() for weight in model.parameters()]
+
+    assert train(start()) == train(start(step))
+
+
+def test_a_forgotten_scheduler_is_pointed_out(start, recwarn):
+    run = start()
+    optimizer = torch.optim.SGD([torch.zeros(1)])
+    scheduler = torch.optim.lr_scheduler.MultiStepLR(optimizer, [4])
+    run.track(optimizer=optimizer, scaler=torch.amp.GradScaler("cpu"))
+    with pytest.warns(UserWarning, match="scheduler that is not tracked"):
+        list(run.steps(1))
+    run.track(scheduler=scheduler)
+    list(run.steps(1))
+    assert not recwarn.list
+
+
+def report_again_after_the_loop(run):
+    run.track()
+    for _ in run.steps(1):
+        run.report({"loss": 1})
+    run.report({"loss": 2})
+
+
 def share_an_iterator_between_epochs(run):
     run.track()
     stream = itertools.count()
@@ -343,6 +382,8 @@ def share_an_iterator_between_epochs(run):
             "run.state cannot be saved",
         ),
         (share_an_iterator_between_epochs, "iterator cannot"),
+        (report_again_after_the_loop, 'split="test"'),
+        (lambda run: runctl.load("checkpoint", torch.nn.Linear(1, 1)), "name what to restore"),
     ],
 )
 def test_a_misuse_is_named(start, misuse, cause):

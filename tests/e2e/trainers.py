@@ -181,6 +181,7 @@ def with_huggingface(script, options=None):
     }
     size = 24 * script.ranks * options.get("gradient_accumulation_steps", 1)
     examples = TokenStream() if options.pop("stream", False) else Tokens(size, masks=True)
+    loads_best = options.pop("loads_best", False)
     run = script.init()
     transformers.set_seed(0)
     arguments = transformers.TrainingArguments(
@@ -194,4 +195,7 @@ def with_huggingface(script, options=None):
         callbacks=[RunctlCallback(run), Trouble()],
     )
     trainer.train(resume_from_checkpoint=run.resume_from)
+    best = trainer.model.from_pretrained(run.best)
+    if loads_best:
+        trainer.model.load_state_dict(best.state_dict())
     trainer.predict(Tokens(4, masks=False))

@@ -29,7 +29,7 @@ class FitLoop:
         self._polled_step = run.step
         # The place of a checkpoint inside an epoch, until that epoch goes on.
         self._midway: dict[str, Any] | None = None
-        self._saved_sums: dict[str, Any] = {}
+        self._owes_validation = False
         self._course.save_more, self._course.restore_more = self._save, self._load_weights
         self._course.begin()
         run._tracker.watch_buckets("lightning", trainer.strategy.model)
@@ -40,6 +40,7 @@ class FitLoop:
         self.patches.wrap(loop, "reset", lambda reset: None if self._midway else reset())
         self.patches.wrap(loop, "on_run_start", self._begin_batches)
         self.patches.wrap(loop, "on_advance_end", self._end_batch)
+        self.patches.wrap(loop, "_should_check_val_fx", self._validates_now)
 
     def begin(self) -> None:
         # Lightning's own handler starts a collective, and leaves without saving.
@@ -130,6 +131,13 @@ class FitLoop:
         iter(fetcher)
         fetcher.fetched += self._loop.batch_progress.current.ready
         self._prepare_step()
+
+    def _validates_now(self, is_due: Callable[..., bool], *args: Any) -> bool:
+        """Only right after an update, since a result needs a checkpoint."""
+        due, trainer = is_due(*args) or self._owes_validation, self._trainer
+        goes_on = not (self._loop._num_ready_batches_reached() or trainer.should_stop)
+        self._owes_validation = due and goes_on and trainer.global_step == self._polled_step
+        return due and not self._owes_validation
 
     def _end_batch(self, end: Callable[..., None], *args: Any) -> None:
         end(*args)

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
-from runctl import _generators
+from runctl import _generators, _optimizers
 from runctl._attempt import Attempt
 from runctl._course import Course
 from runctl._errors import Error, Paused
@@ -191,6 +191,7 @@ class Loops:
         self.settle()
         self._course.begin()
         self._loop += 1
+        _optimizers.warn_of_untracked_schedulers(self._tracker.objects)
         target = self._course.target
         if target and (target["loop"] > self._loop or target["over"]):
             if target["loop"] == self._loop:

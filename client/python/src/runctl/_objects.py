@@ -16,6 +16,8 @@ def load(checkpoint: StrPath | None, trusted: bool = False, /, **objects: Any) -
     A model that was sharded over ranks loads whole into one that is not. Only with `trusted` does
     it load states that hold more than tensors and plain data, because those are pickles.
     """
+    if not objects or not isinstance(trusted, bool):
+        raise TypeError("name what to restore, as in runctl.load(checkpoint, model=model)")
     if checkpoint is None:
         raise NotFound("there is no checkpoint to load: the run has saved none that has a result")
     folder = Path(checkpoint)

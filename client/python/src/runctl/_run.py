@@ -152,7 +152,13 @@ class Run:
         if split == "valid":
             if self.has_evaluator:
                 raise Error("this run has evaluation.command, so its script must not call report")
-            self._record.report(step, scores)
+            record = self._record
+            has_result = record.step == record.schedule.point_step > record.start_step
+            if step is None and has_result and not self._loops.active and not record.is_halted():
+                raise ValueError(
+                    f'step {record.step} has its result already; a test takes split="test"'
+                )
+            record.report(step, scores)
         elif split == "test":
             if self._attempt.spec.evaluation.test:
                 raise Error("evaluators test this run (evaluation.test), so its script must not")

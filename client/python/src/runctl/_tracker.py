@@ -14,7 +14,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from runctl import _generators, _objects, _settings, _storage
+from runctl import _generators, _objects, _optimizers, _settings, _storage
 from runctl._attempt import Attempt
 from runctl._buckets import Buckets
 from runctl._errors import Error
@@ -109,6 +109,7 @@ class Tracker:
             "anchor": self.anchor.seeds,
             "generations": {name: self._generations[name] for name in self.objects},
             "settings": self._settings,
+            "groups": _optimizers.groups_of(self.objects),
             "devices": devices,
             "buckets": {name: buckets.order for name, buckets in self._buckets.items()},
             "models": {name: self._switches_of(model) for name, model in models.items()},
@@ -130,6 +131,11 @@ class Tracker:
             if name in self.objects or generation > 1:
                 self._generations[name] = generation
         for name, target in self.objects.items():
+            if is_a(target, "optim", "Optimizer") and self._is_saved_one(name, rest):
+                groups = rest["groups"].get(name, [[]])
+                if checkpoint:
+                    del target.param_groups[len(groups) :]
+                _optimizers.match_groups(target, groups, self.objects)
             # A loader would start from the restored place again at its next pass.
             if not is_a(target, "utils", "data", "DataLoader"):
                 self._restore_object(name, folder, rest)
@@ -153,8 +159,14 @@ class Tracker:
         self.watch_buckets(name, target)
         if self._source and not self.saved and not _storage.find(self._source, name):
             raise Error(f"the run goes on from {self._source}, which run.track did not save")
-        if self._source:
+        # The script may yet add a group on its way back to its place.
+        groups = self.saved.get("groups", {}).get(name, ())
+        lacks_groups = self.resumes_loops and len(groups) > len(getattr(target, "param_groups", ()))
+        if self._source and not lacks_groups:
             self._restore_object(name, self._source, self.saved)
+
+    def _is_saved_one(self, name: str, rest: dict[str, Any]) -> bool:
+        return bool(rest["generations"].get(name) == self._generations[name])
 
     def _restore_object(self, name: str, folder: Path, rest: dict[str, Any]) -> None:
         generation = rest.get("generations", {name: 1}).get(name)

@@ -43,6 +43,8 @@ class RunctlCallback(TrainerCallback):
     def __init__(self, run: Run) -> None:
         self._run = run
         self._loop: _TrainLoop | None = None
+        # The weights that training left in the model, and their step.
+        self._trained: tuple[object, int] | None = None
 
     def on_init_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         # Such as the count of its own early stopping.
@@ -82,7 +84,7 @@ class RunctlCallback(TrainerCallback):
     def on_evaluate(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         results = _results(kwargs["metrics"], "eval_")
         if self._loop is None:
-            self._report_test(kwargs["metrics"])
+            self._report_test(kwargs["metrics"], kwargs["model"])
         elif (
             results
             and not self._run.has_evaluator
@@ -92,16 +94,23 @@ class RunctlCallback(TrainerCallback):
 
     def on_predict(self, args: Any, state: Any, control: Any, metrics: Any, **kwargs: Any) -> None:
         if self._loop is None:
-            self._report_test(metrics)
+            self._report_test(metrics, kwargs["model"])
 
     def on_train_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         loop, self._loop = self._loop, None
         assert loop
         loop.end()
+        has_its_best = args.load_best_model_at_end and state.best_model_checkpoint
+        step = state.best_global_step if has_its_best else self._run.step
+        self._trained = _stamp(kwargs["model"]), step
 
-    def _report_test(self, metrics: dict[str, Any]) -> None:
+    def _report_test(self, metrics: dict[str, Any], model: Any) -> None:
         results = _results(metrics, "test_")
-        if results and not self._run._attempt.spec.evaluation.test:
+        if not results or self._run._attempt.spec.evaluation.test:
+            return
+        if self._trained and self._trained[0] == _stamp(model):
+            self._run.report(self._trained[1], results, split="test")
+        else:
             self._run.report(results, split="test")
 
 
@@ -253,6 +262,11 @@ class _TrainLoop:
         best, state.best_model_checkpoint = state.best_model_checkpoint, str(folder)
         self._trainer._load_best_model()
         state.best_model_checkpoint = best
+
+
+def _stamp(model: Any) -> object:
+    """Differs for another model, and once weights have been loaded into this one."""
+    return [(id(weight), weight._version) for weight in model.parameters()]
 
 
 def _calling_trainer() -> Trainer:

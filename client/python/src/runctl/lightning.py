@@ -130,7 +130,7 @@ class RunctlCallback(Callback):
         if trainer.state.fn != "fit" or trainer.sanity_checking or self._run.has_evaluator:
             return
         self._run._record.advance(trainer.global_step)
-        # With accumulation, a step may be validated twice.
+        # An epoch may end without another update.
         if trainer.global_step > self._run._record.schedule.point_step:
             self._run.report(_without_prefixes(trainer.callback_metrics, _VALIDATION_PREFIXES))
 
