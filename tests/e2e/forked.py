@@ -66,8 +66,9 @@ class Script:
         attempt, (kind, _), self.trouble = self.run._attempt, self.trouble, None
         if kind == "kill" and self.rank == self.ranks - 1:
             # So that the test knows from which checkpoint the run goes on.
-            client = runctl.Client()
-            until(lambda: client.status(self.name).step >= step - 1)
+            if self.rank > 0:
+                client = runctl.Client()
+                until(lambda: client.status(self.name).step >= step - 1)
             attempt.record.saver.drain()
             attempt.await_flush()
             os.killpg(0, signal.SIGKILL)

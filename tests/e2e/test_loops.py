@@ -338,6 +338,21 @@ def test_a_parameter_group_that_is_added_in_training_is_restored(start, step):
     assert train(start()) == train(start(step))
 
 
+@pytest.mark.parametrize("workers", [0, 1])
+def test_two_loaders_resume_together_in_a_zip(start, workers):
+    def train(run):
+        loaders.seed(0)
+        pair = [DataLoader(range(8), 2, shuffle=True, num_workers=workers) for _ in range(2)]
+        seen = run.state.setdefault("seen", [])
+        for _ in run.epochs(3):
+            for one, other in run.batches(zip(*pair, strict=True)):
+                seen.append([*one.tolist(), *other.tolist(), torch.rand(()).item()])
+                run.report({"loss": 1})
+        return seen
+
+    assert train(start()) == train(start(6))
+
+
 def test_a_forgotten_scheduler_is_pointed_out(start, recwarn):
     run = start()
     optimizer = torch.optim.SGD([torch.zeros(1)])
