@@ -11,6 +11,7 @@ import live_streams
 import script_loop
 import tracking
 import training
+import verdicts
 from figures import Figure
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
@@ -19,6 +20,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     "read": tracking.read,
     "plot": tracking.plot,
     "status": tracking.status,
+    "verdicts": verdicts.verdict_cost,
     "steps": training.steps_per_second,
     "streaming": training.streaming_cost,
     "checkpoint": training.checkpoint_pause,

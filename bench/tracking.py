@@ -1,5 +1,7 @@
 """The server's speed and size, beside MLflow's."""
 
+import os
+import signal
 import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -65,6 +67,7 @@ def size() -> Iterator[Figure]:
             for name, series in Client().metrics(run).items()
             for step, value in zip(series.steps, series.values, strict=True)
         ]
+        os.kill(cluster.server, signal.SIGTERM)  # It has the database locked.
         own = sqlite_bytes(cluster.folder / "runctl.db") / len(points)
     with Mlflow() as mlflow:
         empty = mlflow.bytes()

@@ -108,7 +108,8 @@ absl::StatusOr<v1::PauseRunResponse> Api::Call(const v1::PauseRunRequest& reques
 }
 
 absl::StatusOr<v1::ResumeRunResponse> Api::Call(const v1::ResumeRunRequest& request) {
-  return Unary(*connection_, &Stub::ResumeRun, request);
+  return Unary(*connection_, &Stub::ResumeRun, request,
+               request.take_up() ? absl::InfiniteDuration() : kUsualTimeout);
 }
 
 absl::StatusOr<v1::DeleteRunResponse> Api::Call(const v1::DeleteRunRequest& request) {
@@ -136,7 +137,8 @@ absl::StatusOr<v1::SubmitSweepResponse> Api::Call(const v1::SubmitSweepRequest& 
 }
 
 absl::StatusOr<v1::DiagnoseResponse> Api::Call(const v1::DiagnoseRequest& request) {
-  return Unary(*connection_, &Stub::Diagnose, request);
+  return Unary(*connection_, &Stub::Diagnose, request,
+               request.has_read_bytes() ? absl::InfiniteDuration() : kUsualTimeout);
 }
 
 absl::StatusOr<v1::GetRunResponse> Api::GetRun(const std::string& run, absl::Duration timeout) {

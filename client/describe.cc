@@ -90,6 +90,11 @@ std::string DescribeNote(const v1::Run& run) {
   return absl::StrCat(PrintableLine(start), start.size() < line.size() ? "..." : "");
 }
 
+std::string DescribeDamage(const v1::DamagedCheckpoint& damaged) {
+  return absl::StrCat(damaged.run(), ", step ", damaged.step(),
+                      damaged.best() ? " (its best): " : ": ", damaged.error());
+}
+
 std::string DescribeStates(std::span<const v1::Run> runs) {
   std::map<v1::RunState, int> counts;
   for (const v1::Run& run : runs) ++counts[run.state()];

@@ -9,7 +9,7 @@
 
 #include "client/output.h"
 #include "client/screen.h"
-#include "runctl/v1/run.pb.h"
+#include "runctl/v1/user_service.pb.h"
 
 namespace runctl::client {
 
@@ -37,6 +37,8 @@ std::vector<Row> DescribeRun(const v1::Run& run);
 
 // One line on a live run: its progress and ETA, or what it waits for. With `bar`, a bar too.
 std::string DescribeProgress(const v1::Run& run, bool bar);
+
+std::string DescribeDamage(const v1::DamagedCheckpoint& damaged);
 
 }  // namespace runctl::client
 

@@ -100,8 +100,12 @@ std::string LeaderboardText(std::span<const v1::Run> runs, const Screen& screen)
         run.best().has_value() ? absl::StrCat(run.metric(), " ", ShortNumber(run.best().value()))
                                : ""});
     const Json settings = SettingsOf(run);
-    for (const std::string& key : keys)
+    for (const std::string& key : keys) {
       row.push_back(settings.contains(key) ? SettingCell(settings.at(key)) : "");
+      if (const auto first = run.sweep().first_settings().find(key);
+          first != run.sweep().first_settings().end())
+        absl::StrAppend(&row.back(), " (at first ", SettingCell(ToJson(first->second)), ")");
+    }
     row.push_back(DescribeNote(run));
   }
   std::string text = screen.Line(absl::StrCat(runs[0].experiment(), ": ", DescribeStates(runs))) +

@@ -23,7 +23,7 @@ class CommandLine {
     app_.require_subcommand(1);
     app_.footer(
         "RUN is a run's name, its id, or a unique prefix of its id. For status, wait, cancel, "
-        "resume, compare and report it may be an experiment.");
+        "resume, delete, compare and report it may be an experiment.");
     AddClusterCommands();
     AddRunCommands();
     AddStatus();
@@ -100,8 +100,12 @@ class CommandLine {
         ->check(CLI::Range(1, 1024));
     AddList(up, "--gpus", cluster.gpus, "Which of the visible GPUs to use, or none (default: all)");
     Add("down", Down, "Stop what `up` started; runs save their work first");
-    AddOutput(
-        Add("doctor", Doctor, "Check the connection, the token, versions, disks and daemons"));
+    CLI::App& doctor =
+        Add("doctor", Doctor,
+            "Check the connection, the token, versions, disks, daemons and checkpoints");
+    doctor.add_flag("--thorough", arguments_.thorough,
+                    "Read every checkpoint, not only the first 10 GB");
+    AddOutput(doctor);
     CLI::App& drain =
         Add("drain", Drain, "Move the runs off a daemon or a host, and give it no more");
     drain.add_option("NODE", arguments_.node, "A name from `runctl nodes`, or the host in one")
@@ -145,8 +149,10 @@ class CommandLine {
     CLI::App& resume = AddForRun("resume", Resume, "Go on with a paused, succeeded or failed run");
     AddOverrides(resume);
     resume.add_flag("--fresh-code", arguments_.fresh_code, "Take the code folder as it is now");
+    resume.add_flag("--take-up", arguments_.take_up,
+                    "Go on from its newest orphan, as after a restore");
     AddOutput(resume);
-    AddForRun("delete", Delete, "Remove an ended run, with its metrics and files");
+    AddForRun("delete", Delete, "Remove an ended run or experiment, with its metrics and files");
   }
 
   void AddStatus() {
@@ -204,6 +210,9 @@ class CommandLine {
     AddOutput(AddForRun("events", Events, "List what happened to a run"));
     CLI::App& logs = AddForRun("logs", Logs, "Print what a run's trainers wrote");
     logs.add_flag("-f,--follow", arguments_.follow, "Go on printing until the run ends");
+    logs.add_option("-n,--tail", arguments_.tail, "Only the last N lines")
+        ->type_name("N")
+        ->check(CLI::NonNegativeNumber);
     logs.add_option("--attempt", arguments_.attempt, "Only this attempt, from 1")
         ->check(CLI::PositiveNumber)
         ->excludes(
@@ -273,6 +282,10 @@ class CommandLine {
     gc.add_option("--experiment", arguments_.experiment, "Only this experiment's runs");
     gc.add_option("--state", arguments_.states, "Only succeeded, failed or cancelled runs")
         ->delimiter(',');
+    gc.add_flag("--only-best", arguments_.only_best,
+                "Also remove the checkpoints of keep_every, and failed runs' resume points");
+    gc.add_flag("--orphans", arguments_.orphans,
+                "Also remove the folders that the database does not know");
     gc.add_flag("--dry-run", arguments_.dry_run, "Say what would go, and remove nothing");
     AddOutput(gc);
     Add("backup", Backup, "Copy the database of a running server")

@@ -1,5 +1,6 @@
 add_library(runctl_common STATIC
   address.cc
+  checkpoint_check.cc
   checkpoint_name.cc
   code/editable.cc
   code/launch.cc
@@ -8,6 +9,7 @@ add_library(runctl_common STATIC
   code/snapshot.cc
   confusion_grid.cc
   csv.cc
+  disk_full.cc
   encoding.cc
   files.cc
   framing.cc
@@ -16,6 +18,7 @@ add_library(runctl_common STATIC
   json.cc
   json_reader.cc
   log.cc
+  log_parts.cc
   outbox.cc
   output.cc
   picture.cc
@@ -24,6 +27,7 @@ add_library(runctl_common STATIC
   proto_enum.cc
   protocol.cc
   publish.cc
+  redraws.cc
   replay.cc
   run_log.cc
   run_state.cc
@@ -41,6 +45,7 @@ add_library(runctl_common STATIC
   spec/placement.cc
   spec/recipe.cc
   spec/revisions.cc
+  spec/scope.cc
   spec/stored_defaults.cc
   spec/sweep.cc
   spec/validate.cc

@@ -1,6 +1,7 @@
 #ifndef RUNCTL_COMMON_CHECKPOINT_NAME_H_
 #define RUNCTL_COMMON_CHECKPOINT_NAME_H_
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -19,6 +20,8 @@ struct CheckpointName {
 
   // Such as "step-000000500-attempt-2".
   std::string ToString() const;
+
+  auto operator<=>(const CheckpointName&) const = default;
 };
 
 }  // namespace runctl

@@ -27,6 +27,7 @@ class Home {
   std::string endpoint() const { return path_ + "/endpoint"; }
   std::string metrics_endpoint() const { return path_ + "/metrics_endpoint"; }
   std::string server_lock() const { return path_ + "/server.lock"; }
+  std::string server_host() const { return path_ + "/server.host"; }
   // Held by the process that `runctl up` leaves running.
   std::string cluster_lock() const { return path_ + "/cluster.lock"; }
   std::string cluster_log() const { return path_ + "/cluster.log"; }

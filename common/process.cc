@@ -75,6 +75,10 @@ std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
+  if (options.expendable) {
+    [[maybe_unused]] const ssize_t written =
+        write(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC), "1000", 4);
+  }
   if (group_id >= 0)
     dup2(options.input >= 0 ? options.input : open("/dev/null", O_RDONLY | O_CLOEXEC),
          STDIN_FILENO);

@@ -61,6 +61,8 @@ class Process {
     // What the child gets when the thread that started it ends.
     int parent_death_signal = SIGKILL;
     Group group = Group::kOwn;
+    // When memory runs out, the kernel kills it, or what it starts, before this process.
+    bool expendable = false;
   };
 
   static absl::StatusOr<std::unique_ptr<Process>> Start(const Options& options);

@@ -1,9 +1,11 @@
 #include "common/run_log.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status_macros.h"
@@ -11,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "common/log_parts.h"
 #include "common/output.h"
 #include "common/text.h"
 #include "common/unicode.h"
@@ -25,21 +28,34 @@ constexpr size_t kTailLines = 12;
 
 void RunLog::Append(std::string_view output) {
   if (output.empty()) return;
-  tail_ += output;
+  const std::string lines = redraws_.Add(output);
+  tail_ += lines;
   if (tail_.size() > kTailBytes) tail_.erase(0, tail_.size() - kTailBytes);
-  if (room_ < 0) return;
-  Write(output.substr(0, room_)).IgnoreError();
-  room_ -= std::ssize(output);
-  if (room_ < 0) {
-    Write(absl::StrCat("\n[the log passed its limit of ", ShortBytes(limit_),
-                       "; the rest is left out]\n"))
-        .IgnoreError();
+
+  std::string_view rest = lines;
+  for (int64_t room = 0;
+       std::ssize(rest) > (room = (limit_ / (part_ == 0 ? 2 : 4)) - final_size_);) {
+    // Parts end with a line, where there is one.
+    const size_t last = rest.substr(0, room).rfind('\n');
+    const size_t end = last != std::string_view::npos || final_size_ > 0 ? last + 1 : room;
+    Write(rest.substr(0, end), "").IgnoreError();
+    rest.remove_prefix(end);
+    StartNextPart();
   }
+  Write(rest, redraws_.unfinished()).IgnoreError();
+}
+
+void RunLog::StartNextPart() {
+  if (++part_ > 2) RemoveTree(LogPartPath(path_, part_ - 2)).IgnoreError();
+  file_ = Fd();
+  final_size_ = size_ = 0;
 }
 
 std::string RunLog::Tail() const {
+  std::string end = tail_ + redraws_.unfinished();
+  end.erase(0, end.size() - std::min(end.size(), kTailBytes));
   std::vector<std::string> lines;
-  for (const std::string_view raw : absl::StrSplit(tail_, '\n')) {
+  for (const std::string_view raw : absl::StrSplit(end, '\n')) {
     std::string line = ScreenLine(raw);
     absl::StripTrailingAsciiWhitespace(&line);
     if (!line.empty()) lines.push_back(std::move(line));
@@ -52,12 +68,19 @@ std::string RunLog::WithTail(std::string_view what) const {
   return absl::StrCat(what, tail.empty() ? "" : ". Its last output:\n", tail);
 }
 
-absl::Status RunLog::Write(std::string_view output) {
+absl::Status RunLog::Write(std::string_view final, std::string_view unfinished) {
+  const std::string path = LogPartPath(path_, part_);
   if (!file_.valid()) {
-    ABSL_RETURN_IF_ERROR(CreateRunFolders(ParentPath(path_)));
-    ABSL_ASSIGN_OR_RETURN(file_, OpenFile(path_, O_WRONLY | O_CREAT | O_TRUNC));
+    ABSL_RETURN_IF_ERROR(CreateRunFolders(ParentPath(path)));
+    ABSL_ASSIGN_OR_RETURN(file_, OpenFile(path, O_WRONLY | O_CREAT | O_TRUNC));
   }
-  return WriteAll(file_.get(), output, path_);
+  if (lseek(file_.get(), final_size_, SEEK_SET) < 0) return FileError("write", path);
+  absl::Status written = WriteAll(file_.get(), absl::StrCat(final, unfinished), path);
+  if (written.ok()) final_size_ += std::ssize(final);
+  const int64_t size = final_size_ + (written.ok() ? std::ssize(unfinished) : 0);
+  if ((std::exchange(size_, size) > size || !written.ok()) && ftruncate(file_.get(), size) != 0)
+    return FileError("write", path);
+  return written;
 }
 
 }  // namespace runctl

@@ -7,17 +7,19 @@
 #include <utility>
 
 #include "common/files.h"
+#include "common/redraws.h"
 
 namespace runctl {
 
-// Takes a child's output to its log file, and remembers the end of it. Output that the disk
-// refuses, or that passes the limit, is left out of the file and never stops the run.
+// Takes a child's output to its log, and remembers the end of it. A line that is redrawn is stored
+// once. Past the limit, the log keeps its first half and at least its last quarter. Output that the
+// disk refuses is left out, and never stops the run.
 class RunLog {
  public:
   static constexpr int64_t kDefaultLimit = 100'000'000;
 
   explicit RunLog(std::string path, int64_t limit = kDefaultLimit)
-      : path_(std::move(path)), limit_(limit), room_(limit) {}
+      : path_(std::move(path)), limit_(limit) {}
 
   void Append(std::string_view output);
 
@@ -27,13 +29,18 @@ class RunLog {
   std::string WithTail(std::string_view what) const;
 
  private:
-  absl::Status Write(std::string_view output);
+  // Puts `final` after the lines so far, and `unfinished` after that.
+  absl::Status Write(std::string_view final, std::string_view unfinished);
+  void StartNextPart();
 
   const std::string path_;
   const int64_t limit_;
-  // Negative once the limit was passed.
-  int64_t room_;
+  Redraws redraws_;
+  int64_t part_ = 0;
   Fd file_;
+  // How many bytes of the part are final, and how many it has.
+  int64_t final_size_ = 0;
+  int64_t size_ = 0;
   std::string tail_;
 };
 

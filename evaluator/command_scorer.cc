@@ -108,6 +108,7 @@ absl::Status CommandScorer::Start(const v1::Job& job, const std::string& checkpo
   RunUnattended(plan, output_in_child, errors_in_child);
   if (spec_.evaluation().device() == v1::DEVICE_CPU) plan.environment.emplace(kVisibleGpus, "");
   plan.environment.insert(variables_.begin(), variables_.end());
+  plan.expendable = true;
   plan.shared = socket_in_child.get();
   plan.environment["RUNCTL_EVALUATOR_FD"] = absl::StrCat(plan.shared);
   plan.environment[kRunIdVariable] = job.run_id();
@@ -160,7 +161,9 @@ bool CommandScorer::CopyOutput(RunLog& log) {
   log.Append(errors);
   printed_ += output;
   if (printed_.size() > 2 * kMaxAnswerBytes) printed_.erase(0, printed_.size() - kMaxAnswerBytes);
-  return !output.empty() || !errors.empty();
+  if (output.empty() && errors.empty()) return false;
+  on_output_();
+  return true;
 }
 
 }  // namespace runctl::evaluator

@@ -1,6 +1,7 @@
 #ifndef RUNCTL_EVALUATOR_COMMAND_SCORER_H_
 #define RUNCTL_EVALUATOR_COMMAND_SCORER_H_
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -27,9 +28,9 @@ std::string SplitOf(const v1::Job& job);
 // job, its first included, and answers with a line that holds the metrics. Not thread-safe.
 class CommandScorer {
  public:
-  // The child gets `variables` too.
-  explicit CommandScorer(std::map<std::string, std::string> variables = {})
-      : variables_(std::move(variables)) {}
+  // The child gets `variables` too. `on_output` is called when it has printed something.
+  CommandScorer(std::map<std::string, std::string> variables, std::function<void()> on_output)
+      : variables_(std::move(variables)), on_output_(std::move(on_output)) {}
 
   // Like ScorerProcess::Evaluate.
   v1::JobOutcome Evaluate(Connection& connection, const v1::Job& job,
@@ -47,6 +48,7 @@ class CommandScorer {
   bool CopyOutput(RunLog& log);
 
   std::map<std::string, std::string> variables_;
+  std::function<void()> on_output_;
   std::unique_ptr<Process> child_;
   // What `child_` was started from.
   v1::RunSpec spec_;

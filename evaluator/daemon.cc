@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status_macros.h"
@@ -10,6 +11,7 @@
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "common/connection.h"
+#include "common/disk_full.h"
 #include "common/gpus.h"
 #include "common/idleness.h"
 #include "common/log.h"
@@ -31,6 +33,8 @@ namespace runctl::evaluator {
 namespace {
 
 using Stub = v1::EvaluatorService::Stub;
+
+constexpr int kDiskPauseSeconds = 5;
 
 std::string Summary(const v1::JobOutcome& outcome) {
   if (outcome.has_scores()) return "scored";
@@ -88,19 +92,21 @@ class Scorers {
       return builtin_.Evaluate(job, still_wanted);
     // A command that stays alive hears of checkpoints and splits, but gets {data} only at its
     // start.
-    if (!job.task().data().empty())
-      return CommandScorer(variables_).Evaluate(connection, job, still_wanted);
+    if (!job.task().data().empty()) return NewCommand().Evaluate(connection, job, still_wanted);
     if (const auto found = std::ranges::find(commands_, job.run_id(), &Entry::first);
         found != commands_.end()) {
       commands_.splice(commands_.begin(), commands_, found);
     } else {
       if (commands_.size() == kWarmCommands) commands_.pop_back();
-      commands_.emplace_front(job.run_id(), CommandScorer(variables_));
+      commands_.emplace_front(job.run_id(), NewCommand());
     }
     v1::JobOutcome outcome = commands_.front().second.Evaluate(connection, job, still_wanted);
     if (!commands_.front().second.warm()) commands_.pop_front();
     return outcome;
   }
+
+  // Whether a command has printed something since the last call.
+  bool TakePrinted() { return std::exchange(printed_, false); }
 
   void ListWarmRuns(v1::AcquireJobRequest& request) const {
     for (const Entry& entry : commands_) request.add_warm_runs(entry.first);
@@ -116,7 +122,12 @@ class Scorers {
   using Entry = std::pair<std::string, CommandScorer>;
   static constexpr size_t kWarmCommands = 4;
 
+  CommandScorer NewCommand() {
+    return {variables_, [this] { printed_ = true; }};
+  }
+
   Variables variables_;
+  bool printed_ = false;
   ScorerProcess builtin_;
   // By run, the most recently used first.
   std::list<Entry> commands_;
@@ -129,7 +140,11 @@ absl::Status Work(Connection& connection, const v1::Node& node, Scorers& scorers
   v1::RenewJobRequest renew;
   *renew.mutable_node() = node;
   *renew.mutable_job() = job.id();
-  const auto still_held = [&] { return renewal.StillHeld(connection, &Stub::RenewJob, renew); };
+  const auto still_held = [&] {
+    if (scorers.TakePrinted()) renew.set_printed(true);
+    return renewal.StillHeld(connection, &Stub::RenewJob, renew,
+                             [&](const v1::RenewJobResponse&) { renew.set_printed(false); });
+  };
 
   v1::ReportJobRequest report;
   *report.mutable_job() = job.id();
@@ -140,6 +155,13 @@ absl::Status Work(Connection& connection, const v1::Node& node, Scorers& scorers
   if (report.outcome().has_scores())
     report.mutable_outcome()->mutable_scores()->set_seconds(
         absl::ToDoubleSeconds(absl::Now() - start));
+  if (report.outcome().has_error() &&
+      FailedForSpace(lease.shared_dir(), report.outcome().error())) {
+    LogWarning(job.run_name(),
+               ": the disk is full, so this costs no try: ", report.outcome().error());
+    report.mutable_outcome()->set_released(true);
+    for (int i = 0; i < kDiskPauseSeconds && still_held(); ++i) WaitForShutdown(absl::Seconds(1));
+  }
   const absl::Status shared = CheckSharedDir(lease.shared_dir());
   if (!shared.ok()) report.mutable_outcome()->set_released(true);
   metrics.busy.Decrement();

@@ -27,7 +27,8 @@ absl::Status ScorerProcess::Start() {
   ABSL_ASSIGN_OR_RETURN((auto [socket, socket_in_child]), SocketPair());
   ABSL_ASSIGN_OR_RETURN(child_, Process::Start({.arguments = {ProgramPath(), kScorerFlag},
                                                 .environment = variables_,
-                                                .input = socket_in_child.get()}));
+                                                .input = socket_in_child.get(),
+                                                .expendable = true}));
   socket_ = std::move(socket);
   warming_up_ = true;
   return absl::OkStatus();

@@ -2,6 +2,8 @@
 
 #include <malloc.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <exception>
 #include <optional>
@@ -11,6 +13,7 @@
 #include "ATen/DeviceAccelerator.h"
 #include "ATen/Parallel.h"
 #include "ATen/detail/CUDAHooksInterface.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "c10/util/Exception.h"
 #include "common/random.h"
@@ -62,6 +65,12 @@ void SeedStep(int64_t seed, int64_t step) {
     generator.set_current_seed(Random(seed, Purpose::kDropout, step).Next());
     if (!chosen_gpu) break;
   }
+}
+
+bool IsOutOfMemory(std::string_view error) {
+  return std::ranges::any_of(
+      std::to_array({"out of memory", "can't allocate memory", "_ALLOC_FAILED", "bad_alloc"}),
+      [&](const char* words) { return absl::StrContains(error, words); });
 }
 
 absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> work) {

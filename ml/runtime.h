@@ -4,6 +4,7 @@
 #define RUNCTL_ML_RUNTIME_H_
 
 #include <cstdint>
+#include <string_view>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -22,6 +23,9 @@ void SeedStep(int64_t seed, int64_t step);
 
 // Runs `work`, and turns an exception into an Internal error, or Unavailable if memory ran out.
 absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> work);
+
+// By the words of libtorch's allocators, CUDA, cuBLAS and cuDNN.
+bool IsOutOfMemory(std::string_view error);
 
 }  // namespace runctl::ml
 

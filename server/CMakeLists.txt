@@ -2,6 +2,8 @@
 add_library(runctl_coordinator STATIC
   coordinator/artifacts.cc
   coordinator/attach.cc
+  coordinator/audit.cc
+  coordinator/backup.cc
   coordinator/bundles.cc
   coordinator/changes.cc
   coordinator/checkup.cc
@@ -11,6 +13,7 @@ add_library(runctl_coordinator STATIC
   coordinator/exits.cc
   coordinator/explain.cc
   coordinator/fleet.cc
+  coordinator/hidden.cc
   coordinator/janitor.cc
   coordinator/jobs.cc
   coordinator/leases.cc
@@ -21,6 +24,7 @@ add_library(runctl_coordinator STATIC
   coordinator/queries.cc
   coordinator/reports.cc
   coordinator/reserve.cc
+  coordinator/restore.cc
   coordinator/resume.cc
   coordinator/resume_check.cc
   coordinator/run_change.cc
@@ -29,6 +33,7 @@ add_library(runctl_coordinator STATIC
   coordinator/scores.cc
   coordinator/script_reports.cc
   coordinator/settle.cc
+  coordinator/sharing.cc
   coordinator/submissions.cc
   coordinator/sweeps.cc
   coordinator/tasks.cc
@@ -36,6 +41,7 @@ add_library(runctl_coordinator STATIC
   coordinator/training.cc
   coordinator/transfers.cc
   coordinator/user_actions.cc
+  coordinator/verification.cc
   coordinator/watches.cc
   policy/explanation.cc
   policy/lifecycle.cc
@@ -90,6 +96,7 @@ target_link_libraries(runctl_exporters
 add_executable(runctl-server
   background.cc
   config.cc
+  host_claim.cc
   main.cc
   rpc/access.cc
   rpc/evaluator_service.cc

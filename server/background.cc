@@ -1,6 +1,10 @@
 #include "server/background.h"
 
 #include <algorithm>
+#include <chrono>
+#include <future>
+#include <map>
+#include <set>
 
 #include "absl/status/statusor.h"
 #include "absl/synchronization/notification.h"
@@ -9,6 +13,7 @@
 #include "common/log.h"
 #include "server/coordinator/changes.h"
 #include "server/coordinator/janitor.h"
+#include "server/coordinator/verification.h"
 #include "server/exporters/tensorboard/exporter.h"
 #include "server/exporters/webhooks/courier.h"
 
@@ -16,6 +21,8 @@ namespace runctl::server {
 namespace {
 
 constexpr absl::Duration kCleanupRetryInterval = absl::Seconds(5);
+constexpr absl::Duration kVerifierTick = absl::Milliseconds(20);
+constexpr size_t kVerifiedAtOnce = 4;
 constexpr absl::Duration kExportInterval = absl::Seconds(1);
 // The exporter rests for this many times as long as it worked, so that it never holds up ingest.
 constexpr int kExportRest = 9;
@@ -27,6 +34,34 @@ void RunJanitor(const std::stop_token& stop, Coordinator& coordinator) {
   for (absl::Status last; !stop.stop_requested(); cleanups.Wait(kCleanupRetryInterval)) {
     LogChange(CleanFolders(coordinator), last);
     coordinator.reserve().Refill();
+  }
+}
+
+// Several at once, so that a run with a large checkpoint does not hold up the end of the others.
+void RunVerifier(const std::stop_token& stop, Coordinator& coordinator) {
+  Changes::Subscription due(coordinator.changes(), Changes::kVerifications);
+  const std::stop_callback wake(stop, [&] { due.Wake(); });
+  std::map<int64_t, std::future<absl::Status>> busy;
+  for (absl::Status last; !stop.stop_requested();
+       due.Wait(busy.empty() ? kCleanupRetryInterval : kVerifierTick)) {
+    std::set<int64_t> failed;
+    for (auto entry = busy.begin(); entry != busy.end();) {
+      if (entry->second.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+        ++entry;
+        continue;
+      }
+      LogChange(entry->second.get(), last);
+      if (!last.ok()) failed.insert(entry->first);
+      entry = busy.erase(entry);
+    }
+    for (const store::RunRow& run :
+         RunsToVerify(coordinator).value_or(std::vector<store::RunRow>())) {
+      if (busy.size() == kVerifiedAtOnce || busy.contains(run.key) || failed.contains(run.key))
+        continue;
+      busy[run.key] = std::async(std::launch::async, [&, run] {
+        return VerifyBest(coordinator, run, [&] { return !stop.stop_requested(); });
+      });
+    }
   }
 }
 
@@ -54,6 +89,7 @@ std::vector<std::jthread> StartBackground(Coordinator& coordinator, const v1::Se
                                           bool tensorboard, Activity& activity) {
   std::vector<std::jthread> threads;
   threads.emplace_back(RunJanitor, std::ref(coordinator));
+  threads.emplace_back(RunVerifier, std::ref(coordinator));
   if (tensorboard) threads.emplace_back(RunTensorBoard, std::ref(coordinator));
   for (const v1::Webhook& webhook : config.webhooks()) {
     threads.emplace_back([&](const std::stop_token& stop) {

@@ -11,6 +11,7 @@
 #include "common/text.h"
 #include "common/unicode.h"
 #include "server/exporters/webhooks/courier.h"
+#include "server/exporters/webhooks/format.h"
 #include "server/exporters/webhooks/post.h"
 
 namespace runctl::server {
@@ -24,7 +25,7 @@ absl::Status CompleteWebhook(v1::Webhook& webhook) {
          {v1::Webhook::EVENT_SUCCEEDED, v1::Webhook::EVENT_FAILED, v1::Webhook::EVENT_CANCELLED})
       webhook.add_events(event);
   }
-  if (!webhook.has_format()) webhook.set_format(v1::Webhook::FORMAT_JSON);
+  if (!webhook.has_format()) webhook.set_format(DefaultFormat(webhook.url()));
   if (WebhookHost(webhook.url()).empty())
     return absl::InvalidArgumentError(
         "url must be an address that starts with http:// or https://");

@@ -19,6 +19,7 @@
 #include "server/exporters/prometheus/activity.h"
 #include "server/exporters/prometheus/state.h"
 #include "server/exporters/webhooks/courier.h"
+#include "server/host_claim.h"
 #include "server/rpc/access.h"
 #include "server/rpc/listener.h"
 
@@ -54,6 +55,7 @@ absl::Status Serve(const ServerOptions& options) {
   HandleShutdownSignals();
 
   ABSL_ASSIGN_OR_RETURN(const Fd lock, ClaimHome(home));
+  ABSL_ASSIGN_OR_RETURN(const auto claim, HostClaim::Take(home));
   const auto withdraw_endpoints = [&] {
     RemoveTree(home.endpoint()).IgnoreError();
     RemoveTree(home.metrics_endpoint()).IgnoreError();

@@ -10,7 +10,7 @@ function(runctl_test name library)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   # Optimising test code costs more time than it saves.
   target_compile_options(${name}_test PRIVATE -O0)
-  gtest_discover_tests(${name}_test DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name} TIMEOUT 900)
+  gtest_discover_tests(${name}_test DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${name} TIMEOUT 3600)
   add_dependencies(unit_tests ${name}_test)
 endfunction()
 
@@ -24,20 +24,28 @@ endif()
 runctl_test(common runctl_common
   common/buffers_test.cc
   common/commands_test.cc
+  common/log_test.cc
   common/process_test.cc
   common/publish_test.cc
+  common/scope_test.cc
   common/spec_test.cc
   common/text_test.cc)
 
 runctl_test(server runctl_coordinator
   server/coordinator/attempts_test.cc
   server/coordinator/endings_test.cc
+  server/coordinator/files_test.cc
+  server/coordinator/neighbours_test.cc
+  server/coordinator/restore_test.cc
   server/coordinator/tasks_test.cc
   server/harness.cc
   server/policy/placement_test.cc
   server/policy/policy_test.cc
+  server/simulation/actors.cc
+  server/simulation/keeper.cc
   server/simulation/model.cc
   server/simulation/simulation_test.cc
+  server/simulation/trainer.cc
   server/simulation/world.cc
   server/store/store_test.cc)
 

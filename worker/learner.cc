@@ -374,8 +374,9 @@ absl::StatusOr<std::unique_ptr<Learner>> Learner::Create(const v1::Assignment& a
                                             group == nullptr ? 0 : IntegerVariable("LOCAL_RANK")));
     return learner->Load(assignment, files);
   });
-  // What a model throws before its first step, it throws every time.
-  if (absl::IsInternal(loaded)) return absl::InvalidArgumentError(loaded.message());
+  // What a model throws before its first step, it throws every time. Memory may be free later.
+  if (absl::IsInternal(loaded) && !ml::IsOutOfMemory(loaded.message()))
+    return absl::InvalidArgumentError(loaded.message());
   ABSL_RETURN_IF_ERROR(loaded);
   return learner;
 }

@@ -18,6 +18,7 @@
 #include "common/code/missing.h"
 #include "common/code/prepare.h"
 #include "common/connection.h"
+#include "common/disk_full.h"
 #include "common/gpus.h"
 #include "common/node.h"
 #include "common/output.h"
@@ -89,6 +90,7 @@ class Supervisor {
             lease_.replicas() > 1 ? absl::StrCat("rank ", lease_.rank()) : "the trainer", " on ",
             renew_.node().name(), " ", exit.ToString())) +
         (clean ? "" : ExplainMissingFile(tail, source_, workspace_)));
+    report.set_disk_full(!clean && lease_.command() && FailedForSpace(lease_.shared_dir(), tail));
     if (exit.signal == 0) report.set_exit_code(exit.code);
     report.set_last_line(tail.substr(tail.rfind('\n') + 1));
     return report;
@@ -107,6 +109,7 @@ class Supervisor {
       ABSL_RETURN_IF_ERROR(MeetGroup(plan, still_wanted));
     }
     ABSL_ASSIGN_OR_RETURN((auto [output, output_in_child]), Output::Open());
+    plan.expendable = true;
     plan.output = plan.error = output_in_child.get();
     if (lease_.command()) RunUnattended(plan, output_in_child, output_in_child);
     ABSL_ASSIGN_OR_RETURN(trainer_, Process::Start(plan));

@@ -38,6 +38,9 @@ struct Arguments {
   bool local = false;
   int attempt = 0;
   bool evaluator = false;
+  std::optional<int64_t> tail;
+  bool take_up = false;
+  bool thorough = false;
   bool confusion = false;
   std::string split = "valid";
   std::optional<int64_t> step;
@@ -59,6 +62,8 @@ struct Arguments {
   bool undo = false;
 
   absl::Duration older_than;
+  bool only_best = false;
+  bool orphans = false;
   std::optional<std::string> experiment;
   std::vector<std::string> states;
   std::optional<std::string> tag;

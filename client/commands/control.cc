@@ -17,6 +17,7 @@
 #include "common/run_state.h"
 #include "common/spec/kind.h"
 #include "common/spec/load.h"
+#include "common/spec/validate_commands.h"
 #include "common/unique_id.h"
 
 namespace runctl::client {
@@ -46,7 +47,7 @@ absl::Status Tell(const Arguments& arguments, const v1::Run& run,
 }
 
 // Applies `act` to the run, or to those runs of the experiment that `wants` picks.
-absl::Status ForEachRun(const Arguments& arguments, bool (*wants)(const v1::Run&),
+absl::Status ForEachRun(const Arguments& arguments, absl::FunctionRef<bool(const v1::Run&)> wants,
                         absl::FunctionRef<absl::StatusOr<v1::Run>(Api&, const std::string&)> act) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
   ABSL_ASSIGN_OR_RETURN(std::optional<std::vector<v1::Run>> runs, AsExperiment(api, arguments.run));
@@ -58,13 +59,28 @@ absl::Status ForEachRun(const Arguments& arguments, bool (*wants)(const v1::Run&
   std::ranges::stable_partition(
       *runs, [](const v1::Run& run) { return run.state() == v1::RUN_STATE_QUEUED; });
   v1::ListRunsResponse changed;
+  int refused = 0;
   for (const v1::Run& run : *runs) {
     if (!wants(run)) continue;
-    ABSL_ASSIGN_OR_RETURN(*changed.add_runs(), act(api, run.id()));
-    if (!arguments.json()) Tell(arguments, *changed.runs().rbegin()).IgnoreError();
+    const absl::StatusOr<v1::Run> acted = act(api, run.id());
+    // One run's state says nothing of the next one's.
+    if (absl::IsFailedPrecondition(acted.status())) {
+      PrintNote(acted.status().message());
+      ++refused;
+      continue;
+    }
+    ABSL_ASSIGN_OR_RETURN(*changed.add_runs(), acted);
+    if (!arguments.json()) Tell(arguments, *acted).IgnoreError();
   }
   if (arguments.json()) PrintJsonList(changed, "runs");
-  if (changed.runs().empty()) PrintNote(absl::StrCat("nothing to do: ", DescribeStates(*runs)));
+  if (refused > 0)
+    return absl::FailedPreconditionError(
+        absl::StrCat(refused, " of the runs of ", arguments.run, " did not change"));
+  if (!changed.runs().empty()) return absl::OkStatus();
+  if (!arguments.overrides.empty())
+    return absl::FailedPreconditionError(
+        absl::StrCat("no run can take the change: ", DescribeStates(*runs)));
+  PrintNote(absl::StrCat("nothing to do: ", DescribeStates(*runs)));
   return absl::OkStatus();
 }
 
@@ -73,7 +89,9 @@ absl::StatusOr<v1::Run> ResumeOne(const Arguments& arguments, Api& api, const st
   v1::ResumeRunRequest request;
   request.set_run(current.run().id());
   request.set_request_id(UniqueId());
+  request.set_take_up(arguments.take_up);
   ABSL_ASSIGN_OR_RETURN(*request.mutable_spec(), OverrideSpec(current.spec(), arguments.overrides));
+  ABSL_RETURN_IF_ERROR(CheckNoStopFile(request.spec()));
   if (arguments.fresh_code) {
     if (!HasCommands(request.spec()))
       return absl::InvalidArgumentError(
@@ -125,7 +143,11 @@ absl::Status Pause(const Arguments& arguments) {
 absl::Status Resume(const Arguments& arguments) {
   return ForEachRun(
       arguments,
-      [](const v1::Run& run) {
+      [&](const v1::Run& run) {
+        // A change is for all runs but those that a user or the sweep has given up.
+        if (!arguments.overrides.empty())
+          return run.state() != v1::RUN_STATE_CANCELLED &&
+                 run.stop_reason() != v1::STOP_REASON_PRUNED;
         return run.state() == v1::RUN_STATE_PAUSED ||
                (run.state() == v1::RUN_STATE_FAILED &&
                 run.stop_reason() != v1::STOP_REASON_DIVERGED);
@@ -148,9 +170,19 @@ absl::Status Drain(const Arguments& arguments) {
 
 absl::Status Delete(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
-  ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse current, api.GetRun(arguments.run));
-  ABSL_RETURN_IF_ERROR(CallOnRun<v1::DeleteRunRequest>(api, arguments).status());
-  PrintLine(absl::StrCat("deleted ", current.run().name(), " (", current.run().id(), ")"));
+  ABSL_ASSIGN_OR_RETURN(std::optional<std::vector<v1::Run>> runs, AsExperiment(api, arguments.run));
+  if (!runs) {
+    ABSL_ASSIGN_OR_RETURN(const v1::GetRunResponse current, api.GetRun(arguments.run));
+    runs = {current.run()};
+  } else if (!std::ranges::all_of(*runs, &v1::Run::has_ended_at)) {
+    return absl::FailedPreconditionError(absl::StrCat("the experiment ", arguments.run, " has ",
+                                                      DescribeStates(*runs),
+                                                      "; cancel it before deleting it"));
+  }
+  for (const v1::Run& run : *runs) {
+    ABSL_RETURN_IF_ERROR(CallOnRun<v1::DeleteRunRequest>(api, {.run = run.id()}).status());
+    PrintLine(absl::StrCat("deleted ", run.name(), " (", run.id(), ")"));
+  }
   return absl::OkStatus();
 }
 

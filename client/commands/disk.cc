@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/api.h"
 #include "client/commands/commands.h"
+#include "client/describe.h"
 #include "client/output.h"
 #include "common/files.h"
 #include "common/proto_enum.h"
@@ -43,19 +44,27 @@ absl::Status CollectGarbage(const Arguments& arguments) {
   *request.mutable_older_than() = ToProto(arguments.older_than);
   if (arguments.experiment) request.set_experiment(*arguments.experiment);
   ABSL_RETURN_IF_ERROR(ParseWords<v1::RunState>(arguments.states, *request.mutable_states()));
+  request.set_only_best(arguments.only_best);
+  request.set_orphans(arguments.orphans);
   request.set_dry_run(arguments.dry_run);
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
   ABSL_ASSIGN_OR_RETURN(const v1::CollectGarbageResponse freed, api.Call(request));
   if (arguments.json()) {
     PrintJson(freed);
-    return absl::OkStatus();
+  } else {
+    PrintLine(absl::StrCat(
+        arguments.dry_run ? "would free " : "freed ", ShortBytes(freed.checkpoint_bytes()), " in ",
+        Count(freed.checkpoints(), "checkpoint"), ", ", ShortBytes(freed.code_bytes()),
+        " of code, ", ShortBytes(freed.cache_bytes()), " of cached data, ",
+        arguments.orphans ? ShortBytes(freed.orphan_bytes()) + " of orphans, " : "",
+        ShortBytes(freed.leftover_bytes()), " of left-over files and ",
+        ShortBytes(freed.database_bytes()), " of database pages"));
   }
-  PrintLine(absl::StrCat(
-      arguments.dry_run ? "would free " : "freed ", ShortBytes(freed.checkpoint_bytes()), " in ",
-      Count(freed.checkpoints(), "checkpoint"), ", ", ShortBytes(freed.cache_bytes()),
-      " of cached data, ", ShortBytes(freed.orphan_bytes()), " of orphans and ",
-      ShortBytes(freed.database_bytes()), " of database pages"));
-  return absl::OkStatus();
+  for (const v1::DamagedCheckpoint& damaged : freed.damaged()) PrintNote(DescribeDamage(damaged));
+  if (freed.damaged().empty()) return absl::OkStatus();
+  return absl::DataLossError(absl::StrCat("kept all checkpoints of ",
+                                          Count(freed.damaged_size(), "run"),
+                                          ", because the one to keep does not verify"));
 }
 
 absl::Status Backup(const Arguments& arguments) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <iostream>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "absl/time/time.h"
 #include "client/api.h"
 #include "client/commands/commands.h"
+#include "client/describe.h"
 #include "client/output.h"
 #include "common/flags.h"
 #include "common/json.h"
@@ -23,6 +25,7 @@ namespace runctl::client {
 namespace {
 
 constexpr int64_t kLowDiskBytes = 1'000'000'000;
+constexpr int64_t kUsualReadBytes = 10'000'000'000;
 // Daemons check in every second.
 constexpr absl::Duration kAnswerTime = absl::Seconds(10);
 
@@ -69,7 +72,28 @@ void CheckDaemons(const v1::DiagnoseResponse& response, Findings& findings) {
   }
 }
 
-absl::Status Examine(Api& api, Findings& findings) {
+absl::Status CheckCheckpoints(Api& api, bool thorough, Findings& findings) {
+  v1::DiagnoseRequest request;
+  request.set_read_bytes(thorough ? std::numeric_limits<int64_t>::max() : kUsualReadBytes);
+  ABSL_ASSIGN_OR_RETURN(const v1::DiagnoseResponse response, api.Call(request));
+  const v1::Audit& audit = response.audit();
+  const int64_t unread = audit.checkpoints() - audit.read();
+  findings.Add(
+      "checkpoints", true,
+      absl::StrCat(
+          audit.checkpoints() - audit.damaged_size(), " of ", audit.checkpoints(), " are intact",
+          unread == 0 ? ""
+                      : absl::StrCat("; ", unread,
+                                     " were checked by size alone, and --thorough reads them")));
+  for (const v1::DamagedCheckpoint& damaged : audit.damaged())
+    findings.Add("checkpoint", false, DescribeDamage(damaged));
+  for (const std::string& path : audit.orphans())
+    findings.Add("orphan", true,
+                 path + " is not in the database, and stays until `runctl gc --orphans`");
+  return absl::OkStatus();
+}
+
+absl::Status Examine(Api& api, bool thorough, Findings& findings) {
   v1::DiagnoseRequest request;
   request.set_probe(true);
   const absl::StatusOr<v1::DiagnoseResponse> first = api.Call(request);
@@ -105,7 +129,7 @@ absl::Status Examine(Api& api, Findings& findings) {
     ABSL_ASSIGN_OR_RETURN(latest, api.Call(v1::DiagnoseRequest()));
   }
   CheckDaemons(latest, findings);
-  return absl::OkStatus();
+  return CheckCheckpoints(api, thorough, findings);
 }
 
 }  // namespace
@@ -113,7 +137,7 @@ absl::Status Examine(Api& api, Findings& findings) {
 absl::Status Doctor(const Arguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Api api, Api::Connect(arguments.connection));
   Findings findings;
-  if (const absl::Status status = Examine(api, findings); !status.ok())
+  if (const absl::Status status = Examine(api, arguments.thorough, findings); !status.ok())
     findings.Add("connection", false, status.message());
   return findings.Print(arguments.json());
 }

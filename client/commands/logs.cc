@@ -2,6 +2,7 @@
 
 #include <iostream>
 #include <map>
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -21,65 +22,88 @@ namespace {
 constexpr absl::Duration kPollEvery = absl::Milliseconds(200);
 constexpr size_t kLongestLine = size_t{1} << 20;
 
-// Prints logs line by line, since a piece may end inside a line, or a character.
+// Prints logs line by line. A log's unfinished line may yet be redrawn, and so is read again each
+// time until it has ended.
 class LogPrinter {
  public:
-  void Add(const v1::ReadLogsResponse& piece) {
-    if (piece.name() != name_) {
-      Finish();
-      name_ = piece.name();
-      PrintLine(absl::StrCat("--- ", piece.title(), " ---"));
-    }
-    std::string_view data = piece.data();
-    for (size_t end = 0; (end = data.find('\n')) != std::string_view::npos;
-         data.remove_prefix(end + 1)) {
-      Print(absl::StrCat(std::exchange(unfinished_, ""), data.substr(0, end)));
-    }
-    unfinished_ += data;
-    if (unfinished_.size() > kLongestLine) Finish();
+  explicit LogPrinter(bool follows) : follows_(follows) {}
+
+  // Prints what is new since the last call with this request.
+  absl::Status CatchUp(Api& api, v1::ReadLogsRequest& request) {
+    ABSL_RETURN_IF_ERROR(
+        api.Stream(v1::ReadLogsRequest(request), [&](const v1::ReadLogsResponse& piece) {
+          if (!follows_ && piece.name() != newest_) Finish();
+          newest_ = piece.name();
+          Log& log = logs_[piece.name()];
+          log.title = piece.title();
+          log.source = piece.name().substr(0, piece.name().find(".log"));
+          int64_t& offset = (*request.mutable_offsets())[piece.name()];
+          if (piece.offset() != offset + std::ssize(log.unfinished)) log.unfinished.clear();
+          Add(piece.data(), log);
+          offset = piece.offset() + std::ssize(piece.data()) - std::ssize(log.unfinished);
+          return absl::OkStatus();
+        }));
+    request.clear_tail();
+    return absl::OkStatus();
   }
 
   // On a terminal, shows a line that has not ended yet, such as a progress bar.
   void Preview() {
-    if (!unfinished_.empty() && isatty(STDOUT_FILENO) != 0) {
+    const std::string& line = logs_[newest_].unfinished;
+    if (!line.empty() && isatty(STDOUT_FILENO) != 0) {
       std::cout << kErase
-                << Utf8Prefix(Printable(ScreenLine(unfinished_)), TerminalWidth(STDOUT_FILENO) - 1);
+                << Utf8Prefix(Printable(ScreenLine(line)), TerminalWidth(STDOUT_FILENO) - 1);
       previewed_ = true;
     }
     std::cout.flush();
   }
 
   void Finish() {
-    if (!unfinished_.empty()) Print(std::exchange(unfinished_, ""));
+    for (Log& log : std::views::values(logs_)) {
+      if (!log.unfinished.empty()) Print(log, std::exchange(log.unfinished, ""));
+    }
+    logs_.clear();
   }
 
  private:
+  struct Log {
+    std::string title;
+    // The same for the parts of one log.
+    std::string source;
+    std::string unfinished;
+  };
+
   static constexpr char kErase[] = "\r\x1b[K";
 
-  void Print(const std::string& line) {
+  void Add(std::string_view data, Log& log) {
+    for (size_t end = 0; (end = data.find('\n')) != std::string_view::npos;
+         data.remove_prefix(end + 1))
+      Print(log, absl::StrCat(std::exchange(log.unfinished, ""), data.substr(0, end)));
+    log.unfinished += data;
+    if (log.unfinished.size() > kLongestLine) Print(log, std::exchange(log.unfinished, ""));
+  }
+
+  void Print(const Log& log, const std::string& line) {
     if (std::exchange(previewed_, false)) std::cout << kErase;
+    if (std::exchange(source_, log.source) != log.source)
+      PrintLine(absl::StrCat("--- ", log.title, " ---"));
     PrintLine(ScreenLine(line));
   }
 
-  std::string name_;
-  std::string unfinished_;
+  const bool follows_;
+  // By name.
+  std::map<std::string, Log> logs_;
+  std::string newest_;
+  // Of the last line that was printed.
+  std::string source_;
   bool previewed_ = false;
 };
-
-// Prints what is new since the last call with this request.
-absl::Status CatchUp(Api& api, v1::ReadLogsRequest& request, LogPrinter& printer) {
-  return api.Stream(v1::ReadLogsRequest(request), [&](const v1::ReadLogsResponse& piece) {
-    (*request.mutable_offsets())[piece.name()] += std::ssize(piece.data());
-    printer.Add(piece);
-    return absl::OkStatus();
-  });
-}
 
 absl::Status Follow(Api& api, v1::ReadLogsRequest& request, LogPrinter& printer) {
   for (bool answered = true; std::cout.good(); absl::SleepFor(kPollEvery)) {
     // Asked first, so that the last read comes after the end.
     const absl::StatusOr<v1::GetRunResponse> current = api.GetRun(request.run());
-    const absl::Status status = current.ok() ? CatchUp(api, request, printer) : current.status();
+    const absl::Status status = current.ok() ? printer.CatchUp(api, request) : current.status();
     if (!status.ok() && !absl::IsUnavailable(status)) return status;
     if (!status.ok() && answered)
       PrintNote(absl::StrCat("waiting for the server: ", status.message()));
@@ -111,9 +135,10 @@ absl::Status Logs(const Arguments& arguments) {
   request.set_run(current.run().id());
   request.set_attempt(arguments.attempt);
   request.set_evaluator(arguments.evaluator);
-  LogPrinter printer;
+  if (arguments.tail) request.set_tail(*arguments.tail);
+  LogPrinter printer(arguments.follow);
   absl::Status status =
-      arguments.follow ? Follow(api, request, printer) : CatchUp(api, request, printer);
+      arguments.follow ? Follow(api, request, printer) : printer.CatchUp(api, request);
   printer.Finish();
   return status;
 }

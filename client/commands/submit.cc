@@ -30,6 +30,7 @@
 #include "common/spec/load.h"
 #include "common/spec/stored_defaults.h"
 #include "common/spec/validate.h"
+#include "common/spec/validate_commands.h"
 #include "common/spec/yaml_writer.h"
 #include "common/text.h"
 #include "common/unicode.h"
@@ -137,6 +138,7 @@ absl::Status SubmitSweep(const Arguments& arguments, v1::SubmitSweepRequest requ
 }
 
 absl::Status Send(const Arguments& arguments, Api& api, v1::SubmitRunRequest& request) {
+  ABSL_RETURN_IF_ERROR(CheckNoStopFile(request.spec()));
   Sign(arguments, *request.mutable_submission());
   request.set_request_id(UniqueId());
   if (arguments.local) *request.mutable_local() = ThisNode();

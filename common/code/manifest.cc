@@ -7,6 +7,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "common/checkpoint_check.h"
 #include "common/files.h"
 #include "common/json.h"
 #include "common/publish.h"
@@ -14,19 +15,6 @@
 
 namespace runctl {
 namespace {
-
-absl::Status Verify(const std::string& path, uint32_t expected,
-                    absl::FunctionRef<bool()> still_wanted) {
-  uint32_t crc = 0;
-  absl::Status read = ReadInPieces(path, [&](std::string_view piece) {
-    crc = Crc32(piece, crc);
-    return still_wanted() ? absl::OkStatus()
-                          : absl::CancelledError("the checkpoint is no longer needed");
-  });
-  if (absl::IsNotFound(read)) return absl::DataLossError(read.message());
-  if (!read.ok() || crc == expected) return read;
-  return absl::DataLossError(absl::StrCat(path, " does not match its checksum"));
-}
 
 absl::Status HoldLinkedBytes(const std::filesystem::path& folder,
                              const std::filesystem::path& below) {
@@ -96,9 +84,9 @@ absl::StatusOr<uint32_t> PublishScriptCheckpoint(const std::string& path,
 
 absl::StatusOr<std::string> VerifyScriptCheckpoint(const v1::CheckpointRef& ref,
                                                    absl::FunctionRef<bool()> still_wanted) {
-  const std::string path = absl::StrCat(ref.path(), "/", kScriptManifestFile);
-  ABSL_RETURN_IF_ERROR(Verify(path, ref.checksum(), still_wanted));
-  ABSL_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  ABSL_RETURN_IF_ERROR(CheckCheckpoint(ref, RunKind::kCommand, /*read_files=*/true, still_wanted));
+  ABSL_ASSIGN_OR_RETURN(const std::string text,
+                        ReadFile(absl::StrCat(ref.path(), "/", kScriptManifestFile)));
   v1::ScriptManifest manifest;
   ABSL_RETURN_IF_ERROR(google::protobuf::json::JsonStringToMessage(
       text, &manifest, {.ignore_unknown_fields = true}));
@@ -106,10 +94,6 @@ absl::StatusOr<std::string> VerifyScriptCheckpoint(const v1::CheckpointRef& ref,
     return absl::FailedPreconditionError(absl::StrCat(
         ref.path(), " has format version ", manifest.format_version(),
         ", but this release reads up to ", kScriptManifestVersion, "; upgrade runctl"));
-  }
-  for (const v1::ScriptManifest::File& file : manifest.files()) {
-    ABSL_RETURN_IF_ERROR(
-        Verify(absl::StrCat(ref.path(), "/", file.path()), file.crc32(), still_wanted));
   }
   return manifest.has_entry() ? absl::StrCat(ref.path(), "/", manifest.entry()) : ref.path();
 }

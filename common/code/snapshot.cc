@@ -38,20 +38,43 @@ bool StaysInside(std::string_view path) {
   });
 }
 
+absl::StatusOr<std::string> Inflate(const v1::Snapshot::File& file) {
+  std::string contents(file.bytes(), '\0');
+  uLongf size = contents.size();
+  if (uncompress(reinterpret_cast<Bytef*>(contents.data()), &size,
+                 reinterpret_cast<const Bytef*>(file.deflated().data()),
+                 file.deflated().size()) == Z_OK &&
+      size == contents.size())
+    return contents;
+  return absl::InvalidArgumentError(
+      absl::StrCat("the snapshot of ", Quote(file.path()), " is damaged"));
+}
+
+// A link on the way could lead to the user's own copy.
+bool IsUnchanged(const v1::Snapshot::File& file, const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::path path = fs::canonical(folder, error) / file.path();
+  if (!file.link().empty() || fs::canonical(path, error) != path ||
+      !fs::is_regular_file(path, error))
+    return false;
+  const absl::StatusOr<std::string> contents = ReadFile(path, file.bytes());
+  return contents.ok() && contents == Inflate(file);
+}
+
+// Several ranks and evaluators may be at a workspace at once.
+absl::StatusOr<Fd> LockWorkspace(const std::string& folder) {
+  ABSL_ASSIGN_OR_RETURN(Fd lock, OpenFile(folder + ".lock", O_RDWR | O_CREAT));
+  TEMP_FAILURE_RETRY(flock(lock.get(), LOCK_EX));
+  return lock;
+}
+
 absl::Status Unpack(const v1::Snapshot::File& file, const std::string& path) {
   if (!file.link().empty()) {
     return symlink(file.link().c_str(), path.c_str()) == 0 ? absl::OkStatus()
                                                            : FileError("create", path);
   }
-  std::string contents(file.bytes(), '\0');
-  uLongf size = contents.size();
-  if (uncompress(reinterpret_cast<Bytef*>(contents.data()), &size,
-                 reinterpret_cast<const Bytef*>(file.deflated().data()),
-                 file.deflated().size()) != Z_OK ||
-      size != contents.size()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the snapshot of ", Quote(file.path()), " is damaged"));
-  }
+  ABSL_ASSIGN_OR_RETURN(const std::string contents, Inflate(file));
   const mode_t usual = file.executable() ? 0777 : 0666;
   const mode_t mode = file.has_mode() ? (file.mode() & 0777) | S_IRUSR : usual;
   ABSL_ASSIGN_OR_RETURN(const Fd out, OpenFile(path, O_WRONLY | O_CREAT | O_EXCL, mode));
@@ -61,8 +84,8 @@ absl::Status Unpack(const v1::Snapshot::File& file, const std::string& path) {
   return fsync(out.get()) == 0 ? absl::OkStatus() : FileError("sync", path);
 }
 
-// Beside a workspace, a JSON object says what was unpacked into it: the code's "version", and
-// under "files" a checksum for each path.
+// Beside a workspace, a JSON object says what was unpacked into it: the code's "version", -1 once
+// gc has trimmed it, and under "files" a checksum for each path.
 Record ReadRecord(const std::string& folder) {
   const Record record =
       Record::parse(ReadFile(folder + kRecordSuffix).value_or(""), nullptr, false);
@@ -156,10 +179,8 @@ absl::Status UnpackSnapshot(const v1::Snapshot& snapshot, int version, const std
   for (const std::string& path : folders) {
     ABSL_RETURN_IF_ERROR(SyncPath(path));
   }
-  // Several ranks and evaluators may be here at once. Where the file system has no locks they all
-  // put the same files in place.
-  ABSL_ASSIGN_OR_RETURN(const Fd lock, OpenFile(folder + ".lock", O_RDWR | O_CREAT));
-  TEMP_FAILURE_RETRY(flock(lock.get(), LOCK_EX));
+  // Where the file system has no locks, all who are here put the same files in place.
+  ABSL_ASSIGN_OR_RETURN(const Fd lock, LockWorkspace(folder));
   if (HoldsSnapshot(folder, version)) return absl::OkStatus();
   if (std::rename(staging.c_str(), folder.c_str()) != 0) {
     if (errno != ENOTEMPTY && errno != EEXIST) return FileError("create", folder);
@@ -167,6 +188,33 @@ absl::Status UnpackSnapshot(const v1::Snapshot& snapshot, int version, const std
   }
   return WriteFileAtomically(folder + kRecordSuffix,
                              Record{{"version", version}, {"files", files}}.dump());
+}
+
+absl::StatusOr<int64_t> TrimWorkspace(const v1::Snapshot& snapshot, const std::string& folder,
+                                      bool dry_run, absl::FunctionRef<bool()> is_unused) {
+  ABSL_ASSIGN_OR_RETURN(const Fd lock, LockWorkspace(folder));
+  const Record record = ReadRecord(folder);
+  Record files = record.value("files", Record::object());
+  std::vector<std::string> unchanged;
+  int64_t bytes = 0;
+  for (const v1::Snapshot::File& file : snapshot.files()) {
+    if (IsUnchanged(file, folder)) {
+      unchanged.push_back(absl::StrCat(folder, "/", file.path()));
+      bytes += file.bytes();
+      files.erase(file.path());
+    } else if (record.empty()) {
+      files[file.path()] = Crc32(file.SerializeAsString());
+    }
+  }
+  if (unchanged.empty() || !is_unused()) return 0;
+  if (dry_run) return bytes;
+  ABSL_RETURN_IF_ERROR(WriteFileAtomically(folder + kRecordSuffix,
+                                           Record{{"version", -1}, {"files", files}}.dump()));
+  if (!is_unused()) return 0;
+  for (const std::string& path : unchanged) {
+    if (unlink(path.c_str()) != 0) return FileError("remove", path);
+  }
+  return bytes;
 }
 
 }  // namespace runctl

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/functional/function_ref.h"
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "runctl/v1/code.pb.h"
 
 namespace runctl {
@@ -28,6 +28,11 @@ bool HoldsSnapshot(const std::string& folder, int version);
 // once `still_wanted`, which is called for each file, returns false.
 absl::Status UnpackSnapshot(const v1::Snapshot& snapshot, int version, const std::string& folder,
                             absl::FunctionRef<bool()> still_wanted);
+
+// Removes the files that are as UnpackSnapshot left them, and returns their size. The next call of
+// that puts them back. Nothing goes unless `is_unused` holds once HoldsSnapshot has turned false.
+absl::StatusOr<int64_t> TrimWorkspace(const v1::Snapshot& snapshot, const std::string& folder,
+                                      bool dry_run, absl::FunctionRef<bool()> is_unused);
 
 }  // namespace runctl
 

@@ -16,7 +16,8 @@
 namespace runctl {
 namespace {
 
-void FillTrain(v1::TrainSpec& train, bool stops_early) {
+void FillTrain(v1::RunSpec& spec) {
+  v1::TrainSpec& train = *spec.mutable_train();
   if (!train.has_batch_size()) train.set_batch_size(64);
   if (!train.has_threads()) train.set_threads(1);
   if (!train.has_accumulate()) train.set_accumulate(1);
@@ -24,7 +25,9 @@ void FillTrain(v1::TrainSpec& train, bool stops_early) {
   if (!train.has_label_smoothing()) train.set_label_smoothing(0);
   if (!train.unlimited() && !train.has_max_steps() && !train.has_max_epochs() &&
       !train.has_max_time()) {
-    train.set_max_epochs(stops_early ? 1000 : 10);
+    // 1,000 epochs only stand for "until it stops", and no schedule should stretch over them.
+    if (!spec.has_early_stopping()) train.set_max_epochs(10);
+    if (spec.has_early_stopping() && !LacksHorizon(spec)) train.set_max_epochs(1000);
   }
 }
 
@@ -39,7 +42,7 @@ void FillBuiltin(v1::RunSpec& spec) {
   FillData(spec);
   FillModel(spec);
   FillRecipe(spec);
-  FillTrain(*spec.mutable_train(), spec.has_early_stopping());
+  FillTrain(spec);
   FillScoring(spec);
 }
 

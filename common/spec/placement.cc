@@ -37,23 +37,13 @@ void CheckPlacement(SpecChecker& check, const v1::RunSpec& spec) {
   const v1::TrainSpec& train = spec.train();
   const RunKind kind = KindOf(spec);
   if (kind == RunKind::kAttached || kind == RunKind::kWatched) {
-    constexpr char kWhy[] = "has no effect, because no worker trains this run";
-    check.Require(!train.has_replicas(), "train.replicas", kWhy);
-    check.Require(train.requires_().empty(), "train.requires", kWhy);
-    check.Require(!train.has_gpus(), "train.gpus", kWhy);
-    check.Require(!spec.has_priority() || HasEvaluator(spec), "priority", kWhy);
+    check.Require(!spec.has_priority() || HasEvaluator(spec), "priority",
+                  "has no effect, because no worker trains this run");
   }
   if (kind == RunKind::kBuiltin) {
     check.IsKnown("train.device", train.device());
-    check.Require(!train.has_gpus(), "train.gpus",
-                  "is for commands; a built-in model takes one GPU for each of train.replicas");
     check.Require(train.replicas() <= train.batch_size() || train.batch_size() < 1,
                   "train.replicas", "must not be more than train.batch_size, which they share");
-  } else {
-    check.Require(!train.has_device(), "train.device",
-                  "is for built-in models; a command asks for train.gpus");
-    check.Require(!train.has_deterministic(), "train.deterministic",
-                  "is for built-in models; your own code sets its own");
   }
   if (train.has_replicas()) check.Between("train.replicas", train.replicas(), 1, kMaxReplicas);
   check.Between("train.gpus", train.gpus(), 0, 64);

@@ -101,27 +101,32 @@ void CheckOptimizer(SpecChecker& check, const Optimizer& optimizer) {
   }
 }
 
+bool UsesHorizon(const Schedule& schedule) {
+  return schedule.kind() == Schedule::KIND_COSINE || schedule.kind() == Schedule::KIND_LINEAR ||
+         IsFraction(schedule.warmup()) || IsFraction(schedule.every()) ||
+         IsFraction(schedule.start()) || std::ranges::any_of(schedule.milestones(), IsFraction);
+}
+
 void CheckSpans(SpecChecker& check, const v1::RunSpec& spec) {
   const Schedule& schedule = spec.schedule();
-  bool needs_horizon =
-      schedule.kind() == Schedule::KIND_COSINE || schedule.kind() == Schedule::KIND_LINEAR;
   const auto span = [&](std::string_view key, const std::string& text) {
     const absl::Status status = SpanInSteps(text, 1, 1).status();
     check.Require(status.ok(), key, status.message());
-    needs_horizon = needs_horizon || IsFraction(text);
   };
   if (schedule.has_warmup()) span("schedule.warmup", schedule.warmup());
   if (schedule.has_every()) span("schedule.every", schedule.every());
   if (schedule.has_start()) span("schedule.start", schedule.start());
   for (const std::string& milestone : schedule.milestones()) span("schedule.milestones", milestone);
   if (schedule.has_horizon()) {
-    check.Require(needs_horizon, "schedule.horizon",
+    check.Require(UsesHorizon(schedule), "schedule.horizon",
                   "is for cosine, linear, and spans that are fractions");
     check.Require(SpanInSteps(schedule.horizon(), 1, 1).ok() && !IsFraction(schedule.horizon()),
                   "schedule.horizon", R"(must be in steps or epochs, such as "30 epochs")");
   } else {
-    check.Require(!needs_horizon || spec.train().has_max_steps() || spec.train().has_max_epochs(),
-                  "schedule.horizon", "is needed, because the run has no limit in steps or epochs");
+    check.Require(
+        !UsesHorizon(schedule) || spec.train().has_max_steps() || spec.train().has_max_epochs(),
+        "schedule.horizon",
+        R"(is needed, because the run has no limit in steps or epochs; say over how long the schedule runs, such as "30 epochs")");
   }
 }
 
@@ -156,6 +161,10 @@ void CheckSchedule(SpecChecker& check, const v1::RunSpec& spec) {
 }
 
 }  // namespace
+
+bool LacksHorizon(const v1::RunSpec& spec) {
+  return UsesHorizon(spec.schedule()) && !spec.schedule().has_horizon();
+}
 
 void FillRecipe(v1::RunSpec& spec) {
   FillOptimizer(*spec.mutable_optimizer(),

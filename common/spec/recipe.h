@@ -11,6 +11,9 @@ namespace runctl {
 void FillRecipe(v1::RunSpec& spec);
 void CheckRecipe(SpecChecker& check, const v1::RunSpec& spec);
 
+// Whether the schedule would take its horizon from the run's limit.
+bool LacksHorizon(const v1::RunSpec& spec);
+
 }  // namespace runctl
 
 #endif  // RUNCTL_COMMON_SPEC_RECIPE_H_

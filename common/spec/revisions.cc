@@ -8,8 +8,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "common/json.h"
+#include "common/spec/defaults.h"
 #include "common/spec/kind.h"
 #include "common/spec/params.h"
+#include "common/spec/yaml_reader.h"
 #include "common/unicode.h"
 #include "google/protobuf/util/message_differencer.h"
 
@@ -102,6 +106,23 @@ void CollectDifferences(const Message& a, const Message& b, const std::string& p
   }
 }
 
+bool Covers(std::string_view section, std::string_view key) {
+  return key == section || key.starts_with(absl::StrCat(section, "."));
+}
+
+bool CanBeRevised(std::string_view key) {
+  return std::ranges::any_of(kRevisable,
+                             [&](std::string_view section) { return Covers(section, key); });
+}
+
+// Null if the key is not set.
+Json JsonAt(const v1::RunSpec& spec, std::string_view key) {
+  Json json = ToJson(spec, Unset::kOmit);
+  for (const std::string_view name : absl::StrSplit(key, '.'))
+    json = json.is_object() ? json.value(name, Json()) : Json();
+  return json;
+}
+
 }  // namespace
 
 int RevisionAt(const Revisions& revisions, int64_t step) {
@@ -128,6 +149,34 @@ std::vector<std::string> DifferingKeys(const v1::RunSpec& before, const v1::RunS
   return keys;
 }
 
+std::optional<v1::Value> RevisedValue(const v1::RunSpec& spec, const std::string& key,
+                                      const v1::Value& first) {
+  if (!CanBeRevised(key)) return std::nullopt;
+  // A spec spells values in its own way, and has defaults inside sections.
+  v1::RunSpec other = spec;
+  Origins unused;
+  ApplyOverride(absl::StrCat(key, "=", ToJson(first).dump()), unused, other).IgnoreError();
+  FillDefaults(other);
+  const Json value = JsonAt(spec, key);
+  if (JsonAt(other, key) == value) return std::nullopt;
+  ApplyOverride("params.value=" + value.dump(), unused, other).IgnoreError();
+  return (*other.mutable_params())["value"];
+}
+
+std::string DescribeChanges(const v1::RunSpec& before, const v1::RunSpec& after,
+                            std::span<const std::string> keys) {
+  return "changed " + absl::StrJoin(keys, ", ", [&](std::string* out, const std::string& key) {
+           const auto text = [&](const v1::RunSpec& spec) {
+             const Json value = JsonAt(spec, key);
+             return value.is_null() ? "unset" : value.dump();
+           };
+           // The values of `env` may be secrets.
+           absl::StrAppend(
+               out, key,
+               key == "env" ? "" : absl::StrCat(" from ", text(before), " to ", text(after)));
+         });
+}
+
 absl::StatusOr<std::vector<std::string>> RevisedKeys(const v1::RunSpec& before,
                                                      const v1::RunSpec& after) {
   if (KindOf(before) != KindOf(after) ||
@@ -136,16 +185,13 @@ absl::StatusOr<std::vector<std::string>> RevisedKeys(const v1::RunSpec& before,
   }
   std::vector<std::string> keys = DifferingKeys(before, after);
   for (const std::string& key : keys) {
-    const auto covers = [&](std::string_view allowed) {
-      return key == allowed || key.starts_with(absl::StrCat(allowed, "."));
-    };
-    if (covers("params") && before.has_plugin())
+    if (Covers("params", key) && before.has_plugin())
       return absl::InvalidArgumentError(
           "params cannot change, because the run's plug-in is built from them");
     if (key == "train.batch_size" && before.train().has_overfit_batches())
       return absl::InvalidArgumentError(
           "train.batch_size cannot change beside train.overfit_batches");
-    if (std::ranges::none_of(kRevisable, covers)) {
+    if (!CanBeRevised(key)) {
       return absl::InvalidArgumentError(absl::StrCat(
           key,
           " cannot change once a run is submitted. These can: ", absl::StrJoin(kRevisable, ", ")));

@@ -4,6 +4,8 @@
 #define RUNCTL_COMMON_SPEC_REVISIONS_H_
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,6 +30,13 @@ std::vector<std::string> DifferingKeys(const v1::RunSpec& before, const v1::RunS
 // The same, but InvalidArgument if one of them is fixed for a run's life.
 absl::StatusOr<std::vector<std::string>> RevisedKeys(const v1::RunSpec& before,
                                                      const v1::RunSpec& after);
+
+// The key's value in `spec`, if a resume has changed it from `first`.
+std::optional<v1::Value> RevisedValue(const v1::RunSpec& spec, const std::string& key,
+                                      const v1::Value& first);
+// Such as "changed params.lr from 0.1 to 0.01".
+std::string DescribeChanges(const v1::RunSpec& before, const v1::RunSpec& after,
+                            std::span<const std::string> keys);
 
 }  // namespace runctl
 

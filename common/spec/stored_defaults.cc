@@ -1,13 +1,16 @@
 #include "common/spec/stored_defaults.h"
 
+#include <algorithm>
 #include <optional>
 #include <set>
 #include <string_view>
 
+#include "absl/strings/str_cat.h"
 #include "common/json.h"
 #include "common/spec/builtin_metrics.h"
 #include "common/spec/checker.h"
 #include "common/spec/defaults.h"
+#include "common/spec/recipe.h"
 #include "common/spec/validate.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "nlohmann/json.hpp"
@@ -32,10 +35,13 @@ bool HoldsDefault(const v1::RunSpec& spec, const std::string& key) {
          google::protobuf::util::MessageDifferencer::Equals(WithDefaults(without), spec);
 }
 
+// Itself, a section around it, or a key inside it.
 bool IsOverridden(std::string_view key, const Origins& overridden) {
-  if (overridden.contains(key)) return true;
-  const size_t dot = key.rfind('.');
-  return dot != std::string_view::npos && IsOverridden(key.substr(0, dot), overridden);
+  const std::string own = absl::StrCat(key, ".");
+  return std::ranges::any_of(overridden, [&](const auto& entry) {
+    const std::string other = entry.first + ".";
+    return own.starts_with(other) || other.starts_with(own);
+  });
 }
 
 }  // namespace
@@ -45,6 +51,10 @@ void DropUnfitDefaults(const v1::RunSpec& stored, const Origins& overridden, v1:
       !IsOverridden("evaluation.mode", overridden)) {
     changed.mutable_evaluation()->clear_mode();
   }
+  // The default limit of a run that stops early is no horizon.
+  if (LacksHorizon(changed) && !LacksHorizon(stored) && stored.has_early_stopping() &&
+      !IsOverridden("train.max_epochs", overridden) && HoldsDefault(stored, "train.max_epochs"))
+    changed.mutable_train()->clear_max_epochs();
   std::set<std::string> dropped;
   while (const std::optional<SpecProblem> problem = FindProblem(WithDefaults(changed))) {
     const std::string& key = problem->key;

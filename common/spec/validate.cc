@@ -13,6 +13,7 @@
 #include "common/spec/model.h"
 #include "common/spec/placement.h"
 #include "common/spec/recipe.h"
+#include "common/spec/scope.h"
 #include "common/spec/validate_commands.h"
 #include "common/text.h"
 
@@ -109,6 +110,7 @@ std::optional<SpecProblem> FindProblem(const v1::RunSpec& spec) {
   check.Name("experiment", spec.experiment());
   check.Require(spec.tags_size() <= 100, "tags", "must be at most 100");
   for (const std::string& tag : spec.tags()) check.Name("tags", tag);
+  CheckScopes(check, spec);
   CheckCommands(check, spec);
   if (KindOf(spec) == RunKind::kBuiltin) CheckBuiltin(check, spec);
   CheckScoring(check, spec);

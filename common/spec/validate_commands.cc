@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/files.h"
 #include "common/spec/kind.h"
 #include "common/spec/params.h"
 #include "common/spec/placeholders.h"
@@ -68,18 +69,14 @@ void CheckWatch(SpecChecker& check, const v1::RunSpec& spec) {
   if (watch.has_idle_timeout()) check.IsDuration("watch.idle_timeout", watch.idle_timeout());
 }
 
+// Those that apply to the kind of run, but have no effect beside its other keys.
 void RefuseIdleKeys(SpecChecker& check, const v1::RunSpec& spec) {
   const auto refuse = [&](bool set, std::string_view key, std::string_view why) {
     check.Require(!set, key, why);
   };
-  const v1::TrainSpec& train = spec.train();
   const v1::EvaluationSpec& evaluation = spec.evaluation();
   const RunKind kind = KindOf(spec);
-  refuse(kind != RunKind::kCommand && !train.command().empty(), "train.command",
-         "cannot be set together with watch or attached");
   refuse(spec.attached() && spec.has_watch(), "watch", "cannot be set together with attached");
-  refuse(kind != RunKind::kCommand && train.has_exit_timeout(), "train.exit_timeout",
-         "needs train.command");
   refuse(!HasEvaluationCommand(spec) && evaluation.has_test(), "evaluation.test",
          "needs evaluation.command");
   if (!HasCommands(spec)) {
@@ -89,33 +86,10 @@ void RefuseIdleKeys(SpecChecker& check, const v1::RunSpec& spec) {
     refuse(!spec.params().empty() && kind == RunKind::kBuiltin && !spec.has_plugin(), "params",
            "needs train.command, evaluation.command or plugin");
   }
-  refuse((kind != RunKind::kBuiltin || HasEvaluationCommand(spec)) && !evaluation.metrics().empty(),
-         "evaluation.metrics",
+  refuse(HasEvaluationCommand(spec) && !evaluation.metrics().empty(), "evaluation.metrics",
          "is for the built-in scorer; all that your code reports is recorded");
   if (kind == RunKind::kBuiltin) return;
 
-  constexpr char kBuiltinOnly[] =
-      "is for built-in models; your own code takes settings from params";
-  refuse(spec.has_data(), "data", kBuiltinOnly);
-  refuse(spec.has_model(), "model", kBuiltinOnly);
-  refuse(spec.has_optimizer(), "optimizer", kBuiltinOnly);
-  refuse(spec.has_init(), "init", kBuiltinOnly);
-  refuse(spec.has_plugin(), "plugin", kBuiltinOnly);
-  refuse(spec.has_stats(), "stats", kBuiltinOnly);
-  refuse(train.has_drop_last(), "train.drop_last", kBuiltinOnly);
-  refuse(train.has_overfit_batches(), "train.overfit_batches", kBuiltinOnly);
-  refuse(train.has_batch_size(), "train.batch_size", kBuiltinOnly);
-  refuse(train.has_threads(), "train.threads", kBuiltinOnly);
-  refuse(train.has_max_epochs(), "train.max_epochs", kBuiltinOnly);
-  refuse(spec.has_schedule(), "schedule", kBuiltinOnly);
-  refuse(train.has_unlimited(), "train.unlimited",
-         "is for built-in models; your own code has no default limit");
-  refuse(train.has_accumulate(), "train.accumulate", kBuiltinOnly);
-  refuse(train.has_ema(), "train.ema", kBuiltinOnly);
-  refuse(train.has_precision(), "train.precision", kBuiltinOnly);
-  refuse(train.has_label_smoothing(), "train.label_smoothing", kBuiltinOnly);
-  refuse(evaluation.has_at_start(), "evaluation.at_start",
-         "is for built-in models; a script reports or saves step 0 itself");
   constexpr char kNoEpochs[] = "must be in steps or time; only your script knows its epochs";
   refuse(absl::StrContainsIgnoreCase(evaluation.every(), "epoch"), "evaluation.every", kNoEpochs);
   refuse(absl::StrContainsIgnoreCase(spec.checkpoints().every(), "epoch"), "checkpoints.every",
@@ -129,23 +103,11 @@ void RefuseIdleKeys(SpecChecker& check, const v1::RunSpec& spec) {
     refuse(evaluation.has_timeout(), "evaluation.timeout", kWhy);
     refuse(evaluation.has_on_error(), "evaluation.on_error", kWhy);
   }
-  if (kind == RunKind::kAttached) {
-    constexpr char kWhy[] = "has no effect, because runctl does not start this script";
-    refuse(spec.has_max_restarts(), "max_restarts", kWhy);
-    refuse(spec.has_stall_timeout() && !HasCommands(spec), "stall_timeout", kWhy);
-  }
-  if (kind == RunKind::kWatched) {
-    constexpr char kWhy[] =
-        "has no effect on the trainer of a watched folder; see the keys of watch";
-    refuse(train.has_max_steps(), "train.max_steps", kWhy);
-    refuse(train.has_max_time(), "train.max_time", kWhy);
-    refuse(evaluation.has_every(), "evaluation.every", kWhy);
-    refuse(evaluation.has_max_lag() && !SkipsWhenBehind(spec), "evaluation.max_lag",
-           "needs when_behind: skip, since the trainer of a watched folder cannot wait");
-    refuse(spec.checkpoints().has_every(), "checkpoints.every", kWhy);
-    refuse(spec.checkpoints().has_keep_every(), "checkpoints.keep_every", kWhy);
-    refuse(spec.has_plateau(), "plateau", kWhy);
-  }
+  refuse(kind == RunKind::kAttached && spec.has_stall_timeout() && !HasCommands(spec),
+         "stall_timeout", "has no effect, because runctl does not start this script");
+  refuse(kind == RunKind::kWatched && evaluation.has_max_lag() && !SkipsWhenBehind(spec),
+         "evaluation.max_lag",
+         "needs when_behind: skip, since the trainer of a watched folder cannot wait");
 }
 
 }  // namespace
@@ -156,6 +118,13 @@ void CheckCommands(SpecChecker& check, const v1::RunSpec& spec) {
   if (HasCommands(spec)) CheckWorkspace(check, spec);
   check.Require(ParamsText(spec).size() <= kMaxParamsBytes, "params",
                 absl::StrCat("is larger than the limit of ", ShortBytes(kMaxParamsBytes)));
+}
+
+absl::Status CheckNoStopFile(const v1::RunSpec& spec) {
+  if (!spec.has_watch() || !Exists(spec.watch().stop_file())) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("watch.stop_file: ", spec.watch().stop_file(),
+                   " is left from an earlier run, and would stop the trainer at once; remove it"));
 }
 
 }  // namespace runctl

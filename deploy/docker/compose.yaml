@@ -16,6 +16,8 @@ x-node: &node
   depends_on:
     server: {condition: service_healthy}
   stop_grace_period: 60s
+  # For the data loaders of PyTorch scripts.
+  shm_size: 2gb
 
 services:
   server:
@@ -27,8 +29,6 @@ services:
   worker:
     <<: *node
     command: [runctl-worker, --metrics-listen, "0.0.0.0:7449"]
-    # For the data loaders of PyTorch scripts.
-    shm_size: 2gb
   evaluator:
     <<: *node
     command: [runctl-evaluator, --metrics-listen, "0.0.0.0:7450"]

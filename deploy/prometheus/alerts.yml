@@ -2,11 +2,15 @@ groups:
   - name: runctl
     rules:
       - alert: RunctlRunStalled
-        expr: changes(runctl_run_step[10m]) == 0 and on (id) runctl_run_state{state="running"}
-        for: 10m
+        expr: runctl_run_stalled == 1
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.run }} makes no step; `runctl status` says what it waits for"
+          summary: "{{ $labels.run }} has stopped making steps; `runctl status` says what it waits for"
+      - alert: RunctlRunFailed
+        expr: runctl_run_state{state="failed"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.run }} has failed; `runctl status` has the cause"
       - alert: RunctlRunDiverged
         expr: runctl_run_diverged == 1
         labels: {severity: warning}

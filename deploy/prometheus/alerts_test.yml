@@ -4,19 +4,26 @@ evaluation_interval: 1m
 tests:
   - interval: 1m
     input_series:
-      - {series: 'runctl_run_step{id="1",run="stuck"}', values: 0+5x4 20x30}
-      - {series: 'runctl_run_state{id="1",run="stuck",state="running"}', values: 1x35}
-      - {series: 'runctl_run_step{id="2",run="going"}', values: 0+5x35}
-      - {series: 'runctl_run_state{id="2",run="going",state="running"}', values: 1x35}
-      - {series: 'runctl_run_step{id="3",run="resting"}', values: 7x35}
-      - {series: 'runctl_run_state{id="3",run="resting",state="paused"}', values: 1x35}
+      - {series: 'runctl_run_stalled{run="stuck"}', values: 0 0 1}
+      - {series: 'runctl_run_stalled{run="going"}', values: 0 0 0}
     alert_rule_test:
-      - {alertname: RunctlRunStalled, eval_time: 15m}
+      - {alertname: RunctlRunStalled, eval_time: 1m}
       - alertname: RunctlRunStalled
-        eval_time: 30m
+        eval_time: 2m
         exp_alerts:
-          - exp_labels: {severity: warning, id: "1", run: stuck}
-            exp_annotations: {summary: "stuck makes no step; `runctl status` says what it waits for"}
+          - exp_labels: {severity: warning, run: stuck}
+            exp_annotations: {summary: "stuck has stopped making steps; `runctl status` says what it waits for"}
+  - interval: 1m
+    input_series:
+      - {series: 'runctl_run_state{run="broken",state="failed"}', values: _ _ 1}
+      - {series: 'runctl_run_state{run="done",state="succeeded"}', values: 1 1 1}
+    alert_rule_test:
+      - {alertname: RunctlRunFailed, eval_time: 1m}
+      - alertname: RunctlRunFailed
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, run: broken, state: failed}
+            exp_annotations: {summary: "broken has failed; `runctl status` has the cause"}
   - interval: 1m
     input_series:
       - {series: 'runctl_run_diverged{run="wild"}', values: 0 0 1}

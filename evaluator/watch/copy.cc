@@ -41,6 +41,7 @@ absl::StatusOr<v1::Report::Saved> CopyCheckpoint(const std::string& folder, cons
   manifest.set_step(match.step);
   manifest.set_entry(match.name);
   v1::Report::Saved saved;
+  saved.set_changed_ns(ChangedAt(folder, stamp));
   absl::Status copied;
   for (const FileStamp& source : stamp) {
     const absl::StatusOr<uint32_t> crc =

@@ -48,6 +48,15 @@ Stamp StampOf(const std::string& folder, const std::string& name) {
   return stamp;
 }
 
+int64_t ChangedAt(const std::string& folder, const Stamp& stamp) {
+  int64_t changed_ns = 0;
+  for (const FileStamp& file : stamp) {
+    if (struct stat info{}; stat(absl::StrCat(folder, "/", file.path).c_str(), &info) == 0)
+      changed_ns = std::max(changed_ns, absl::ToUnixNanos(absl::TimeFromTimespec(info.st_ctim)));
+  }
+  return changed_ns;
+}
+
 std::optional<Match> MatchName(const v1::WatchSpec& watch, const std::string& name) {
   const std::pair<std::string, std::string> around = absl::StrSplit(watch.pattern(), "{step}");
   // The step is a whole run of digits, and where several would fit, the last.

@@ -23,6 +23,9 @@ struct FileStamp {
 };
 using Stamp = std::vector<FileStamp>;
 
+// When any of its files was last written, or put in place. Removing files does not raise it.
+int64_t ChangedAt(const std::string& folder, const Stamp& stamp);
+
 // Follows links. Empty if there is no such file.
 Stamp StampOf(const std::string& folder, const std::string& name);
 

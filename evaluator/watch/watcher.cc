@@ -22,13 +22,18 @@ Watcher::Watcher(const v1::Assignment& assignment, Options options, absl::Time n
       checkpoints_dir_(assignment.checkpoints_dir()),
       options_(std::move(options)),
       known_(assignment.known_steps().begin(), assignment.known_steps().end()),
+      copies_(assignment.copies().begin(), assignment.copies().end()),
       newest_(assignment.has_resume_from() ? assignment.resume_from().step() : -1),
       active_at_(now) {}
 
 absl::Status Watcher::Poll(absl::Time now) {
   Scan(now);
   ABSL_RETURN_IF_ERROR(TakeInOrder(now));
-  if (watch_.has_last_step() && newest_ >= watch_.last_step()) Finish(v1::STOP_REASON_MAX_STEPS);
+  const bool awaits_rewrite = std::ranges::any_of(entries_, [&](const auto& item) {
+    return item.second.state == State::kWaiting && copies_.contains(item.first);
+  });
+  if (!awaits_rewrite && watch_.has_last_step() && newest_ >= watch_.last_step())
+    Finish(v1::STOP_REASON_MAX_STEPS);
   if (!end_ && options_.still_wanted()) EndIfIdle(now);
   return absl::OkStatus();
 }
@@ -41,7 +46,8 @@ void Watcher::Scan(absl::Time now) {
     const Entry& entry = item.second;
     if (entry.state != State::kWaiting || present.contains(entry.match.name)) return false;
     // A file that was renamed into place is no loss.
-    if (std::ranges::count(matches, entry.match.step, &Match::step) == 0)
+    if (std::ranges::count(matches, entry.match.step, &Match::step) == 0 &&
+        !copies_.contains(entry.match.step))
       Skip(entry.match, "vanished before it could be copied");
     return true;
   });
@@ -63,7 +69,12 @@ void Watcher::Observe(const Match& match, absl::Time now) {
       stamp, [&](const FileStamp& file) { return std::ranges::count(entry.stamp, file) > 0; });
   entry.stamp = std::move(stamp);
   entry.changed_at = active_at_ = now;
-  if (is_new && match.step <= newest_ && known_.contains(match.step)) {
+  if (const auto copy = copies_.find(match.step); copy != copies_.end()) {
+    const bool rewritten =
+        is_new ? ChangedAt(watch_.folder(), entry.stamp) > copy->second : !shrank;
+    // One that loses files before its second copy is no longer whole.
+    entry.state = rewritten ? State::kWaiting : State::kTaken;
+  } else if (is_new && match.step <= newest_ && known_.contains(match.step)) {
     entry.state = State::kTaken;
   } else if (is_new && match.step <= newest_) {
     entry.state = State::kSkipped;
@@ -71,9 +82,6 @@ void Watcher::Observe(const Match& match, absl::Time now) {
   } else if (is_new && match.step > kMaxSpecSteps) {
     entry.state = State::kSkipped;
     Skip(match, "has a number too large for a step");
-  } else if (entry.state == State::kTaken && !shrank) {
-    entry.state = State::kSkipped;
-    Skip(match, "was rewritten; the copy of what it held before stands");
   }
 }
 
@@ -100,6 +108,11 @@ absl::Status Watcher::TakeInOrder(absl::Time now) {
 }
 
 absl::Status Watcher::Take(Entry& entry) {
+  // A copy's folder is named for its attempt, whose reports go in step order.
+  if (entry.match.step <= reported_) {
+    end_.emplace().set_yielded(true);
+    return absl::OkStatus();
+  }
   const CheckpointName name = {.step = entry.match.step, .attempt = options_.attempt};
   const absl::StatusOr<v1::Report::Saved> saved =
       CopyCheckpoint(watch_.folder(), entry.match, entry.stamp,
@@ -111,7 +124,9 @@ absl::Status Watcher::Take(Entry& entry) {
   *report.mutable_saved() = *saved;
   options_.send(std::move(report));
   entry.state = State::kTaken;
-  newest_ = entry.match.step;
+  copies_[entry.match.step] = saved->changed_ns();
+  reported_ = entry.match.step;
+  newest_ = std::max(newest_, reported_);
   return absl::OkStatus();
 }
 
@@ -129,7 +144,10 @@ void Watcher::EndIfIdle(absl::Time now) {
 bool Watcher::IsComplete(const Entry& entry, absl::Time now) const {
   if (std::ranges::all_of(entry.stamp, [](const FileStamp& file) { return file.bytes == 0; }))
     return false;
-  return watch_.has_marker() ? Exists(entry.match.marker) : now - entry.changed_at >= settle_;
+  const bool settled = now - entry.changed_at >= settle_;
+  if (!watch_.has_marker()) return settled;
+  // The marker of one that is rewritten may be the old one.
+  return Exists(entry.match.marker) && (settled || !copies_.contains(entry.match.step));
 }
 
 void Watcher::Skip(const Match& match, std::string_view why) {

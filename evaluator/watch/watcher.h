@@ -32,7 +32,8 @@ class Watcher {
   // again.
   absl::Status Poll(absl::Time now);
 
-  // The attempt's last report, once the last step is taken or the folder has been idle.
+  // The attempt's last report, once the last step is taken or the folder has been idle. It yields
+  // when a checkpoint has changed that only another attempt can copy again.
   const std::optional<v1::Report::End>& end() const { return end_; }
 
  private:
@@ -59,10 +60,14 @@ class Watcher {
   const Options options_;
   // Steps that an earlier attempt dealt with.
   std::set<int64_t> known_;
+  // By step: the `changed_ns` of its copy.
+  std::map<int64_t, int64_t> copies_;
   std::map<int64_t, Entry> entries_;
   // Names that came second for their step.
   std::set<std::string> duplicates_;
   int64_t newest_;
+  // The last step that this attempt has copied.
+  int64_t reported_ = -1;
   absl::Time active_at_;
   std::optional<v1::Report::End> end_;
 };

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "ml/device.h"
+#include "ml/runtime.h"
 #include "torch/csrc/jit/python/update_graph_executor_opt.h"
 #include "torch/csrc/jit/serialization/import.h"
 
@@ -74,6 +75,7 @@ absl::StatusOr<std::unique_ptr<Model>> LoadTorchScript(const std::string& path,
   try {
     return std::make_unique<ScriptedModel>(torch::jit::load(path, ComputeDevice()));
   } catch (const c10::Error& error) {
+    if (IsOutOfMemory(error.what())) throw;
     return absl::InvalidArgumentError(
         absl::StrCat("model.torchscript.path: ", name,
                      " is not a module that torch.jit.script(model).save wrote: ",

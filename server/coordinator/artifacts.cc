@@ -29,7 +29,7 @@ absl::StatusOr<Artifacts> Artifacts::Claim(std::string root, const std::string& 
   if (owner != instance_id) {
     return refuse(
         "belongs to another database. Pass another --artifacts, or delete its file \"owner\" to "
-        "take it over; `runctl gc` would then remove the old runs.");
+        "take it over; the old runs then count as orphans.");
   }
   // Some network file systems have no locks; the server then goes without.
   absl::StatusOr<Fd> lock = LockFile(owner_file);
@@ -38,6 +38,11 @@ absl::StatusOr<Artifacts> Artifacts::Claim(std::string root, const std::string& 
   }
   if (lock.ok()) artifacts.lock_ = *std::move(lock);
   return artifacts;
+}
+
+absl::Status Artifacts::CheckPresent() const {
+  if (Exists(Runs())) return absl::OkStatus();
+  return absl::UnavailableError(absl::StrCat("the artifacts directory ", root_, " is gone"));
 }
 
 std::string Artifacts::Runs() const { return absl::StrCat(root_, "/runs"); }

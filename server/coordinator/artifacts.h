@@ -25,6 +25,10 @@ class Artifacts {
                                          bool must_exist);
 
   const std::string& root() const { return root_; }
+  // Unavailable while the directory is gone, as when it is not mounted. Files that are missing then
+  // are not lost.
+  absl::Status CheckPresent() const;
+
   std::string Runs() const;
   // Parsed data. Using an entry renews its modification time.
   std::string Cache() const;

@@ -77,15 +77,15 @@ absl::StatusOr<store::RunRow> FindOrInsertAttached(store::Db& db,
   return run;
 }
 
-absl::Status Attach(RunChange& change, const v1::AttachRunRequest& request,
-                    const v1::RunSpec& spec) {
+absl::Status Attach(const Artifacts& artifacts, RunChange& change,
+                    const v1::AttachRunRequest& request, const v1::RunSpec& spec) {
   const store::RunRow& run = change.run();
   if (run.HasLiveAttempt()) {
     if (change.attempt().request == request.request_id()) return absl::OkStatus();
     change.Restart(absl::StrCat("taken over by ", request.node().name()));
   }
   if (run.state != v1::RUN_STATE_QUEUED) {
-    ABSL_RETURN_IF_ERROR(Resume(change, spec));
+    ABSL_RETURN_IF_ERROR(Resume(artifacts, change, spec));
   }
   change.BeginAttempt({request.node().name()}, request.request_id(), /*foreground=*/true);
   return absl::OkStatus();
@@ -107,7 +107,7 @@ absl::StatusOr<v1::AttachRunResponse> AttachRun(Coordinator& coordinator,
         return FindOrInsertAttached(db, request, spec, coordinator.Now(), replaced);
       },
       [&](RunChange& change) -> absl::Status {
-        ABSL_RETURN_IF_ERROR(Attach(change, request, spec));
+        ABSL_RETURN_IF_ERROR(Attach(coordinator.artifacts(), change, request, spec));
         if (!replaced.empty()) {
           change.Wake(replaced);
           change.Wake(Changes::kCleanups);

@@ -21,6 +21,7 @@ class Changes {
   static constexpr std::string_view kQueue = "queue";
   static constexpr std::string_view kJobs = "jobs";
   static constexpr std::string_view kCleanups = "cleanups";
+  static constexpr std::string_view kVerifications = "verifications";
   static constexpr std::string_view kNotices = "notices";
 
   // Calls `on_change` for as long as it exists. That must be quick, and leave Changes alone.

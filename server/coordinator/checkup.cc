@@ -12,6 +12,7 @@
 #include "common/files.h"
 #include "common/unicode.h"
 #include "common/unique_id.h"
+#include "server/coordinator/audit.h"
 #include "server/coordinator/coordinator.h"
 #include "server/coordinator/liveness.h"
 
@@ -79,6 +80,10 @@ absl::StatusOr<v1::DiagnoseResponse> Diagnose(Coordinator& coordinator,
   DescribeDisk("database", coordinator.store().path(), coordinator.store().WriteHealth(), response);
   DescribeDisk("artifacts", coordinator.artifacts().root(),
                request.probe() ? PlaceProbe(coordinator) : absl::OkStatus(), response);
+  if (request.has_read_bytes()) {
+    ABSL_ASSIGN_OR_RETURN(*response.mutable_audit(),
+                          AuditCheckpoints(coordinator, request.read_bytes()));
+  }
   for (const Role role : {Role::kWorker, Role::kEvaluator}) {
     for (const v1::Node& node : coordinator.liveness().Nodes(role)) {
       if (node.leaving()) continue;

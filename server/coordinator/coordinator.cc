@@ -12,6 +12,7 @@
 #include "common/spec/validate.h"
 #include "common/unicode.h"
 #include "server/coordinator/notices.h"
+#include "server/coordinator/restore.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/settle.h"
 #include "server/store/exports.h"
@@ -62,8 +63,10 @@ absl::StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(const Options& op
     store::DeleteNoticesExceptFor(db, webhooks);
     return absl::OkStatus();
   }));
-  return std::unique_ptr<Coordinator>(
+  std::unique_ptr<Coordinator> coordinator(
       new Coordinator(options, std::move(store), std::move(artifacts)));
+  ABSL_RETURN_IF_ERROR(Reconcile(*coordinator));
+  return coordinator;
 }
 
 Coordinator::Coordinator(const Options& options, std::unique_ptr<store::Store> store,

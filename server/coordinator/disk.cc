@@ -4,19 +4,27 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "common/checkpoint_check.h"
+#include "common/code/snapshot.h"
 #include "common/files.h"
 #include "common/proto_enum.h"
 #include "common/time.h"
 #include "server/coordinator/artifacts.h"
+#include "server/coordinator/audit.h"
+#include "server/coordinator/backup.h"
 #include "server/coordinator/janitor.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/settle.h"
 #include "server/store/checkpoints.h"
+#include "server/store/evaluations.h"
+#include "server/store/submissions.h"
 
 namespace runctl::server {
 namespace {
@@ -42,6 +50,17 @@ absl::StatusOr<std::vector<store::RunRow>> AllRuns(Coordinator& coordinator) {
   return runs;
 }
 
+// Whether nothing in the file or folder was written after `limit`.
+bool IsUntouchedSince(const std::string& path, absl::Time limit) {
+  std::vector<std::string> names = ListTree(path);
+  names.emplace_back();
+  return std::ranges::none_of(names, [&](const std::string& name) {
+    struct stat info{};
+    return lstat(absl::StrCat(path, name.empty() ? "" : "/", name).c_str(), &info) == 0 &&
+           absl::TimeFromTimespec(info.st_mtim) > limit;
+  });
+}
+
 // The entries that were last used `age` ago, and before any of the live `runs` was submitted.
 std::vector<std::string> FindIdleCache(const Coordinator& coordinator,
                                        const std::vector<store::RunRow>& runs, absl::Duration age) {
@@ -54,44 +73,168 @@ std::vector<std::string> FindIdleCache(const Coordinator& coordinator,
   for (const std::string& name : ListFolder(coordinator.artifacts().Cache())) {
     std::string path = absl::StrCat(coordinator.artifacts().Cache(), "/", name);
     struct stat info{};
-    const absl::Time own_limit =
-        name.starts_with(kRequestPrefix) ? coordinator.Now() - kLongestRequest : limit;
+    const absl::Time own_limit = name.starts_with(kRequestPrefix)
+                                     ? coordinator.Now() - std::max(age, kLongestRequest)
+                                     : limit;
     if (stat(path.c_str(), &info) == 0 && absl::TimeFromTimespec(info.st_mtim) <= own_limit)
       idle.push_back(std::move(path));
   }
   return idle;
 }
 
-bool Matches(const store::RunRow& run, const v1::CollectGarbageRequest& request, absl::Time now) {
-  return run.ended_at && now - *run.ended_at >= FromProto(request.older_than()) &&
-         (!request.has_experiment() || run.experiment == request.experiment()) &&
-         (request.states().empty() || std::ranges::count(request.states(), run.state) > 0);
-}
+// One call of CollectGarbage.
+class Collector {
+ public:
+  Collector(Coordinator& coordinator, const v1::CollectGarbageRequest& request)
+      : coordinator_(coordinator), request_(request), age_(FromProto(request.older_than())) {}
 
-// Returns the checkpoints that went, or would go.
-absl::StatusOr<std::vector<store::CheckpointRow>> CollectRun(
-    Coordinator& coordinator, int64_t key, const v1::CollectGarbageRequest& request) {
-  std::vector<store::CheckpointRow> collected;
-  const auto collect = [&](store::Db& db) {
-    // It may have been resumed or deleted since it was listed.
-    const store::RunRow run = store::RunByKey(db, key).value_or(store::RunRow());
-    if (!Matches(run, request, coordinator.Now())) return absl::OkStatus();
-    RunChange change(db, coordinator.Now(), run);
-    collected = AllButTheBest(change);
-    if (request.dry_run()) return absl::OkStatus();
-    for (const store::CheckpointRow& checkpoint : collected)
-      change.DeleteCheckpoint(checkpoint.step);
-    return absl::OkStatus();
-  };
-  if (request.dry_run()) {
-    ABSL_RETURN_IF_ERROR(coordinator.store().Read(collect));
-  } else {
-    ABSL_RETURN_IF_ERROR(
-        coordinator.reserve().Spend([&] { return coordinator.store().Write(collect); }));
-    ABSL_RETURN_IF_ERROR(coordinator.reserve().Spend([&] { return CleanFolders(coordinator); }));
+  absl::StatusOr<v1::CollectGarbageResponse> Run() && {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<store::RunRow> runs, AllRuns(coordinator_));
+    // What needs no write comes first, so that it works on a full disk.
+    if (!request_.has_experiment() && request_.states().empty()) {
+      ABSL_RETURN_IF_ERROR(CollectOwnerless(runs));
+    }
+    for (const store::RunRow& run : runs) {
+      if (!Matches(run)) continue;
+      ABSL_RETURN_IF_ERROR(CollectLeftovers(run.id));
+      ABSL_RETURN_IF_ERROR(CollectCheckpoints(run));
+      ABSL_RETURN_IF_ERROR(CollectCode(run));
+    }
+    ABSL_ASSIGN_OR_RETURN(const int64_t free_bytes, coordinator_.store().FreeBytes());
+    totals_.set_database_bytes(free_bytes);
+    if (!request_.dry_run()) {
+      ABSL_RETURN_IF_ERROR(
+          coordinator_.reserve().Spend([&] { return coordinator_.store().Compact(); }));
+    }
+    return std::move(totals_);
   }
-  return collected;
-}
+
+ private:
+  bool Matches(const store::RunRow& run) const {
+    return run.ended_at && coordinator_.Now() - *run.ended_at >= age_ &&
+           (!request_.has_experiment() || run.experiment == request_.experiment()) &&
+           (request_.states().empty() || std::ranges::count(request_.states(), run.state) > 0);
+  }
+
+  // Removes those of `paths` that are old enough, and returns their size.
+  absl::StatusOr<int64_t> RemoveOld(std::vector<std::string> paths) const {
+    if (age_ > absl::ZeroDuration()) {
+      std::erase_if(paths, [&](const std::string& path) {
+        return !IsUntouchedSince(path, coordinator_.Now() - age_);
+      });
+    }
+    const int64_t bytes = TotalBytes(paths);
+    if (!request_.dry_run()) {
+      ABSL_RETURN_IF_ERROR(RemoveAll(paths));
+    }
+    return bytes;
+  }
+
+  // What has no experiment and no state.
+  absl::Status CollectOwnerless(const std::vector<store::RunRow>& runs) {
+    ABSL_ASSIGN_OR_RETURN(const int64_t cached, RemoveOld(FindIdleCache(coordinator_, runs, age_)));
+    totals_.set_cache_bytes(cached);
+    ABSL_ASSIGN_OR_RETURN(const int64_t backups, RemoveOld(AbandonedBackups(coordinator_)));
+    totals_.set_leftover_bytes(backups);
+    // A run that was submitted after `runs` were read has no folder among these.
+    std::set<std::string> ids(folders_.begin(), folders_.end());
+    for (const store::RunRow& run : runs) ids.erase(run.id);
+    for (const std::string& id : ids) {
+      ABSL_RETURN_IF_ERROR(CollectLeftovers(id));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status CollectLeftovers(const std::string& run_id) {
+    ABSL_ASSIGN_OR_RETURN(const Leftovers leftovers, FindLeftovers(coordinator_, run_id));
+    ABSL_ASSIGN_OR_RETURN(const int64_t garbage, RemoveOld(leftovers.garbage));
+    totals_.set_leftover_bytes(totals_.leftover_bytes() + garbage);
+    if (!request_.orphans()) return absl::OkStatus();
+    ABSL_ASSIGN_OR_RETURN(const int64_t orphans, RemoveOld(leftovers.orphans));
+    totals_.set_orphan_bytes(totals_.orphan_bytes() + orphans);
+    return absl::OkStatus();
+  }
+
+  // The run as it is now; nothing if it was resumed or deleted since it was listed.
+  static std::optional<store::RunRow> IfUnchanged(store::Db& db, const store::RunRow& listed) {
+    const auto run = store::RunByKey(db, listed.key);
+    return run && run->ended_at == listed.ended_at ? run : std::nullopt;
+  }
+
+  absl::Status CollectCheckpoints(const store::RunRow& listed) {
+    GcPlan plan;
+    const auto make_plan = [&](store::Db& db) {
+      plan = {};
+      if (const auto run = IfUnchanged(db, listed)) {
+        RunChange change(db, coordinator_.Now(), *run);
+        plan = PlanGc(change, request_.only_best());
+      }
+      return absl::OkStatus();
+    };
+    ABSL_RETURN_IF_ERROR(coordinator_.store().Read(make_plan));
+    if (plan.spare.empty() || !AreIntact(listed, plan.vital)) return absl::OkStatus();
+
+    if (!request_.dry_run()) {
+      ABSL_RETURN_IF_ERROR(coordinator_.reserve().Spend([&] {
+        return coordinator_.store().Write([&](store::Db& db) {
+          absl::Status planned = make_plan(db);
+          for (const store::CheckpointRow& row : plan.spare)
+            store::DeleteCheckpoint(db, listed.key, row.step);
+          store::ScheduleCleanup(db, listed.id);
+          return planned;
+        });
+      }));
+      ABSL_RETURN_IF_ERROR(
+          coordinator_.reserve().Spend([&] { return CleanFolders(coordinator_); }));
+    }
+    totals_.set_checkpoints(totals_.checkpoints() + std::ssize(plan.spare));
+    for (const store::CheckpointRow& row : plan.spare)
+      totals_.set_checkpoint_bytes(totals_.checkpoint_bytes() + row.bytes);
+    return absl::OkStatus();
+  }
+
+  bool AreIntact(const store::RunRow& run, const std::vector<store::CheckpointRow>& rows) {
+    return std::ranges::all_of(rows, [&](const store::CheckpointRow& row) {
+      const absl::Status intact =
+          CheckCheckpoint(coordinator_.artifacts().Locate(run.id, row), run.kind);
+      if (!intact.ok()) *totals_.add_damaged() = DescribeDamage(run, row.step, intact);
+      return intact.ok();
+    });
+  }
+
+  absl::Status CollectCode(const store::RunRow& listed) {
+    const std::string folder = coordinator_.artifacts().Workspace(listed.id);
+    if (!HoldsSnapshot(folder, 0)) return absl::OkStatus();
+    v1::Snapshot snapshot;
+    ABSL_RETURN_IF_ERROR(coordinator_.store().Read([&](store::Db& db) {
+      if (const auto id = store::SnapshotOf(db, listed.key))
+        snapshot = store::LoadSnapshot(db, *id);
+      return absl::OkStatus();
+    }));
+    const auto is_unused = [&] {
+      bool unused = false;
+      return coordinator_.store()
+                 .Read([&](store::Db& db) {
+                   unused = IfUnchanged(db, listed) && store::StepsInUse(db, listed.key).empty();
+                   return absl::OkStatus();
+                 })
+                 .ok() &&
+             unused;
+    };
+    const absl::StatusOr<int64_t> bytes =
+        TrimWorkspace(snapshot, folder, request_.dry_run(), is_unused);
+    // It takes a little space, and the next runs' checkpoints may yet make some.
+    if (absl::IsResourceExhausted(bytes.status())) return absl::OkStatus();
+    totals_.set_code_bytes(totals_.code_bytes() + bytes.value_or(0));
+    return bytes.status();
+  }
+
+  Coordinator& coordinator_;
+  const v1::CollectGarbageRequest& request_;
+  const absl::Duration age_;
+  const std::vector<std::string> folders_ = RunFolders(coordinator_.artifacts());
+  v1::CollectGarbageResponse totals_;
+};
 
 }  // namespace
 
@@ -135,36 +278,7 @@ absl::StatusOr<v1::CollectGarbageResponse> CollectGarbage(
     return absl::InvalidArgumentError(absl::StrCat(
         "only succeeded, failed and cancelled runs are collected, not ", Word(state), " ones"));
   }
-  v1::CollectGarbageResponse totals;
-  // Orphans first: removing them needs no write, so it works on a full disk.
-  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> orphans, FindOrphans(coordinator));
-  totals.set_orphan_bytes(TotalBytes(orphans));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<store::RunRow> runs, AllRuns(coordinator));
-  // The cache belongs to no experiment and has no state.
-  std::vector<std::string> cached;
-  if (!request.has_experiment() && request.states().empty())
-    cached = FindIdleCache(coordinator, runs, FromProto(request.older_than()));
-  totals.set_cache_bytes(TotalBytes(cached));
-  if (!request.dry_run()) {
-    ABSL_RETURN_IF_ERROR(RemoveAll(orphans));
-    ABSL_RETURN_IF_ERROR(RemoveAll(cached));
-  }
-
-  for (const store::RunRow& run : runs) {
-    if (!Matches(run, request, coordinator.Now())) continue;
-    ABSL_ASSIGN_OR_RETURN(const auto collected, CollectRun(coordinator, run.key, request));
-    totals.set_checkpoints(totals.checkpoints() + std::ssize(collected));
-    for (const store::CheckpointRow& checkpoint : collected) {
-      totals.set_checkpoint_bytes(totals.checkpoint_bytes() + checkpoint.bytes);
-    }
-  }
-  ABSL_ASSIGN_OR_RETURN(const int64_t free_bytes, coordinator.store().FreeBytes());
-  totals.set_database_bytes(free_bytes);
-  if (!request.dry_run()) {
-    ABSL_RETURN_IF_ERROR(
-        coordinator.reserve().Spend([&] { return coordinator.store().Compact(); }));
-  }
-  return totals;
+  return Collector(coordinator, request).Run();
 }
 
 }  // namespace runctl::server

@@ -41,6 +41,7 @@ absl::Status StoreFinished(RunChange& change, const End& end) {
 std::string_view WhyItYields(const store::RunRow& run) {
   if (run.request == store::UserRequest::kPause) return "paused on request";
   if (run.request == store::UserRequest::kYield) return "preempted";
+  if (run.kind == RunKind::kWatched) return "handed back by its evaluator";
   return run.foreground ? "interrupted" : "handed back by its worker";
 }
 
@@ -163,6 +164,10 @@ absl::Status NoteExit(RunChange& change, const v1::ReportExitRequest& request) {
   const bool clean = request.has_exit_code() && request.exit_code() == 0;
   if (!run.HasLiveAttempt()) return absl::OkStatus();
   if (request.has_refusal()) return ApplyEnd(change, request.refusal());
+  if (request.disk_full() && !request.preempted() && !run.foreground && !MissedTheStop(run)) {
+    change.AwaitDiskSpace(why);
+    return absl::OkStatus();
+  }
   if (MissedTheStop(run) && request.has_exit_code() && !request.preempted() &&
       (request.rank() == 0 || !clean)) {
     EndPastTheStop(change, clean ? "" : why);
@@ -211,7 +216,14 @@ absl::StatusOr<v1::ReportExitResponse> ReportExit(Coordinator& coordinator,
         change.Wake(Changes::kQueue);
         return NoteExit(change, request);
       });
-  if (!status.ok() && !absl::IsNotFound(status)) return status;
+  if (absl::IsNotFound(status)) {
+    status = coordinator.store().Write([&](store::Db& db) {
+      if (store::WasDeleted(db, request.attempt().run_id()))
+        store::ScheduleCleanup(db, request.attempt().run_id());
+      return absl::OkStatus();
+    });
+  }
+  if (!status.ok()) return status;
   return v1::ReportExitResponse();
 }
 

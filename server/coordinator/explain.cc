@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/spec/load.h"
 #include "common/spec/revisions.h"
+#include "server/coordinator/hidden.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/run_view.h"
 #include "server/policy/explanation.h"
@@ -27,7 +28,7 @@ absl::Status CheckReplayable(const v1::RunSpec& spec, const v1::RunSpec& rule) {
   for (const std::string& key : DifferingKeys(spec, rule)) {
     const bool judges = key == "evaluation.metric" || key == "evaluation.mode";
     if (key.starts_with("early_stopping") || key == "evaluation.prefer" ||
-        (judges && !spec.has_plateau()))
+        (key == "env" && IsHidden(rule)) || (judges && !spec.has_plateau()))
       continue;
     return absl::InvalidArgumentError(
         absl::StrCat("the recorded results cannot tell what another ", key, " does: ",

@@ -43,11 +43,11 @@ policy::Machine MachineOf(store::Db& db, const v1::Node& node) {
           .draining = TakesNoWork(db, node)};
 }
 
-policy::Tenant TenantOf(store::Db& db, const store::RankRow& rank) {
+policy::Tenant TenantOf(store::Db& db, const store::RankRow& rank, int priority) {
   const store::RunRow run = store::RunByKey(db, rank.run).value_or(store::RunRow());
   const bool live = run.state == v1::RUN_STATE_RUNNING && run.attempt == rank.attempt;
   return {.run = rank.run,
-          .priority = store::LoadDemand(db, rank.run).priority,
+          .priority = priority,
           .preemptible =
               run.kind == RunKind::kBuiltin ||
               store::FindAttempt(db, rank.run, rank.attempt).value_or(store::AttemptRow()).listens,
@@ -58,16 +58,20 @@ void AddTenants(store::Db& db, FleetView& view) {
   std::map<std::string_view, size_t> machine_of;
   for (const v1::Node& node : view.nodes) machine_of.emplace(node.id(), machine_of.size());
   std::pair<int64_t, int> attempt;
+  bool suspect = false;
   for (const store::RankRow& rank : store::ListRanks(db)) {
     const auto machine = machine_of.find(rank.node_id);
     if (machine == machine_of.end()) continue;
-    if (std::exchange(attempt, {rank.run, rank.attempt}) != attempt)
-      view.fleet.tenants.push_back(TenantOf(db, rank));
+    if (std::exchange(attempt, {rank.run, rank.attempt}) != attempt) {
+      const policy::Demand demand = store::LoadDemand(db, rank.run);
+      suspect = demand.suspect;
+      view.fleet.tenants.push_back(TenantOf(db, rank, demand.priority));
+    }
     const std::set<std::string> gpus = absl::StrSplit(rank.gpus, ',', absl::SkipEmpty());
     const size_t taken = std::erase_if(view.free_gpus[machine->second],
                                        [&](const std::string& gpu) { return gpus.contains(gpu); });
     view.fleet.tenants.back().seats.push_back(
-        {.machine = machine->second, .gpus = static_cast<int>(taken)});
+        {.machine = machine->second, .gpus = static_cast<int>(taken), .suspect = suspect});
   }
 }
 
@@ -92,6 +96,7 @@ FleetView ViewFleet(Coordinator& coordinator, store::Db& db, const v1::Node* cal
           static_cast<int>(std::ranges::count(tenant.seats, size_t{0}, &policy::Seat::machine));
     view.fleet.machines[0].slots = std::max(view.fleet.machines[0].slots, taken + 1);
   }
+  view.fleet.now = coordinator.Now();
   view.fleet.quotas = store::SweepQuotas(db);
   std::set<int64_t> held = store::HaltedSweeps(db);
   for (const auto& [sweep, quota] : view.fleet.quotas) {
@@ -99,8 +104,7 @@ FleetView ViewFleet(Coordinator& coordinator, store::Db& db, const v1::Node* cal
   }
   // Runs that fit no worker must not hide those behind them.
   for (size_t limit = kQueueLookedAt; !view.nodes.empty(); limit *= 4) {
-    view.fleet.queue = store::QueuedDemands(db, coordinator.Now(), /*watched=*/false, held,
-                                            static_cast<int>(limit));
+    view.fleet.queue = store::QueuedDemands(db, /*watched=*/false, held, static_cast<int>(limit));
     const bool is_all = view.fleet.queue.size() < limit;
     std::erase_if(view.fleet.queue, [&](const policy::Demand& demand) {
       return !policy::CanFit(demand, view.fleet.machines);

@@ -1,5 +1,7 @@
 #include "server/coordinator/janitor.h"
 
+#include <algorithm>
+#include <functional>
 #include <optional>
 #include <set>
 
@@ -7,63 +9,114 @@
 #include "absl/strings/str_cat.h"
 #include "common/checkpoint_name.h"
 #include "common/files.h"
+#include "common/proto_enum.h"
 #include "server/coordinator/artifacts.h"
 #include "server/coordinator/submissions.h"
+#include "server/store/attempts.h"
 #include "server/store/checkpoints.h"
 #include "server/store/evaluations.h"
 
 namespace runctl::server {
 namespace {
 
-// The paths in a run's folder that can go: all of it if the run does not exist.
-absl::StatusOr<std::vector<std::string>> FindGarbage(Coordinator& coordinator,
-                                                     const std::string& run_id) {
-  // Listed before the rows are read, so that the rows are at least as new as the listing.
-  const std::string folder = coordinator.artifacts().Checkpoints(run_id);
-  const std::vector<std::string> entries = ListFolder(folder);
-  const std::string predictions = coordinator.artifacts().Predictions(run_id);
-  const std::vector<std::string> predicted = ListFolder(predictions);
-  std::vector<std::string> garbage;
-  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
-    const std::optional<store::RunRow> run = store::RunById(db, run_id);
-    if (!run) {
-      garbage.push_back(coordinator.artifacts().Run(run_id));
-      return absl::OkStatus();
-    }
+enum class Fate : uint8_t { kNeeded, kGarbage, kOrphan };
+
+// A run's folder, listed before the rows are read so that those are at least as new.
+struct Listing {
+  std::vector<std::string> top;
+  std::vector<std::string> checkpoints;
+  std::vector<std::string> predictions;
+};
+
+Fate FateOfCheckpoint(store::Db& db, const store::RunRow& run, const CheckpointName& name,
+                      bool published) {
+  const auto row = store::FindCheckpoint(db, run.key, name.step);
+  if (row && row->attempt == name.attempt && published) return Fate::kNeeded;
+  const auto attempt = store::FindAttempt(db, run.key, name.attempt);
+  if (!attempt) return Fate::kOrphan;
+  const bool reported = name.step <= attempt->saved_step;
+  if (run.HasLiveAttempt() && name.attempt == run.attempt) {
+    // A script keeps a folder where it saved, by which it notices files that come too late.
+    return !reported || (row && !published) ? Fate::kNeeded : Fate::kGarbage;
+  }
+  return published && !reported && attempt->unconfirmed ? Fate::kOrphan : Fate::kGarbage;
+}
+
+// Those that were made for steps or endings which were then superseded.
+void AddStalePredictions(const Artifacts& artifacts, store::Db& db, const store::RunRow& run,
+                         const std::vector<std::string>& names, Leftovers& leftovers) {
+  if (names.empty()) return;
+  std::set<std::string> wanted;
+  for (const store::EvaluationRow& task : store::ListPredictions(db, run.key))
+    wanted.insert(artifacts.Output(run.id, task, store::Decode<v1::Task>(db, task.task)));
+  const v1::PredictionsSpec spec = LatestSpec(store::LoadRevisions(db, run.key)).predictions();
+  for (const std::string& name : names) {
     // A file that is being written has a longer name than its task's.
-    std::set<std::string> wanted;
-    for (const store::EvaluationRow& task : store::ListPredictions(db, run->key))
-      wanted.insert(
-          coordinator.artifacts().Output(run_id, task, store::Decode<v1::Task>(db, task.task)));
-    for (const std::string& name : predicted) {
-      const std::string path = absl::StrCat(predictions, "/", name);
-      if (!wanted.contains(run->ended_at ? path : path.substr(0, path.rfind(".partial-"))))
-        garbage.push_back(path);
-    }
-    const int64_t newest = store::SavedStep(db, run->key);
-    for (const std::string& entry : entries) {
-      const std::optional<CheckpointName> name = CheckpointName::Parse(entry);
-      if (!name) continue;
-      const auto row = store::FindCheckpoint(db, run->key, name->step);
-      const bool stored = row && row->attempt == name->attempt && name->ToString() == entry;
-      // A script keeps a link where it saved, by which it notices files that come too late.
-      const bool on_its_way = run->HasLiveAttempt() && name->attempt == run->attempt &&
-                              (name->step > newest || (row && name->ToString() != entry));
-      if (!stored && !on_its_way) garbage.push_back(absl::StrCat(folder, "/", entry));
-    }
-    return absl::OkStatus();
-  }));
-  return garbage;
+    const std::string whole = name.substr(0, name.rfind(".partial-"));
+    const auto is_of = [&](const std::string& split) {
+      return whole == absl::StrCat(split, ".", Word(spec.format())) ||
+             whole.starts_with(absl::StrCat(split, ".step-"));
+    };
+    const std::string folder = artifacts.Predictions(run.id) + "/";
+    if (std::ranges::any_of(spec.splits(), is_of) &&
+        !wanted.contains(folder + (run.ended_at ? name : whole)))
+      leftovers.garbage.push_back(folder + name);
+  }
+}
+
+Leftovers SortListing(const Artifacts& artifacts, store::Db& db, const std::string& run_id,
+                      const Listing& listing) {
+  const std::optional<store::RunRow> run = store::RunById(db, run_id);
+  if (!run && !store::WasDeleted(db, run_id)) return {.orphans = {artifacts.Run(run_id)}};
+  const std::vector<CheckpointName> origins = store::ListOrigins(db, run_id);
+  if (!run && origins.empty()) return {.garbage = {artifacts.Run(run_id)}};
+
+  Leftovers leftovers;
+  for (const std::string& entry : listing.checkpoints) {
+    const std::optional<CheckpointName> name = CheckpointName::Parse(entry);
+    if (!name || std::ranges::count(origins, entry, &CheckpointName::ToString) > 0) continue;
+    const Fate fate =
+        run ? FateOfCheckpoint(db, *run, *name, name->ToString() == entry) : Fate::kGarbage;
+    if (fate == Fate::kNeeded) continue;
+    (fate == Fate::kOrphan ? leftovers.orphans : leftovers.garbage)
+        .push_back(absl::StrCat(artifacts.Checkpoints(run_id), "/", entry));
+  }
+  for (const std::string& entry : listing.top) {
+    std::string path = absl::StrCat(artifacts.Run(run_id), "/", entry);
+    if (!run && path != artifacts.Checkpoints(run_id)) leftovers.garbage.push_back(std::move(path));
+  }
+  // Beside orphans, a file without a task may be theirs.
+  if (run && leftovers.orphans.empty())
+    AddStalePredictions(artifacts, db, *run, listing.predictions, leftovers);
+  return leftovers;
 }
 
 }  // namespace
 
+absl::StatusOr<Leftovers> FindLeftovers(Coordinator& coordinator, const std::string& run_id) {
+  const Artifacts& artifacts = coordinator.artifacts();
+  const Listing listing = {.top = ListFolder(artifacts.Run(run_id)),
+                           .checkpoints = ListFolder(artifacts.Checkpoints(run_id)),
+                           .predictions = ListFolder(artifacts.Predictions(run_id))};
+  Leftovers leftovers;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    leftovers = SortListing(artifacts, db, run_id, listing);
+    return absl::OkStatus();
+  }));
+  return leftovers;
+}
+
+std::vector<std::string> RunFolders(const Artifacts& artifacts) {
+  std::vector<std::string> names = ListFolder(artifacts.Runs());
+  std::erase_if(names, std::not_fn(IsRunId));
+  return names;
+}
+
 absl::StatusOr<std::vector<std::string>> FindOrphans(Coordinator& coordinator) {
   std::vector<std::string> orphans;
-  for (const std::string& name : ListFolder(coordinator.artifacts().Runs())) {
-    if (!IsRunId(name)) continue;
-    ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> garbage, FindGarbage(coordinator, name));
-    orphans.insert(orphans.end(), garbage.begin(), garbage.end());
+  for (const std::string& id : RunFolders(coordinator.artifacts())) {
+    ABSL_ASSIGN_OR_RETURN(const Leftovers leftovers, FindLeftovers(coordinator, id));
+    orphans.insert(orphans.end(), leftovers.orphans.begin(), leftovers.orphans.end());
   }
   return orphans;
 }
@@ -83,8 +136,8 @@ absl::Status CleanFolders(Coordinator& coordinator) {
   absl::Status result;
   std::vector<int64_t> finished;
   for (const store::CleanupRow& cleanup : cleanups) {
-    ABSL_ASSIGN_OR_RETURN(const auto garbage, FindGarbage(coordinator, cleanup.run_id));
-    const absl::Status removed = RemoveAll(garbage);
+    ABSL_ASSIGN_OR_RETURN(const Leftovers leftovers, FindLeftovers(coordinator, cleanup.run_id));
+    const absl::Status removed = RemoveAll(leftovers.garbage);
     if (removed.ok()) finished.push_back(cleanup.id);
     result.Update(removed);
   }

@@ -22,6 +22,8 @@ constexpr int kTriesPerJob = 3;
 // More corrupt checkpoints than this, with no verdict between them, point to the evaluator or the
 // storage rather than to bad luck, and training them yet again would not help.
 constexpr int kMaxRollbacks = 5;
+// A job that loses more evaluators than this is taken to be what kills them.
+constexpr int kMaxLostEvaluators = 5;
 
 // The fence: the job, or Aborted unless `id` holds it.
 absl::StatusOr<store::EvaluationRow> HeldJob(store::Db& db, const v1::JobId& id) {
@@ -167,6 +169,12 @@ absl::Status NoteOutcome(RunChange& change, store::EvaluationRow& job,
   }
 }
 
+absl::Status FailTry(RunChange& change, store::EvaluationRow& job, const std::string& cause) {
+  v1::JobOutcome outcome;
+  outcome.set_error(cause);
+  return (job.is_task() ? NoteTaskOutcome : NoteOutcome)(change, job, outcome);
+}
+
 }  // namespace
 
 absl::StatusOr<v1::AcquireJobResponse> AcquireJob(Coordinator& coordinator,
@@ -195,6 +203,7 @@ absl::StatusOr<v1::AcquireJobResponse> AcquireJob(Coordinator& coordinator,
           job.state = store::JobState::kHeld;
           job.request = request.request_id();
           job.node_id = request.node().id();
+          job.held_at = change.now();
           ++job.lease;
           store::UpdateEvaluation(change.db(), job);
           change.run().served_at = change.now();
@@ -223,8 +232,10 @@ absl::StatusOr<v1::RenewJobResponse> RenewJob(Coordinator& coordinator,
   coordinator.liveness().SeeNode(Role::kEvaluator, request.node());
   ABSL_RETURN_IF_ERROR(
       coordinator.store().Read([&](store::Db& db) { return HeldJob(db, request.job()).status(); }));
-  coordinator.liveness().Renew(
-      {.role = Role::kEvaluator, .subject = request.job().id(), .number = request.job().lease()});
+  const LeaseId lease = {
+      .role = Role::kEvaluator, .subject = request.job().id(), .number = request.job().lease()};
+  coordinator.liveness().Renew(lease);
+  if (request.printed()) coordinator.liveness().NoteProgress(lease);
   v1::RenewJobResponse response;
   *response.mutable_renew_every() = ToProto(coordinator.renew_every());
   return response;
@@ -241,8 +252,32 @@ absl::StatusOr<v1::ReportJobResponse> ReportJob(Coordinator& coordinator,
 
 absl::Status ExpireJob(Coordinator& coordinator, const v1::JobId& id) {
   return ChangeJob(coordinator, id, [](RunChange& change, store::EvaluationRow& job) {
+    if (++job.losses > kMaxLostEvaluators) {
+      return FailTry(
+          change, job,
+          absl::StrCat(
+              job.losses,
+              " evaluators were lost while they held it, so it may be what takes them down"));
+    }
     job.state = store::JobState::kFree;
     change.Record("evaluator_lost", job.step, "its lease expired; the job is free again");
+    return absl::OkStatus();
+  });
+}
+
+absl::Status TakeJobBack(Coordinator& coordinator, const v1::JobId& id, std::string_view waiting,
+                         bool hung) {
+  return ChangeJob(coordinator, id, [&](RunChange& change, store::EvaluationRow& job) {
+    change.run().served_at = change.now();
+    if (hung) {
+      return FailTry(change, job,
+                     absl::StrCat("it printed nothing for an hour while ", waiting,
+                                  " waited for its evaluator; if it needs longer, have it print "
+                                  "its progress or set evaluation.timeout"));
+    }
+    job.state = store::JobState::kFree;
+    change.Record("evaluation_preempted", job.step,
+                  absl::StrCat("it makes way for ", waiting, ", which has fewer evaluators"));
     return absl::OkStatus();
   });
 }

@@ -19,8 +19,12 @@ absl::StatusOr<v1::RenewJobResponse> RenewJob(Coordinator& coordinator,
 absl::StatusOr<v1::ReportJobResponse> ReportJob(Coordinator& coordinator,
                                                 const v1::ReportJobRequest& request);
 
-// Frees a job whose holder fell silent. That is not the job's failure. Aborted if it is not held.
+// Frees a job whose holder fell silent. That is not the job's failure, unless it keeps happening.
+// Aborted if it is not held.
 absl::Status ExpireJob(Coordinator& coordinator, const v1::JobId& id);
+// Frees a job for the sake of the run `waiting`. For one that is `hung`, that costs a try.
+absl::Status TakeJobBack(Coordinator& coordinator, const v1::JobId& id, std::string_view waiting,
+                         bool hung);
 
 }  // namespace runctl::server
 

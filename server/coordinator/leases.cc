@@ -7,12 +7,16 @@
 #include "absl/strings/str_cat.h"
 #include "common/spec/interval.h"
 #include "common/spec/kind.h"
+#include "common/text.h"
 #include "server/coordinator/jobs.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/run_view.h"
 #include "server/coordinator/scheduler.h"
+#include "server/coordinator/sharing.h"
 #include "server/coordinator/training.h"
+#include "server/policy/scheduling.h"
 #include "server/store/attempts.h"
+#include "server/store/checkpoints.h"
 #include "server/store/evaluations.h"
 #include "server/store/ranks.h"
 
@@ -21,6 +25,9 @@ namespace {
 
 // A trainer that reported this recently is not worth a look at its spec.
 constexpr absl::Duration kRecently = absl::Milliseconds(750);
+
+// A shorter silence changes no limit, and is not stored.
+constexpr absl::Duration kNotableSilence = absl::Minutes(2);
 
 LeaseId LeaseOf(const store::AttemptRow& attempt) {
   return {.role = Role::kWorker, .subject = attempt.run, .number = attempt.number};
@@ -49,8 +56,8 @@ absl::Status CheckRank(Coordinator& coordinator, const store::RankRow& rank) {
         if (!change.run().HasLiveAttempt() || change.run().attempt != rank.attempt)
           return absl::OkStatus();
         coordinator.probes().on_lease_expired(Role::kWorker);
-        change.Restart(absl::StrCat("the worker ", rank.node_name, " of rank ", rank.rank,
-                                    " was lost: its lease expired"));
+        change.LoseWorker(absl::StrCat("the worker ", rank.node_name, " of rank ", rank.rank,
+                                       " was lost: its lease expired"));
         return absl::OkStatus();
       });
 }
@@ -87,11 +94,48 @@ absl::Status CheckAttempt(Coordinator& coordinator, const store::AttemptRow& att
           if (!change.run().foreground)
             coordinator.probes().on_lease_expired(
                 change.run().kind == RunKind::kWatched ? Role::kEvaluator : Role::kWorker);
-          change.Restart(absl::StrCat(change.run().foreground ? "the process " : "the worker ",
-                                      attempt.worker, " was lost: its lease expired"));
+          change.LoseWorker(absl::StrCat(change.run().foreground ? "the process " : "the worker ",
+                                         attempt.worker, " was lost: its lease expired"));
         } else {
           change.Crash(absl::StrCat("the trainer stalled: it made no step for ", stall_timeout,
                                     " (stall_timeout)"));
+        }
+        return absl::OkStatus();
+      });
+}
+
+// Without a stall_timeout, a script's own past says what is too long a silence.
+absl::Status CheckSilence(Coordinator& coordinator, const store::AttemptRow& attempt) {
+  const Liveness::Health health = coordinator.liveness().Check(LeaseOf(attempt));
+  if (health.without_signs < policy::kLongSilence && health.longest_without_signs < kNotableSilence)
+    return absl::OkStatus();
+  store::RunRow run;
+  bool hung = false;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
+    run = store::RunByKey(db, attempt.run).value_or(store::RunRow());
+    // One that has said what its exit will mean is at its last work.
+    hung = run.kind == RunKind::kCommand && !run.foreground && attempt.intent.bytes.empty() &&
+           HasStalled(db, run, health, policy::kLongSilence) &&
+           store::SavedStep(db, run.key) >= 0 &&
+           !LatestSpec(store::LoadRevisions(db, run.key)).has_stall_timeout();
+    return absl::OkStatus();
+  }));
+  // A script that only needed longer is not restarted for the same silence again.
+  const double longest =
+      absl::ToDoubleSeconds(hung ? health.without_signs : health.longest_without_signs);
+  if (longest <= run.longest_silence) return absl::OkStatus();
+  v1::AttemptId id;
+  id.set_run_id(run.id);
+  id.set_number(attempt.number);
+  return coordinator.ChangeRun(
+      [&](store::Db& db) { return RunOfLiveAttempt(db, id); },
+      [&](RunChange& change) {
+        change.run().longest_silence = longest;
+        if (hung) {
+          change.Crash(
+              absl::StrCat("the script stalled: it made no step and printed nothing for ",
+                           ShortDuration(health.without_signs),
+                           ", far longer than ever before; stall_timeout sets another limit"));
         }
         return absl::OkStatus();
       });
@@ -172,11 +216,15 @@ absl::Status CheckLeases(Coordinator& coordinator) {
   const auto note = [&](const absl::Status& status) {
     if (!absl::IsAborted(status)) result.Update(status);
   };
-  for (const store::AttemptRow& attempt : attempts) note(CheckAttempt(coordinator, attempt));
+  for (const store::AttemptRow& attempt : attempts) {
+    note(CheckAttempt(coordinator, attempt));
+    note(CheckSilence(coordinator, attempt));
+  }
   for (const store::RankRow& rank : ranks) note(CheckRank(coordinator, rank));
   for (const store::EvaluationRow& job : jobs) note(CheckJob(coordinator, job));
   for (const store::RunRow& run : stopped) note(CheckExit(coordinator, run));
   note(EvictRuns(coordinator));
+  note(ShareEvaluators(coordinator, jobs));
   return result;
 }
 

@@ -16,7 +16,7 @@ void Liveness::Advance(absl::Time now, const std::set<LeaseId>& held) {
   for (const LeaseId& id : held) {
     Lease& lease = Find(id);
     if (clock_ - lease.noted_at > lease_) lease.note.clear();
-    if (!lease.note.empty()) lease.progressed_at = clock_;
+    if (!lease.note.empty()) lease.progressed_at = lease.signed_at = clock_;
   }
   const absl::Duration oldest = clock_ - lease_;
   std::erase_if(nodes_, [&](const auto& entry) { return entry.second.seen_at < oldest; });
@@ -28,7 +28,8 @@ void Liveness::SetListening(bool listening) {
 }
 
 Liveness::Lease& Liveness::Find(const LeaseId& id) {
-  return leases_.try_emplace(id, Lease{.renewed_at = clock_, .progressed_at = clock_})
+  return leases_
+      .try_emplace(id, Lease{.renewed_at = clock_, .progressed_at = clock_, .signed_at = clock_})
       .first->second;
 }
 
@@ -39,7 +40,18 @@ void Liveness::Renew(const LeaseId& id) {
 
 void Liveness::NoteProgress(const LeaseId& id) {
   const absl::MutexLock lock(mutex_);
-  Find(id).progressed_at = clock_;
+  Lease& lease = Find(id);
+  lease.progressed_at = clock_;
+  lease.NoteSign(clock_);
+}
+
+void Liveness::NoteOutput(const LeaseId& id) {
+  const absl::MutexLock lock(mutex_);
+  Find(id).NoteSign(clock_);
+}
+
+void Liveness::Lease::NoteSign(absl::Duration now) {
+  longest_without_signs = std::max(longest_without_signs, now - std::exchange(signed_at, now));
 }
 
 void Liveness::SetNote(const LeaseId& id, std::string note) {
@@ -54,6 +66,8 @@ Liveness::Health Liveness::Check(const LeaseId& id) {
   const Lease& lease = Find(id);
   return {.silent_for = clock_ - lease.renewed_at,
           .without_progress = clock_ - lease.progressed_at,
+          .without_signs = clock_ - lease.signed_at,
+          .longest_without_signs = lease.longest_without_signs,
           .note = lease.note};
 }
 

@@ -40,6 +40,10 @@ class Liveness {
   struct Health {
     absl::Duration silent_for;
     absl::Duration without_progress;
+    // Without output either.
+    absl::Duration without_signs;
+    // The longest such time that has ended.
+    absl::Duration longest_without_signs;
     // What the holder last said it waits for.
     std::string note;
   };
@@ -55,6 +59,7 @@ class Liveness {
 
   void Renew(const LeaseId& id);
   void NoteProgress(const LeaseId& id);
+  void NoteOutput(const LeaseId& id);
   // While a note stands, the holder counts as making progress. It stands for one lease term.
   void SetNote(const LeaseId& id, std::string note);
   Health Check(const LeaseId& id);
@@ -69,8 +74,12 @@ class Liveness {
   struct Lease {
     absl::Duration renewed_at;
     absl::Duration progressed_at;
+    absl::Duration signed_at;
+    absl::Duration longest_without_signs;
     absl::Duration noted_at;
     std::string note;
+
+    void NoteSign(absl::Duration now);
   };
   struct Presence {
     Role role;

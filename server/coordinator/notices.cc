@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "server/coordinator/changes.h"
+#include "server/coordinator/hidden.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/run_view.h"
 #include "server/store/notices.h"
@@ -31,6 +32,7 @@ void AddNotices(Coordinator& coordinator, const store::RunRow& before, RunChange
       if (!events.contains(event)) continue;
       v1::Run run = ViewRun(coordinator, change.db(), change.run());
       run.clear_submission();  // A command line may hold secrets.
+      HideSecrets(run);
       store::AddNotice(change.db(), {.webhook = webhook,
                                      .run_id = before.id,
                                      .event = event,

@@ -145,7 +145,14 @@ void SkipBacklog(RunChange& change) {
 absl::Status StoreCheckpoint(RunChange& change, const v1::Report::Saved& saved) {
   store::RunRow& run = change.run();
   const int64_t newest = store::SavedStep(change.db(), run.key);
-  if (saved.step() <= newest || saved.step() > store::kMaxStep) {
+  store::AttemptRow attempt = change.attempt();
+  const auto replaced =
+      run.kind == RunKind::kWatched && saved.step() > attempt.saved_step
+          ? store::FindEvaluation(change.db(), run.key, v1::SPLIT_VALID, saved.step())
+          : std::nullopt;
+  if (replaced) {
+    change.ScoreAgain(*replaced);
+  } else if (saved.step() <= newest || saved.step() > store::kMaxStep) {
     return absl::InvalidArgumentError(absl::StrCat("a checkpoint of step ", saved.step(),
                                                    " cannot follow the one of step ", newest));
   }
@@ -160,9 +167,14 @@ absl::Status StoreCheckpoint(RunChange& change, const v1::Report::Saved& saved) 
     change.AddJob(v1::SPLIT_VALID, saved.step(), /*on_grid=*/true);
     if (SkipsWhenBehind(change.spec())) SkipBacklog(change);
   }
+  if (saved.changed_ns() != 0)
+    store::NoteCopy(change.db(), run.key, saved.step(), saved.changed_ns());
   if (saved.predict()) AddPredictions(change, store::kAtInterval, saved.step());
   run.step = std::max(run.step, saved.step());
-  run.crashes = 0;
+  attempt.saved_step = saved.step();
+  store::UpdateAttempt(change.db(), attempt);
+  run.crashes = run.losses = 0;
+  run.disk_full_since.reset();
   change.Unsettle();
   if (saved.has_scores()) {
     ABSL_RETURN_IF_ERROR(StoreResult(change, saved.step(), saved.scores(), /*on_grid=*/true));

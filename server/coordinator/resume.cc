@@ -7,10 +7,10 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "common/spec/interval.h"
 #include "server/coordinator/changes.h"
 #include "server/coordinator/coordinator.h"
+#include "server/coordinator/restore.h"
 #include "server/policy/verdicts.h"
 #include "server/store/checkpoints.h"
 #include "server/store/evaluations.h"
@@ -55,7 +55,7 @@ void DropRuinedCheckpoint(RunChange& change) {
 
 }  // namespace
 
-absl::Status Resume(RunChange& change, const v1::RunSpec& after) {
+absl::Status Resume(const Artifacts& artifacts, RunChange& change, const v1::RunSpec& after) {
   store::RunRow& run = change.run();
   const v1::RunSpec before = change.spec();
   ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> keys, RevisedKeys(before, after));
@@ -78,7 +78,7 @@ absl::Status Resume(RunChange& change, const v1::RunSpec& after) {
   if (extends || !keys.empty()) change.Revise(from_step, after);
   if (!keys.empty()) {
     change.ForgetSupersededLosses();
-    change.Record("revised", from_step, absl::StrCat("changed ", absl::StrJoin(keys, ", ")));
+    change.Record("revised", from_step, ClipText(DescribeChanges(before, after, keys)));
   }
   // With nothing to build on, the data may have been mended.
   if (from_step == 0 && store::SavedStep(change.db(), run.key) < 0)
@@ -88,8 +88,8 @@ absl::Status Resume(RunChange& change, const v1::RunSpec& after) {
   }
   store::RetryFailedEvaluations(change.db(), run.key);
   change.Wake(Changes::kJobs);
-  run.crashes = 0;
-  run.rollbacks = 0;
+  SkipUnknownAttempts(artifacts, run);
+  run.crashes = run.rollbacks = run.losses = run.remakes = 0;
   run.not_before = change.now();
   run.foreground = false;
   change.MoveTo(v1::RUN_STATE_QUEUED, absl::StrCat("resumed on request, from step ", resume_step));

@@ -3,6 +3,7 @@
 
 #include "absl/status/status.h"
 #include "runctl/v1/spec.pb.h"
+#include "server/coordinator/artifacts.h"
 #include "server/coordinator/run_change.h"
 
 namespace runctl::server {
@@ -10,7 +11,7 @@ namespace runctl::server {
 // Queues a paused, succeeded or failed run, to go on with the complete spec `after`.
 // InvalidArgument if that changes a fixed key; FailedPrecondition if the run would end again at
 // once.
-absl::Status Resume(RunChange& change, const v1::RunSpec& after);
+absl::Status Resume(const Artifacts& artifacts, RunChange& change, const v1::RunSpec& after);
 
 }  // namespace runctl::server
 

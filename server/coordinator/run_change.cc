@@ -13,6 +13,7 @@
 #include "common/spec/kind.h"
 #include "common/text.h"
 #include "server/coordinator/changes.h"
+#include "server/policy/placement.h"
 #include "server/policy/pruning.h"
 #include "server/policy/scheduling.h"
 #include "server/store/attempts.h"
@@ -137,6 +138,7 @@ void RunChange::Restart(std::string_view why) {
 }
 
 void RunChange::Crash(const std::string& why) {
+  run_.disk_full_since.reset();
   if (run_.foreground) {
     ProposeEnding({.step = run_.step, .error = why});
     return;
@@ -149,6 +151,25 @@ void RunChange::Crash(const std::string& why) {
   }
   run_.not_before = now_ + policy::RetryDelay(run_.crashes);
   Restart(why);
+}
+
+void RunChange::LoseWorker(const std::string& why) {
+  if (run_.foreground || run_.kind == RunKind::kWatched) {
+    Restart(why);
+  } else if (policy::IsSuspect(run_.losses++)) {
+    Crash(absl::StrCat(
+        why, ". That is ", run_.losses,
+        " in a row, so the run may be what takes them down, as by using up the memory"));
+  } else {
+    Restart(why);
+  }
+}
+
+void RunChange::AwaitDiskSpace(std::string_view why) {
+  const absl::Time since = run_.disk_full_since.value_or(now_);
+  run_.disk_full_since = since;
+  Restart(absl::StrCat("the disk is full, and ", why));
+  run_.not_before = now_ + std::clamp((now_ - since) / 5, absl::Seconds(1), absl::Minutes(5));
 }
 
 void RunChange::AskToYield(std::string_view why) {
@@ -223,6 +244,14 @@ void RunChange::DropAfter(int64_t step) {
   const auto last = store::LastPoint(db_, {.run = run_.key, .name = store::kLossSeries});
   run_.loss = last ? std::optional(last->value) : std::nullopt;
   Unsettle();
+}
+
+void RunChange::ScoreAgain(const store::EvaluationRow& evaluation) {
+  store::DeleteEvaluation(db_, evaluation.id);
+  DeleteCheckpoint(evaluation.step);
+  Truncate(store::kValidPrefix, evaluation.step - 1);
+  run_.decided_step = std::min(run_.decided_step, evaluation.step - 1);
+  Record("checkpoint_replaced", evaluation.step, "it changed after its copy, and is scored again");
 }
 
 void RunChange::Rewind() {

@@ -14,6 +14,7 @@
 #include "server/policy/lifecycle.h"
 #include "server/store/attempts.h"
 #include "server/store/db.h"
+#include "server/store/evaluations.h"
 #include "server/store/runs.h"
 
 namespace runctl::server {
@@ -54,6 +55,10 @@ class RunChange {
   // Like Restart, with a backoff; past max_restarts, or in the foreground, it proposes to fail the
   // run instead.
   void Crash(const std::string& why);
+  // Like Restart, and for a run that keeps losing workers like Crash.
+  void LoseWorker(const std::string& why);
+  // Like Restart, with a pause that grows while the disk stays full.
+  void AwaitDiskSpace(std::string_view why);
   // Has the live attempt save its work and go back to the queue, unless it is leaving anyway.
   void AskToYield(std::string_view why);
   void Cancel(std::string_view why);
@@ -69,6 +74,9 @@ class RunChange {
 
   // Removes the points, checkpoints, tasks and validation results after `step`.
   void DropAfter(int64_t step);
+  // Makes way for another copy of the evaluation's checkpoint. Later results stay, and get their
+  // verdicts anew.
+  void ScoreAgain(const store::EvaluationRow& evaluation);
   // Supersedes everything after the newest checkpoint, and any ending, to train on from there.
   void Rewind();
   // Ends the comparison of the losses that are trained again with those that Rewind took out.

@@ -4,10 +4,14 @@
 #include <utility>
 #include <vector>
 
+#include "common/spec/revisions.h"
 #include "common/time.h"
 #include "server/coordinator/fleet.h"
+#include "server/coordinator/restore.h"
 #include "server/coordinator/run_change.h"
+#include "server/coordinator/sharing.h"
 #include "server/policy/placement.h"
+#include "server/policy/scheduling.h"
 #include "server/policy/waiting.h"
 #include "server/store/attempts.h"
 #include "server/store/checkpoints.h"
@@ -33,6 +37,11 @@ policy::Situation Observe(Coordinator& coordinator, store::Db& db, const store::
       .awaits_predictions = store::CountOpenTasks(db, run.key, store::kAtEnd) +
                                 store::CountOpenTasks(db, run.key, store::kAtInterval) >
                             0};
+  situation.awaits_verification = run.awaiting == store::Awaiting::kVerification;
+  situation.disk_full = run.disk_full_since.has_value();
+  situation.suspect = policy::IsSuspect(run.losses);
+  situation.may_take_up = AwaitsChoice(db, run);
+  situation.holder = FindHolder(coordinator, db, run.key);
   situation.has_fitting_evaluator =
       std::ranges::any_of(coordinator.liveness().Nodes(Role::kEvaluator),
                           [&](const v1::Node& node) { return MayEvaluate(db, node, run.key); });
@@ -98,6 +107,18 @@ void AddResults(const Artifacts& artifacts, store::Db& db, const store::RunRow& 
   }
 }
 
+// Gives the sweep's keys the values that the run's best, or else its latest step, was trained with.
+void CreditRevisions(const Revisions& revisions, const store::RunRow& run, v1::Run::Sweep& sweep) {
+  if (revisions.size() == 1 && run.resume_request.empty()) return;
+  const v1::RunSpec& spec =
+      run.best_value ? SpecAt(revisions, std::max<int64_t>(run.best_step.value_or(0) - 1, 0))
+                     : LatestSpec(revisions);
+  for (auto& [key, value] : *sweep.mutable_settings()) {
+    if (std::optional<v1::Value> revised = RevisedValue(spec, key, value))
+      (*sweep.mutable_first_settings())[key] = std::exchange(value, *std::move(revised));
+  }
+}
+
 std::string WorkspaceFolder(const Artifacts& artifacts, const store::RunRow& run,
                             const v1::RunSpec& spec) {
   return spec.code().snapshot() ? artifacts.Workspace(run.id) : spec.code().root();
@@ -127,6 +148,7 @@ v1::Run ViewRun(Coordinator& coordinator, store::Db& db, const store::RunRow& ru
   if (spec.has_predictions()) view.set_predictions(coordinator.artifacts().Predictions(run.id));
   if (const auto member = store::FindMembership(db, run.key)) {
     *view.mutable_sweep() = member->view;
+    CreditRevisions(revisions, run, *view.mutable_sweep());
     view.mutable_sweep()->set_id(member->sweep);
     view.mutable_sweep()->set_halted(store::IsHalted(db, member->sweep));
   }
@@ -155,6 +177,16 @@ bool AtLagBound(store::Db& db, const store::RunRow& run, const v1::RunSpec& spec
   return run.kind != RunKind::kWatched &&
          std::cmp_greater(store::EvaluationStepsAfter(db, run.key, run.decided_step).size(),
                           LagBound(spec));
+}
+
+bool HasStalled(store::Db& db, const store::RunRow& run, const Liveness::Health& health,
+                absl::Duration least) {
+  const absl::Duration longest =
+      std::max(health.longest_without_signs, absl::Seconds(run.longest_silence));
+  return run.state == v1::RUN_STATE_RUNNING &&
+         policy::IsUnusualSilence(health.without_signs, longest, least) &&
+         run.step >
+             store::FindAttempt(db, run.key, run.attempt).value_or(store::AttemptRow()).start_step;
 }
 
 bool IsOverdue(const Coordinator& coordinator, const Liveness::Health& health) {

@@ -23,6 +23,11 @@ bool AtLagBound(store::Db& db, const store::RunRow& run, const v1::RunSpec& spec
 // Whether a lease's holder has missed enough renewals to be in doubt.
 bool IsOverdue(const Coordinator& coordinator, const Liveness::Health& health);
 
+// Whether the run has been making steps, and has now shown neither a step nor output for `least`,
+// and for far longer than ever before.
+bool HasStalled(store::Db& db, const store::RunRow& run, const Liveness::Health& health,
+                absl::Duration least);
+
 }  // namespace runctl::server
 
 #endif  // RUNCTL_SERVER_COORDINATOR_RUN_VIEW_H_

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -101,6 +102,7 @@ void ApplyVerdict(RunChange& change, const policy::Verdict& verdict) {
                                ShortNumber(change.spec().plateau().factor()),
                                " after evaluation point ", *verdict.cut_after));
   }
+  store::SaveTally(change.db(), run.key, verdict.step, verdict.before);
   run.decided_step = verdict.step;
   run.rollbacks = 0;
 }
@@ -134,10 +136,8 @@ bool OwesLastWork(RunChange& change, const policy::Ending& ending) {
 // A script's losses are its own business, but its results are how it can be told to have diverged.
 policy::Ending UnlessDiverged(RunChange& change, const policy::Standing& standing,
                               policy::Ending ending) {
-  const auto has_value = [](const policy::Verdict& verdict) { return verdict.value.has_value(); };
-  if (!IsScript(change.run().kind) || ending.failed() ||
-      std::ranges::none_of(standing.verdicts, has_value) ||
-      !policy::Rank(standing.verdicts, change.spec().evaluation()).empty())
+  if (!IsScript(change.run().kind) || ending.failed() || !standing.tally.scored ||
+      standing.tally.best_step)
     return ending;
   return {
       .step = ending.step,
@@ -169,6 +169,16 @@ void Decide(RunChange& change, const policy::Ending& ending) {
   }
 }
 
+// Starts at the last verdict, which a revision may judge anew, and goes up to the first job.
+policy::Standing FoldOn(RunChange& change) {
+  const store::RunRow& run = change.run();
+  const auto [first, before] = store::LastTally(change.db(), run.key, run.decided_step);
+  const int64_t last =
+      store::FirstOpenStep(change.db(), run.key, run.decided_step).value_or(store::kMaxStep);
+  return policy::Fold(store::ListResults(change.db(), run.key, first, last), change.revisions(),
+                      before);
+}
+
 // Picks the best of the stored checkpoints, and returns what retention has to know.
 policy::Holdings ChooseBest(RunChange& change, const policy::Standing& standing) {
   store::RunRow& run = change.run();
@@ -176,22 +186,26 @@ policy::Holdings ChooseBest(RunChange& change, const policy::Standing& standing)
                                .first_pending = standing.waiting_for};
   for (const store::CheckpointRow& checkpoint : store::ListCheckpoints(change.db(), run.key)) {
     holdings.stored.push_back(checkpoint.step);
-    if (checkpoint.keep) holdings.marked.push_back(checkpoint.step);
+    if (checkpoint.keep || checkpoint.backup) holdings.marked.push_back(checkpoint.step);
   }
+  for (const CheckpointName& origin : store::ListOrigins(change.db(), run.id))
+    holdings.marked.push_back(origin.step);
+
+  const v1::EvaluationSpec& evaluation = change.spec().evaluation();
+  const std::vector<policy::Verdict> ranked =
+      policy::Rank(store::StoredValues(change.db(), run.key, run.decided_step), evaluation);
+  for (const policy::Verdict& verdict : ranked) holdings.ranked.push_back(verdict.step);
   run.best_step.reset();
   run.best_value.reset();
-  const bool in_line = ValidatesInLine(change.spec());
-  for (const policy::Verdict& verdict :
-       policy::Rank(standing.verdicts, change.spec().evaluation())) {
-    const bool stored = std::ranges::binary_search(holdings.stored, verdict.step);
-    // A script need not save the steps that it reports on.
-    if (!run.best_step && (stored || in_line)) {
-      run.best_step = verdict.step;
-      run.best_value = verdict.value;
-    }
-    if (stored) holdings.ranked.push_back(verdict.step);
-  }
-  if (!HasEvaluator(change.spec()) && standing.verdicts.empty() && !holdings.stored.empty()) {
+  // A script need not save the steps that it reports on.
+  if (ValidatesInLine(change.spec()) && standing.tally.best_step) {
+    run.best_step = standing.tally.best_step;
+    run.best_value = policy::Cost(standing.tally.best_cost, evaluation);
+  } else if (!ranked.empty()) {
+    run.best_step = ranked[0].step;
+    run.best_value = ranked[0].value;
+  } else if (!HasEvaluator(change.spec()) && standing.tally.verdicts == 0 &&
+             !holdings.stored.empty()) {
     run.best_step = holdings.stored.back();
   }
   const auto last = store::FindEvaluation(change.db(), run.key, v1::SPLIT_VALID, run.decided_step);
@@ -217,6 +231,17 @@ bool Predicted(RunChange& change, std::string& error) {
   return true;
 }
 
+// Whether nothing else has to happen first. The last thing is to verify the best checkpoint.
+bool MayEnd(RunChange& change, bool succeeds) {
+  store::RunRow& run = change.run();
+  if (run.awaiting == store::Awaiting::kNothing && succeeds &&
+      store::FindCheckpoint(change.db(), run.key, run.best_step.value_or(-1))) {
+    run.awaiting = store::Awaiting::kVerification;
+    change.Wake(Changes::kVerifications);
+  }
+  return run.awaiting == store::Awaiting::kNothing || run.awaiting == store::Awaiting::kVerified;
+}
+
 // Takes a run whose ending is decided through its test to its last state.
 void Finish(RunChange& change, policy::Ending ending) {
   const store::RunRow& run = change.run();
@@ -227,7 +252,7 @@ void Finish(RunChange& change, policy::Ending ending) {
     if (!test || test->is_open()) return;
   }
   if (!ending.failed() && !Predicted(change, ending.error)) return;
-  if (run.awaiting != store::Awaiting::kNothing) return;
+  if (!MayEnd(change, !ending.failed())) return;
   if (run.kind == RunKind::kWatched && !ending.failed() &&
       store::SavedStep(change.db(), run.key) < 0) {
     change.Cancel(kStoppedTooSoon);
@@ -260,38 +285,46 @@ void Settle(RunChange& change) {
   store::RunRow& run = change.run();
   StopIdleRun(change);
 
-  const auto fold = [&] {
-    return policy::Fold(store::ListResults(change.db(), run.key), change.revisions());
-  };
-  policy::Standing standing = fold();
-  if (JudgeRungs(change, standing)) standing = fold();
+  policy::Standing standing = FoldOn(change);
+  if (JudgeRungs(change, standing)) standing = FoldOn(change);
   for (const policy::Verdict& verdict : standing.verdicts) {
     if (verdict.step > run.decided_step) ApplyVerdict(change, verdict);
   }
-  run.misses = standing.verdicts.empty() ? 0 : standing.verdicts.back().misses;
 
   if (!run.ending_decided && !policy::HasEnded(run.state)) {
-    if (const auto ending = policy::DecideEnding(standing, change.ending()))
+    if (const auto ending = policy::DecideEnding(standing, change.ending())) {
       Decide(change, UnlessDiverged(change, standing, *ending));
+      standing = FoldOn(change);
+    }
   }
+  run.misses = standing.tally.stopping.misses;
   const policy::Holdings holdings = ChooseBest(change, standing);
   const std::optional<policy::Ending> ending = change.ending();
   if (ending && run.ending_decided && run.state == v1::RUN_STATE_FINISHING) Finish(change, *ending);
   ApplyRetention(change, holdings);
 }
 
-std::vector<store::CheckpointRow> AllButTheBest(RunChange& change) {
-  const int64_t run = change.run().key;
-  const policy::Holdings holdings =
-      ChooseBest(change, policy::Fold(store::ListResults(change.db(), run), change.revisions()));
+GcPlan PlanGc(RunChange& change, bool only_best) {
+  const store::RunRow& run = change.run();
+  const policy::Holdings holdings = ChooseBest(change, FoldOn(change));
   const std::span<const int64_t> best = policy::BestSteps(holdings, 1);
-  std::vector<store::CheckpointRow> others = store::ListCheckpoints(change.db(), run);
-  if (best.empty() && !others.empty()) others.pop_back();
-  const std::vector<int64_t> in_use = store::StepsInUse(change.db(), run);
-  std::erase_if(others, [&](const auto& row) {
-    return std::ranges::count(best, row.step) + std::ranges::count(in_use, row.step) > 0;
-  });
-  return others;
+  std::set<int64_t> vital(best.begin(), best.end());
+  const bool resumes = run.state == v1::RUN_STATE_FAILED && !only_best;
+  if (!holdings.stored.empty() && (best.empty() || resumes)) vital.insert(holdings.stored.back());
+  std::vector<int64_t> in_use = store::StepsInUse(change.db(), run.key);
+  for (const CheckpointName& origin : store::ListOrigins(change.db(), run.id))
+    in_use.push_back(origin.step);
+
+  GcPlan plan;
+  for (const store::CheckpointRow& row : store::ListCheckpoints(change.db(), run.key)) {
+    if (vital.contains(row.step)) {
+      plan.vital.push_back(row);
+    } else if ((only_best || !(row.keep || row.backup)) &&
+               std::ranges::count(in_use, row.step) == 0) {
+      plan.spare.push_back(row);
+    }
+  }
+  return plan;
 }
 
 }  // namespace runctl::server

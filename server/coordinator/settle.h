@@ -13,9 +13,16 @@ namespace runctl::server {
 // what happened and leave the consequences to this.
 void Settle(RunChange& change);
 
-// The checkpoints that a settled run could do without if it keeps only its best; where it has no
-// best, the newest stands in. Writes nothing.
-std::vector<store::CheckpointRow> AllButTheBest(RunChange& change);
+// What gc does with an ended run's checkpoints. Those in neither list stay too.
+struct GcPlan {
+  // Those that the others are given up for: the best, or else the newest; and the one that a failed
+  // run would resume from.
+  std::vector<store::CheckpointRow> vital;
+  std::vector<store::CheckpointRow> spare;
+};
+
+// Writes nothing. See CollectGarbageRequest for `only_best`.
+GcPlan PlanGc(RunChange& change, bool only_best);
 
 }  // namespace runctl::server
 

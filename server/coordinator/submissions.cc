@@ -8,10 +8,13 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "common/code/snapshot.h"
 #include "common/proto_enum.h"
 #include "common/spec/load.h"
 #include "common/spec/validate.h"
+#include "common/spec/validate_commands.h"
 #include "common/text.h"
 #include "common/unique_id.h"
 #include "server/coordinator/run_change.h"
@@ -49,6 +52,15 @@ absl::Status ResolveInit(const Artifacts& artifacts, store::Db& db, v1::InitSpec
   init.clear_run();
   init.set_path(artifacts.Locate(source->id, *best).path());
   return absl::OkStatus();
+}
+
+// Keeps a stored checkpoint for as long as a run names it, whatever becomes of the run that made
+// it.
+void NoteOrigin(const Artifacts& artifacts, store::Db& db, int64_t run, std::string_view path) {
+  if (!absl::ConsumePrefix(&path, artifacts.Runs() + "/")) return;
+  const std::vector<std::string_view> parts = absl::StrSplit(path, '/');
+  const auto name = parts.size() > 2 ? CheckpointName::Parse(parts[2]) : std::nullopt;
+  if (name) store::InsertOrigin(db, run, parts[0], *name);
 }
 
 absl::StatusOr<store::RunRow> InsertSubmitted(const Coordinator& coordinator, store::Db& db,
@@ -89,6 +101,7 @@ absl::StatusOr<store::RunRow> InsertQueued(const Coordinator& coordinator, store
   }
   store::RunRow run = store::InsertRun(db, NewRunId(), spec, request_id, coordinator.Now());
   store::SaveSubmission(db, run.key, submission, snapshot);
+  NoteOrigin(coordinator.artifacts(), db, run.key, spec.init().path());
   store::InsertEvent(db, run.key, coordinator.Now(), Word(run.state), 0, "submitted");
   return run;
 }
@@ -129,10 +142,12 @@ absl::StatusOr<v1::SubmitRunResponse> SubmitRun(Coordinator& coordinator,
       return absl::InvalidArgumentError("a watched folder has no trainer to run here");
   }
   v1::SubmitRunResponse response;
+  const absl::Status no_stop_file = CheckNoStopFile(spec);
   bool is_new = false;
   ABSL_RETURN_IF_ERROR(coordinator.ChangeRun(
       [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
         if (auto earlier = store::RunBySubmitRequest(db, request.request_id())) return *earlier;
+        ABSL_RETURN_IF_ERROR(no_stop_file);
         is_new = true;
         return InsertSubmitted(coordinator, db, request, spec);
       },

@@ -110,12 +110,13 @@ bool JudgeRungs(RunChange& change, const policy::Standing& standing) {
   const std::optional<store::Membership> member = store::FindMembership(change.db(), run.key);
   if (!member || !member->spec.has_asha()) return false;
   const v1::SweepSpec::Asha& asha = member->spec.asha();
-  double best = INFINITY;
-  for (int64_t number = 0; const policy::Verdict& verdict : standing.verdicts) {
-    const double cost = policy::Cost(verdict.value.value_or(NAN), change.spec().evaluation());
-    if (std::isfinite(cost)) best = std::min(best, cost);
-    if (!policy::IsRung(asha, ++number) || !verdict.value || verdict.step <= run.decided_step)
+  for (const policy::Verdict& verdict : standing.verdicts) {
+    const int64_t number = verdict.before.verdicts + 1;
+    if (!policy::IsRung(asha, number) || !verdict.value || verdict.step <= run.decided_step)
       continue;
+    const double cost = policy::Cost(*verdict.value, change.spec().evaluation());
+    const double best =
+        std::isfinite(cost) ? std::min(verdict.before.best_cost, cost) : verdict.before.best_cost;
     // At its end there is nothing left to save.
     const bool is_last = verdict.step == run.total_steps || verdict.step == run.ending_step ||
                          (standing.ending && standing.ending->step == verdict.step);

@@ -58,6 +58,8 @@ void AddEvaluations(store::Db& db, const store::RunRow& run, v1::Assignment& ass
                                           steps.end());
   if (run.kind != RunKind::kWatched) return;
   assignment.mutable_known_steps()->Add(steps.begin(), steps.end());
+  for (const auto& [step, changed_ns] : store::ListCopies(db, run.key))
+    (*assignment.mutable_copies())[step] = changed_ns;
   for (const int64_t step : store::EventSteps(db, run.key, kSkippedEvent))
     assignment.add_known_steps(step);
 }
@@ -90,6 +92,9 @@ absl::Status AnswerRenewal(Coordinator& coordinator, store::Db& db, const store:
   response.set_led(run.kind != RunKind::kCommand || attempt.listens);
   if (run.kind != RunKind::kCommand) return absl::OkStatus();
   const Revisions revisions = store::LoadRevisions(db, run.key);
+  if (request.printed())
+    coordinator.liveness().NoteOutput(
+        {.role = Role::kWorker, .subject = run.key, .number = run.attempt});
   if (request.printed() || request.busy()) {
     // Before the stop, rank 0's lease is for steps, by which stall_timeout goes.
     if (lease.rank != 0) coordinator.liveness().NoteProgress(lease);

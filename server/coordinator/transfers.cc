@@ -5,7 +5,6 @@
 
 #include <map>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -15,7 +14,6 @@
 #include "common/spec/kind.h"
 #include "common/spec/revisions.h"
 #include "common/text.h"
-#include "common/unique_id.h"
 #include "server/coordinator/artifacts.h"
 #include "server/coordinator/tasks.h"
 #include "server/store/db.h"
@@ -118,20 +116,6 @@ absl::Status ExportModel(Coordinator& coordinator, const v1::ExportModelRequest&
     ABSL_RETURN_IF_ERROR(ReadInPieces(path, send));
   }
   return absl::OkStatus();
-}
-
-absl::Status Backup(Coordinator& coordinator, const v1::BackupRequest& /*request*/,
-                    Sink<v1::BackupResponse> sink) {
-  const std::string copy = absl::StrCat(coordinator.store().path(), ".backup-", UniqueId());
-  const absl::Cleanup remove = [&] { RemoveTree(copy).IgnoreError(); };
-  ABSL_RETURN_IF_ERROR(coordinator.store().CopyTo(copy));
-  return ReadInPieces(copy, [&](std::string_view piece) {
-    // Unlinked as soon as it is open, so that a crash during a slow download leaves nothing.
-    RemoveTree(copy).IgnoreError();
-    v1::BackupResponse response;
-    response.set_data(piece);
-    return sink(response);
-  });
 }
 
 }  // namespace runctl::server

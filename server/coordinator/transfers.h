@@ -19,8 +19,6 @@ absl::Status ReadPredictions(Coordinator& coordinator, const v1::ReadPredictions
                              Sink<v1::ReadPredictionsResponse> sink);
 absl::Status ExportModel(Coordinator& coordinator, const v1::ExportModelRequest& request,
                          Sink<v1::ExportModelResponse> sink);
-absl::Status Backup(Coordinator& coordinator, const v1::BackupRequest& request,
-                    Sink<v1::BackupResponse> sink);
 
 // InvalidArgument unless these are safe to put into a path.
 absl::Status CheckTransferId(const std::string& request_id);

@@ -9,6 +9,7 @@
 #include "common/code/snapshot.h"
 #include "common/proto_enum.h"
 #include "common/spec/load.h"
+#include "server/coordinator/restore.h"
 #include "server/coordinator/resume.h"
 #include "server/coordinator/run_change.h"
 #include "server/coordinator/run_view.h"
@@ -107,6 +108,8 @@ absl::StatusOr<v1::PauseRunResponse> PauseRun(Coordinator& coordinator,
 absl::StatusOr<v1::ResumeRunResponse> ResumeRun(Coordinator& coordinator,
                                                 const v1::ResumeRunRequest& request) {
   ABSL_RETURN_IF_ERROR(CheckRequestId(request.request_id()));
+  absl::StatusOr<store::CheckpointRow> orphan;
+  if (request.take_up()) orphan = FindOrphanToTakeUp(coordinator, request.run());
   return Act<v1::ResumeRunResponse>(
       coordinator, Named(request.run()), [&](RunChange& change) -> absl::Status {
         const store::RunRow& run = change.run();
@@ -117,14 +120,23 @@ absl::StatusOr<v1::ResumeRunResponse> ResumeRun(Coordinator& coordinator,
             run.state != v1::RUN_STATE_FAILED) {
           return WrongState(run, "only a paused, succeeded or failed run can be resumed");
         }
-        if (run.kind == RunKind::kAttached) {
-          return WrongState(run, "its script was started by hand, so start that again");
-        }
         ABSL_ASSIGN_OR_RETURN(const v1::RunSpec spec,
                               request.has_spec() ? CompleteSpec(request.spec()) : change.spec());
         change.run().resume_request = request.request_id();
+        if (request.take_up()) {
+          ABSL_RETURN_IF_ERROR(orphan.status());
+          TakeUp(coordinator.artifacts(), change, *orphan);
+        }
+        if (run.kind == RunKind::kAttached) {
+          const bool only_takes_up = request.take_up() &&
+                                     DifferingKeys(change.spec(), spec).empty() &&
+                                     !request.has_submission();
+          return only_takes_up
+                     ? absl::OkStatus()
+                     : WrongState(run, "its script was started by hand, so start that again");
+        }
         ABSL_RETURN_IF_ERROR(TakeCode(change, spec, request));
-        ABSL_RETURN_IF_ERROR(Resume(change, spec));
+        ABSL_RETURN_IF_ERROR(Resume(coordinator.artifacts(), change, spec));
         if (request.has_submission()) change.ForgetSupersededLosses();
         return absl::OkStatus();
       });

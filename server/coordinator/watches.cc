@@ -23,8 +23,9 @@ absl::StatusOr<store::RunRow> FindWatch(store::Db& db, const v1::AcquireWatchReq
   if (const auto repeated = store::LiveAttemptByRequest(db, request.request_id()))
     run = store::RunByKey(db, repeated->run);
   for (const policy::Demand& demand :
-       store::QueuedDemands(db, now, /*watched=*/true, {}, kWatchesLookedAt)) {
-    if (!run && MayEvaluate(db, request.node(), demand.run)) run = store::RunByKey(db, demand.run);
+       store::QueuedDemands(db, /*watched=*/true, {}, kWatchesLookedAt)) {
+    if (!run && demand.not_before <= now && MayEvaluate(db, request.node(), demand.run))
+      run = store::RunByKey(db, demand.run);
   }
   if (!run) return absl::NotFoundError("no run is ready");
   return *run;

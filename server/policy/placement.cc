@@ -12,6 +12,8 @@ namespace {
 struct Room {
   int slots = 0;
   int gpus = 0;
+  // Minus the number of seats that suspects have.
+  int for_suspects = 0;
 };
 // By machine.
 using Rooms = std::vector<Room>;
@@ -28,13 +30,15 @@ void Book(std::span<const Seat> seats, int sign, Rooms& rooms) {
   for (const Seat& seat : seats) {
     rooms[seat.machine].slots += sign;
     rooms[seat.machine].gpus += sign * seat.gpus;
+    if (seat.suspect) rooms[seat.machine].for_suspects += sign;
   }
 }
 
 // A demand whose device is settled, and the machines that it may use.
 class Fitter {
  public:
-  Fitter(const Demand& demand, std::span<const Machine> machines) : replicas_(demand.replicas) {
+  Fitter(const Demand& demand, std::span<const Machine> machines)
+      : replicas_(demand.replicas), suspect_(demand.suspect) {
     if (demand.device == v1::DEVICE_AUTO || demand.device == v1::DEVICE_CUDA)
       Admit(demand, machines, 1, /*cuda=*/true);
     if (demand.gpus == kGpuIfAny) Admit(demand, machines, 1, /*cuda=*/false);
@@ -52,7 +56,7 @@ class Fitter {
       std::vector<Seat> seats;
       for (const size_t machine : zone)
         seats.insert(seats.end(), std::min<size_t>(Holds(rooms[machine]), replicas_ - seats.size()),
-                     {.machine = machine, .gpus = gpus_});
+                     {.machine = machine, .gpus = gpus_, .suspect = suspect_});
       if (std::cmp_equal(seats.size(), replicas_)) return seats;
     }
     return {};
@@ -73,6 +77,7 @@ class Fitter {
 
  private:
   int Holds(Room room) const {
+    if (suspect_ && room.for_suspects < 0) return 0;
     return std::clamp(gpus_ == 0 ? room.slots : std::min(room.slots, room.gpus / gpus_), 0,
                       replicas_);
   }
@@ -95,6 +100,7 @@ class Fitter {
   }
 
   int replicas_;
+  bool suspect_;
   int gpus_ = 0;
   // Those that are large enough.
   std::vector<std::vector<size_t>> zones_;
@@ -138,7 +144,8 @@ class Planner {
  private:
   void Serve(const Demand& demand, const Fitter& fitter) {
     std::vector<Seat> seats = fitter.Seats(free_);
-    if (!seats.empty()) plan_.placements.push_back({.run = demand.run, .seats = seats});
+    if (!seats.empty() && demand.not_before <= fleet_.now)
+      plan_.placements.push_back({.run = demand.run, .seats = seats});
     if (seats.empty()) seats = fitter.Seats(soon_);
     if (seats.empty()) seats = Preempt(demand, fitter);
     if (!seats.empty()) {
@@ -149,8 +156,8 @@ class Planner {
     }
     fitter.Reserve(soon_);
     for (const size_t machine : fitter.machines()) {
-      free_[machine] = {.slots = std::min(free_[machine].slots, soon_[machine].slots),
-                        .gpus = std::min(free_[machine].gpus, soon_[machine].gpus)};
+      free_[machine].slots = std::min(free_[machine].slots, soon_[machine].slots);
+      free_[machine].gpus = std::min(free_[machine].gpus, soon_[machine].gpus);
       // A seat that a later run cleared there would go to this one.
       std::erase_if(candidates_, [&](const Tenant* tenant) {
         return std::ranges::count(tenant->seats, machine, &Seat::machine) > 0;

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "runctl/v1/spec.pb.h"
 
 namespace runctl::policy {
@@ -40,12 +41,21 @@ struct Demand {
   std::set<std::string> labels;
   // 0 outside a sweep.
   int64_t sweep = 0;
+  // See IsSuspect.
+  bool suspect = false;
+  // Until then it only keeps its place.
+  absl::Time not_before = absl::InfinitePast();
 };
+
+// Whether a run that lost so many workers in a row may be what takes them down. Two such runs never
+// share a worker, so the one that is to blame goes on losing its own, and its neighbours do not.
+inline bool IsSuspect(int losses) { return losses >= 2; }
 
 // A rank's place: a slot, and some GPUs, of a machine in the snapshot.
 struct Seat {
   size_t machine = 0;
   int gpus = 0;
+  bool suspect = false;
 
   bool operator==(const Seat&) const = default;
 };
@@ -69,6 +79,7 @@ struct Fleet {
   std::vector<Demand> queue;
   // For a sweep with `max_concurrent`: how many more of its runs may start.
   std::map<int64_t, int> quotas;
+  absl::Time now;
 };
 
 struct Plan {

@@ -14,7 +14,7 @@ struct Holdings {
   std::vector<int64_t> stored;
   // Those with a finite validation value, best first.
   std::vector<int64_t> ranked;
-  // Those on the grid of keep_every, and those that a task needs.
+  // Those on the grid of keep_every, and those that a task, another run or a backup needs.
   std::vector<int64_t> marked;
   // The first evaluation point without a verdict.
   std::optional<int64_t> first_pending;

@@ -8,24 +8,26 @@
 namespace runctl::policy {
 namespace {
 
-// Counts consecutive results that do not improve.
-class Patience {
- public:
-  // Returns whether it improves.
-  bool See(double cost, double min_delta) {
-    const bool improved = std::isfinite(cost) && cost + min_delta < reference_;
-    if (improved) reference_ = cost;
-    misses_ = improved ? 0 : misses_ + 1;
-    return improved;
+// Counts a scored result into the tally, and says in the verdict what came of it.
+void Judge(double value, const v1::RunSpec& spec, Tally& tally, Verdict& verdict) {
+  const double cost = Cost(value, spec.evaluation());
+  verdict.value = value;
+  tally.scored = true;
+  const bool later = spec.evaluation().prefer() == v1::EvaluationSpec::PREFER_LATER;
+  if (std::isfinite(cost) && (cost < tally.best_cost || (later && cost == tally.best_cost))) {
+    tally.best_step = verdict.step;
+    tally.best_cost = cost;
   }
-  int misses() const { return misses_; }
-  void Restart() { misses_ = 0; }
 
- private:
-  // The cost of the last result that improved.
-  double reference_ = INFINITY;
-  int misses_ = 0;
-};
+  verdict.improved = tally.stopping.See(cost, spec.early_stopping().min_delta());
+  if (verdict.step < spec.early_stopping().min_steps()) tally.stopping.misses = 0;
+
+  tally.plateau.See(cost, spec.plateau().min_delta());
+  if (spec.has_plateau() && tally.plateau.misses >= spec.plateau().patience()) {
+    verdict.cut_after = tally.verdicts + spec.plateau().delay();
+    tally.plateau.misses = 0;
+  }
+}
 
 std::optional<v1::StopReason> ReasonToStop(const Result& result, const v1::RunSpec& spec,
                                            int misses) {
@@ -37,6 +39,13 @@ std::optional<v1::StopReason> ReasonToStop(const Result& result, const v1::RunSp
 
 }  // namespace
 
+bool Patience::See(double cost, double min_delta) {
+  const bool improved = std::isfinite(cost) && cost + min_delta < reference;
+  if (improved) reference = cost;
+  misses = improved ? 0 : misses + 1;
+  return improved;
+}
+
 double Cost(double value, const v1::EvaluationSpec& spec) {
   return spec.mode() == v1::EvaluationSpec::MODE_MAX ? -value : value;
 }
@@ -46,11 +55,9 @@ bool ReachesTarget(double value, const v1::RunSpec& spec) {
          Cost(value, spec.evaluation()) <= Cost(spec.early_stopping().target(), spec.evaluation());
 }
 
-Standing Fold(std::span<const Result> results, const Revisions& revisions) {
-  Standing standing;
-  Patience stopping;
-  Patience plateau;
-  std::optional<double> reference;
+Standing Fold(std::span<const Result> results, const Revisions& revisions, const Tally& before) {
+  Standing standing = {.tally = before};
+  Tally& tally = standing.tally;
   for (const Result& result : results) {
     if (result.kind == Result::Kind::kPending) {
       standing.waiting_for = result.step;
@@ -60,28 +67,18 @@ Standing Fold(std::span<const Result> results, const Revisions& revisions) {
       standing.ending = Ending{.step = result.step, .error = result.error};
       break;
     }
-    if (result.kind == Result::Kind::kSkipped) {
-      standing.verdicts.push_back(
-          {.step = result.step, .reference = reference, .misses = stopping.misses()});
-      continue;
-    }
+
     const v1::RunSpec& spec = SpecAt(revisions, result.step);
-    const double cost = Cost(result.value, spec.evaluation());
-    const v1::EarlyStoppingSpec& rule = spec.early_stopping();
-    const bool improved = stopping.See(cost, rule.min_delta());
-    if (result.step < rule.min_steps()) stopping.Restart();
-    standing.verdicts.push_back({.step = result.step,
-                                 .value = result.value,
-                                 .reference = reference,
-                                 .improved = improved,
-                                 .misses = stopping.misses()});
-    if (improved) reference = result.value;
-    plateau.See(cost, spec.plateau().min_delta());
-    if (spec.has_plateau() && plateau.misses() >= spec.plateau().patience()) {
-      standing.verdicts.back().cut_after = std::ssize(standing.verdicts) + spec.plateau().delay();
-      plateau.Restart();
-    }
-    if (const auto reason = ReasonToStop(result, spec, stopping.misses())) {
+    Verdict& verdict =
+        standing.verdicts.emplace_back(Verdict{.step = result.step, .before = tally});
+    if (std::isfinite(tally.stopping.reference))
+      verdict.reference = Cost(tally.stopping.reference, spec.evaluation());
+    ++tally.verdicts;
+    if (result.kind == Result::Kind::kScored) Judge(result.value, spec, tally, verdict);
+    verdict.misses = tally.stopping.misses;
+    if (!verdict.value) continue;
+
+    if (const auto reason = ReasonToStop(result, spec, verdict.misses)) {
       standing.ending = Ending{.step = result.step, .reason = *reason};
       break;
     }

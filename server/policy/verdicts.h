@@ -4,10 +4,12 @@
 #ifndef RUNCTL_SERVER_POLICY_VERDICTS_H_
 #define RUNCTL_SERVER_POLICY_VERDICTS_H_
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "common/spec/revisions.h"
@@ -29,6 +31,35 @@ struct Result {
   bool pruned = false;
 };
 
+// Counts consecutive results that do not improve.
+struct Patience {
+  // The cost of the last result that improved.
+  double reference = INFINITY;
+  int misses = 0;
+
+  // Returns whether it improves.
+  bool See(double cost, double min_delta);
+};
+
+// All that a fold carries from one result to the next. With it a fold can start at any result, so a
+// verdict costs the same however many came before it.
+struct Tally {
+  int64_t verdicts = 0;
+  // Whether any of them had a value.
+  bool scored = false;
+  Patience stopping;
+  Patience plateau;
+  // Of the finite values.
+  std::optional<int64_t> best_step;
+  double best_cost = INFINITY;
+
+  static auto Columns(auto& tally) {
+    return std::tie(tally.verdicts, tally.scored, tally.stopping.reference, tally.stopping.misses,
+                    tally.plateau.reference, tally.plateau.misses, tally.best_step,
+                    tally.best_cost);
+  }
+};
+
 struct Verdict {
   int64_t step = 0;
   // Unset if the evaluation was skipped.
@@ -40,6 +71,7 @@ struct Verdict {
   int misses = 0;
   // Set if it cuts the learning rate: after how many evaluation points that takes effect.
   std::optional<int64_t> cut_after;
+  Tally before;
 };
 
 struct Standing {
@@ -49,15 +81,19 @@ struct Standing {
   std::optional<Ending> ending;
   // The step of the result that the fold is waiting for.
   std::optional<int64_t> waiting_for;
+  // After the last verdict.
+  Tally tally;
 };
 
-// Turns the metric into one where lower is better.
+// Turns the metric into one where lower is better, and back.
 double Cost(double value, const v1::EvaluationSpec& spec);
 
 bool ReachesTarget(double value, const v1::RunSpec& spec);
 
-// `results` are in step order. Each is judged by the revision that holds at its step.
-Standing Fold(std::span<const Result> results, const Revisions& revisions);
+// `results` are in step order, and follow those that gave `before`. Each is judged by the revision
+// that holds at its step.
+Standing Fold(std::span<const Result> results, const Revisions& revisions,
+              const Tally& before = {});
 
 // The ending that wins, once every verdict before it is in. `proposed` is the one that came from
 // the trainer or a user, if any.

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
 #include "server/policy/lifecycle.h"
+#include "server/policy/scheduling.h"
 
 namespace runctl::policy {
 namespace {
@@ -19,6 +20,14 @@ std::string_view EvaluatorTrouble(const Situation& situation) {
                                            "evaluation.requires and evaluation.device ask for";
 }
 
+std::string WhoHolds(const Situation::Holder& holder) {
+  return absl::StrCat(": ", holder.run.empty() ? "its own evaluation" : holder.run,
+                      " has held the evaluator ", holder.evaluator, " since ",
+                      absl::FormatTime("%Y-%m-%d %H:%M:%S UTC", holder.since, absl::UTCTimeZone()),
+                      " (", ShortDuration(absl::Floor(holder.held_for, absl::Seconds(1))), ")",
+                      holder.run.empty() ? " and is silent; see `runctl logs --evaluator`" : "");
+}
+
 std::string ForEvaluator(const Situation& situation) {
   std::string what =
       situation.awaits_predictions ? "the files of predictions" : "the test of the best checkpoint";
@@ -27,7 +36,7 @@ std::string ForEvaluator(const Situation& situation) {
   const char* bound = situation.at_lag_bound ? ", at the lag bound" : "";
   if (!EvaluatorTrouble(situation).empty())
     return absl::StrCat(what, bound, EvaluatorTrouble(situation));
-  return absl::StrCat(what, bound,
+  return absl::StrCat(what, bound, situation.holder ? WhoHolds(*situation.holder) : "",
                       situation.at_lag_bound ? "; if this is common, add evaluators" : "");
 }
 
@@ -40,15 +49,19 @@ std::string WhileQueued(const Situation& situation) {
            "resume` its experiment";
   if (situation.workers == 0 && situation.kind != RunKind::kWatched)
     return "a worker: no worker is connected; start runctl-worker";
+  if (situation.disk_full && situation.retry_in > absl::ZeroDuration())
+    return "disk space: its trainer failed with the disk of the artifacts full; see `runctl gc`";
   if (situation.retry_in > absl::ZeroDuration()) {
     return absl::StrCat("a restart in ",
                         ShortDuration(absl::Ceil(situation.retry_in, absl::Seconds(1))),
-                        ", after a crash; `runctl events` has the cause");
+                        ", after a crash or a restore; `runctl events` has the cause");
   }
   if (!situation.unmet_demand.empty())
     return absl::StrCat("workers that it fits: it needs ", situation.unmet_demand,
                         "; see `runctl nodes`");
   if (situation.sweep_is_full) return "its turn in the sweep (sweep.max_concurrent)";
+  if (situation.suspect)
+    return "a free slot on a worker without another run that keeps losing its workers";
   return "a free worker slot";
 }
 
@@ -69,8 +82,12 @@ std::optional<std::string> WhileRunning(const Situation& situation) {
                ? "the script to heed should_stop(); `runctl cancel` ends it now"
                : "the command to exit on SIGTERM";
   }
-  // Nothing is known of a command that does not use the client.
-  if (situation.kind == RunKind::kCommand && !situation.connected) return std::nullopt;
+  // Of a command that does not use the client, only its output is known.
+  if (situation.kind == RunKind::kCommand && !situation.connected) {
+    if (situation.since_last_step < kLongSilence) return std::nullopt;
+    return absl::StrCat("the command, which has printed nothing for ",
+                        ShortDuration(situation.since_last_step), "; it may be hung");
+  }
   if (!situation.has_stepped) return "the trainer to start; see `runctl logs`";
   if (situation.since_last_step > kNoticeablePause) {
     return absl::StrCat("the trainer, with no step for ", ShortDuration(situation.since_last_step),
@@ -84,6 +101,11 @@ std::optional<std::string> WhileRunning(const Situation& situation) {
 
 std::optional<std::string> WaitingFor(const Situation& situation) {
   if (HasEnded(situation.state)) return std::nullopt;
+  if (situation.state == v1::RUN_STATE_PAUSED && situation.may_take_up) {
+    return "a choice, after a restore: `runctl resume --take-up` goes on from its newest orphan "
+           "with "
+           "a gap in the history, and without the flag it trains from step 0";
+  }
   if (situation.state == v1::RUN_STATE_PAUSED)
     return situation.kind == RunKind::kAttached ? "its script to be started again"
                                                 : "`runctl resume`";
@@ -97,6 +119,7 @@ std::optional<std::string> WaitingFor(const Situation& situation) {
                ? "the stopped script to exit, or to call run.finish()"
                : "the stopped command to exit; see `runctl logs`";
   }
+  if (situation.awaits_verification) return "the server to verify its best checkpoint";
   if (situation.awaits_stop_file) {
     return absl::StrCat("an evaluator to create the stop file", EvaluatorTrouble(situation));
   }

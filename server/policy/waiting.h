@@ -25,9 +25,23 @@ struct Situation {
   // The first evaluation point without a verdict.
   std::optional<int64_t> first_pending;
   bool at_lag_bound = false;
+  // Set if its next job is free and every fitting evaluator is busy: the job that has held one
+  // longest. Or else its own job, if that has been silent for long.
+  struct Holder {
+    // Empty for the run's own.
+    std::string run;
+    std::string evaluator;
+    absl::Time since;
+    absl::Duration held_for;
+  };
+  std::optional<Holder> holder;
 
   // For a queued run: what is left of its backoff.
   absl::Duration retry_in;
+  bool disk_full = false;
+  bool suspect = false;
+  // A restore left it with orphans, and none of the checkpoints that it knew.
+  bool may_take_up = false;
   // What it needs and the workers lack.
   std::string unmet_demand;
   bool sweep_halted = false;
@@ -51,6 +65,7 @@ struct Situation {
   bool awaits_exit = false;
   bool awaits_stop_file = false;
   bool awaits_predictions = false;
+  bool awaits_verification = false;
 };
 
 // What the run waits for and what to do about it; nothing if it is progressing or has ended.

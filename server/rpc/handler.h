@@ -14,6 +14,7 @@
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/sync_stream.h"
 #include "server/coordinator/coordinator.h"
+#include "server/coordinator/hidden.h"
 #include "server/rpc/access.h"
 
 namespace runctl::server {
@@ -76,6 +77,9 @@ class Handler {
                     const Request* request, Response* response) const {
     ABSL_RETURN_IF_ERROR(access_.Check(*context, needed));
     ABSL_ASSIGN_OR_RETURN(*response, operation(coordinator_, *request));
+    if constexpr (requires { HideSecrets(*response); }) {
+      if (!access_.Check(*context, Permission::kFull).ok()) HideSecrets(*response);
+    }
     return absl::OkStatus();
   }
 

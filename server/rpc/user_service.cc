@@ -1,4 +1,5 @@
 #include "runctl/v1/user_service.grpc.pb.h"
+#include "server/coordinator/backup.h"
 #include "server/coordinator/confusions.h"
 #include "server/coordinator/disk.h"
 #include "server/coordinator/explain.h"

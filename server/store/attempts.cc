@@ -3,24 +3,30 @@
 // In the order of AttemptRow::Columns.
 #define ATTEMPT_COLUMNS                                                                     \
   "run, number, request, worker, start_step, started_at, sequence, outcome, pid, listens, " \
-  "intent, failure, after_stop, first_failure, build"
+  "intent, failure, after_stop, first_failure, build, saved_step, unconfirmed"
 
 namespace runctl::store {
 
 void InsertAttempt(Db& db, const AttemptRow& attempt) {
   db.Run("INSERT INTO attempts (" ATTEMPT_COLUMNS
-         ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+         ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
          attempt);
 }
 
 void SetSequence(Db& db, int64_t run, int number, int64_t sequence) {
-  db.Run("UPDATE attempts SET sequence = ? WHERE run = ? AND number = ?", sequence, run, number);
+  db.Run("UPDATE attempts SET sequence = ?, unconfirmed = 0 WHERE run = ? AND number = ?", sequence,
+         run, number);
+}
+
+void DoubtLiveAttempts(Db& db) {
+  db.Run("UPDATE attempts INDEXED BY live_attempts SET unconfirmed = 1 WHERE ended_at IS NULL");
 }
 
 void UpdateAttempt(Db& db, const AttemptRow& attempt) {
   db.Run(
-      "UPDATE attempts SET (pid, listens, intent, failure, after_stop, first_failure, build) = "
-      "(?9, ?, ?, ?, ?, ?, ?) WHERE run = ?1 AND number = ?2",
+      "UPDATE attempts SET (pid, listens, intent, failure, after_stop, first_failure, build, "
+      "saved_step) = "
+      "(?9, ?, ?, ?, ?, ?, ?, ?) WHERE run = ?1 AND number = ?2",
       attempt);
 }
 

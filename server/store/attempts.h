@@ -42,17 +42,24 @@ struct AttemptRow {
   std::string first_failure;
   // The versions of the trainer's program and libraries, as text.
   std::string build;
+  // The newest checkpoint that it reported. Up to there, a folder without a row was given up.
+  int64_t saved_step = -1;
+  // It was live when the server started, and no report has followed the stored ones since. The
+  // database may be an older copy, which lacks checkpoints that were acknowledged.
+  bool unconfirmed = false;
 
   static auto Columns(auto& row) {
     return std::tie(row.run, row.number, row.request, row.worker, row.start_step, row.started_at,
                     row.sequence, row.outcome, row.pid, row.listens, row.intent, row.failure,
-                    row.after_stop, row.first_failure, row.build);
+                    row.after_stop, row.first_failure, row.build, row.saved_step, row.unconfirmed);
   }
 };
 
 void InsertAttempt(Db& db, const AttemptRow& attempt);
 void SetSequence(Db& db, int64_t run, int number, int64_t sequence);
-// Saves the members from `pid` on.
+// Makes every live attempt `unconfirmed`, until its next SetSequence.
+void DoubtLiveAttempts(Db& db);
+// Saves the members from `pid` to `saved_step`.
 void UpdateAttempt(Db& db, const AttemptRow& attempt);
 void CloseAttempt(Db& db, int64_t run, int number, absl::Time now, std::string_view outcome);
 

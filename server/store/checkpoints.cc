@@ -1,13 +1,13 @@
 #include "server/store/checkpoints.h"
 
 // In the order of CheckpointRow::Columns.
-#define CHECKPOINT_COLUMNS "step, attempt, bytes, checksum, created_at, keep"
+#define CHECKPOINT_COLUMNS "step, attempt, bytes, checksum, created_at, keep, backup"
 
 namespace runctl::store {
 
 void InsertCheckpoint(Db& db, int64_t run, const CheckpointRow& checkpoint) {
-  db.Run("INSERT INTO checkpoints (run, " CHECKPOINT_COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?)", run,
-         checkpoint);
+  db.Run("INSERT INTO checkpoints (run, " CHECKPOINT_COLUMNS ") VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+         run, checkpoint);
 }
 
 void DeleteCheckpoint(Db& db, int64_t run, int64_t step) {
@@ -40,6 +40,32 @@ int64_t ResumeStep(Db& db, int64_t run) {
 
 int64_t SavedStep(Db& db, int64_t run) {
   return NewestCheckpoint(db, run).value_or(CheckpointRow{.step = -1}).step;
+}
+
+void HoldForBackup(Db& db, absl::Time now) {
+  db.Run(
+      "UPDATE checkpoints SET backup = ? FROM runs WHERE key = run AND ended_at IS NULL "
+      "AND (checkpoints.step = best_step OR checkpoints.step >= min(decided_step, "
+      "(SELECT max(step) FROM checkpoints WHERE run = key)))",
+      now);
+}
+
+std::vector<int64_t> ReleaseBackups(Db& db, absl::Time time) {
+  auto runs = db.All<int64_t>("SELECT DISTINCT run FROM checkpoints WHERE backup < ?", time);
+  db.Run("UPDATE checkpoints SET backup = NULL WHERE backup < ?", time);
+  return runs;
+}
+
+void InsertOrigin(Db& db, int64_t run, std::string_view source_id, const CheckpointName& name) {
+  db.Run("INSERT INTO origins VALUES (?, ?, ?, ?)", run, source_id, name.step, name.attempt);
+}
+
+std::vector<CheckpointName> ListOrigins(Db& db, std::string_view source_id) {
+  std::vector<CheckpointName> names;
+  for (const auto& [step, attempt] : db.All<std::tuple<int64_t, int>>(
+           "SELECT DISTINCT step, attempt FROM origins WHERE source_id = ?", source_id))
+    names.push_back({.step = step, .attempt = attempt});
+  return names;
 }
 
 void ScheduleCleanup(Db& db, std::string_view run_id) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "common/checkpoint_name.h"
 #include "server/store/db.h"
 
 namespace runctl::store {
@@ -23,9 +24,12 @@ struct CheckpointRow {
   absl::Time created_at;
   // Retention leaves it alone.
   bool keep = false;
+  // The time of a backup that needs it, for which retention leaves it alone too.
+  std::optional<absl::Time> backup;
 
   static auto Columns(auto& row) {
-    return std::tie(row.step, row.attempt, row.bytes, row.checksum, row.created_at, row.keep);
+    return std::tie(row.step, row.attempt, row.bytes, row.checksum, row.created_at, row.keep,
+                    row.backup);
   }
 };
 
@@ -41,6 +45,17 @@ std::optional<CheckpointRow> NewestCheckpoint(Db& db, int64_t run);
 int64_t ResumeStep(Db& db, int64_t run);
 // The same, but -1 with no checkpoint, since a script may save one at step 0.
 int64_t SavedStep(Db& db, int64_t run);
+
+// Marks what each live run would need to go on from now: its best checkpoint, and all from its last
+// verdict on.
+void HoldForBackup(Db& db, absl::Time now);
+// Takes off the marks of the backups before `time`, and returns the runs that had some.
+std::vector<int64_t> ReleaseBackups(Db& db, absl::Time time);
+
+// Notes that `run` starts from a checkpoint of the run `source_id`.
+void InsertOrigin(Db& db, int64_t run, std::string_view source_id, const CheckpointName& name);
+// The checkpoints of that run which other runs start from.
+std::vector<CheckpointName> ListOrigins(Db& db, std::string_view source_id);
 
 // A note that a run's folder needs cleaning. A newer note for the run replaces it.
 struct CleanupRow {

@@ -66,16 +66,19 @@ void Statement::Read(std::string& value) {
 absl::StatusOr<std::unique_ptr<Db>> Db::Open(const std::string& path, Mode mode) {
   // Otherwise every allocation of every connection takes one lock.
   [[maybe_unused]] static const int kConfigured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-  const int flags =
-      mode == Mode::kReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  // unix-excl locks the file for this process, and keeps the log's index in memory rather than in
+  // a mapped file, which is unsafe on NFS. A connection that it opens read-only would take locks of
+  // its own, and so undo that one.
+  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
   sqlite3* handle = nullptr;
-  const int code = sqlite3_open_v2(path.c_str(), &handle, flags | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int code = sqlite3_open_v2(path.c_str(), &handle, flags, "unix-excl");
   std::unique_ptr<Db> db(new Db(handle, path));
   db->Check(code);
   // Without this, SQLite plans a statement anew whenever a parameter such as its LIMIT is bound.
   if (code == SQLITE_OK) sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_QPSG, 1, nullptr);
   // Only another program, such as the sqlite3 shell, can hold a lock for long.
   db->RunScript("PRAGMA busy_timeout = 10000");
+  if (mode == Mode::kReadOnly) db->RunScript("PRAGMA query_only = ON");
   ABSL_RETURN_IF_ERROR(db->TakeStatus());
   return db;
 }

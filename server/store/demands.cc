@@ -13,11 +13,13 @@
 namespace runctl::store {
 namespace {
 
-#define SELECT_DEMANDS                                                                           \
-  "SELECT key, priority, replicas, gpus, device, labels, ifnull(sweep, 0) FROM runs CROSS JOIN " \
+#define SELECT_DEMANDS                                                                          \
+  "SELECT key, priority, replicas, gpus, device, labels, ifnull(sweep, 0), losses, not_before " \
+  "FROM runs CROSS JOIN "                                                                       \
   "demands ON demands.run = key LEFT JOIN members ON members.run = key "
 
-using DemandColumns = std::tuple<int64_t, int, int, int, v1::Device, std::string, int64_t>;
+using DemandColumns =
+    std::tuple<int64_t, int, int, int, v1::Device, std::string, int64_t, int, absl::Time>;
 
 // No label has a comma.
 std::set<std::string> LabelsIn(std::string_view list) {
@@ -25,14 +27,16 @@ std::set<std::string> LabelsIn(std::string_view list) {
 }
 
 policy::Demand DemandIn(const DemandColumns& columns) {
-  const auto& [run, priority, replicas, gpus, device, labels, sweep] = columns;
+  const auto& [run, priority, replicas, gpus, device, labels, sweep, losses, not_before] = columns;
   return {.run = run,
           .priority = priority,
           .replicas = replicas,
           .gpus = gpus,
           .device = device,
           .labels = LabelsIn(labels),
-          .sweep = sweep};
+          .sweep = sweep,
+          .suspect = policy::IsSuspect(losses),
+          .not_before = not_before};
 }
 
 }  // namespace
@@ -64,16 +68,15 @@ EvaluationDemand LoadEvaluationDemand(Db& db, int64_t run) {
   return {.labels = LabelsIn(labels), .gpu = gpu, .cuda = cuda};
 }
 
-std::vector<policy::Demand> QueuedDemands(Db& db, absl::Time now, bool watched,
-                                          const std::set<int64_t>& held, int limit) {
+std::vector<policy::Demand> QueuedDemands(Db& db, bool watched, const std::set<int64_t>& held,
+                                          int limit) {
   std::vector<policy::Demand> queue;
   std::ranges::transform(
-      db.All<DemandColumns>(
-          SELECT_DEMANDS
-          "WHERE state = ? AND not_before <= ? AND (kind = ?) = ? AND ifnull(sweep, 0) NOT IN "
-          "(SELECT value FROM json_each(?)) ORDER BY priority DESC, key LIMIT ?",
-          v1::RUN_STATE_QUEUED, now, RunKind::kWatched, watched,
-          absl::StrCat("[", absl::StrJoin(held, ","), "]"), limit),
+      db.All<DemandColumns>(SELECT_DEMANDS
+                            "WHERE state = ? AND (kind = ?) = ? AND ifnull(sweep, 0) NOT IN "
+                            "(SELECT value FROM json_each(?)) ORDER BY priority DESC, key LIMIT ?",
+                            v1::RUN_STATE_QUEUED, RunKind::kWatched, watched,
+                            absl::StrCat("[", absl::StrJoin(held, ","), "]"), limit),
       std::back_inserter(queue), DemandIn);
   return queue;
 }

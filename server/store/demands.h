@@ -26,10 +26,10 @@ void SaveDemand(Db& db, int64_t run, const v1::RunSpec& spec);
 policy::Demand LoadDemand(Db& db, int64_t run);
 EvaluationDemand LoadEvaluationDemand(Db& db, int64_t run);
 
-// The first `limit` queued runs whose backoff is over, by priority and then by age: those of
+// The first `limit` queued runs, by priority and then by age: those of
 // watched folders, or the others. Runs of the `held` sweeps are left out.
-std::vector<policy::Demand> QueuedDemands(Db& db, absl::Time now, bool watched,
-                                          const std::set<int64_t>& held, int limit);
+std::vector<policy::Demand> QueuedDemands(Db& db, bool watched, const std::set<int64_t>& held,
+                                          int limit);
 
 }  // namespace runctl::store
 

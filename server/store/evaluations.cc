@@ -5,7 +5,7 @@
 // In the order of EvaluationRow::Columns.
 #define SELECT_EVALUATIONS                                                               \
   "SELECT id, run, split, step, on_grid, owner, task, state, lease, request, failures, " \
-  "not_before, value, scores, error, node_id FROM evaluations "
+  "not_before, value, scores, error, node_id, held_at, losses FROM evaluations "
 
 namespace runctl::store {
 namespace {
@@ -30,11 +30,17 @@ void AddJob(Db& db, int64_t run, v1::Split split, int64_t step, bool on_grid) {
          split, step, on_grid);
 }
 
+void SkipJobIds(Db& db, int64_t last) {
+  const int64_t used =
+      db.Integer("DELETE FROM sqlite_sequence WHERE name = 'evaluations' RETURNING seq");
+  db.Run("INSERT INTO sqlite_sequence VALUES ('evaluations', max(?, ?))", used, last);
+}
+
 void UpdateEvaluation(Db& db, const EvaluationRow& evaluation) {
   // The first seven columns never change.
   db.Run(
       "UPDATE evaluations SET (state, lease, request, failures, not_before, value, scores, error, "
-      "node_id) = (?8, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?1",
+      "node_id, held_at, losses) = (?8, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?1",
       evaluation);
 }
 
@@ -42,9 +48,12 @@ void DeleteEvaluationsAfter(Db& db, int64_t run, v1::Split split, int64_t step) 
   db.Run("DELETE FROM evaluations WHERE run = ? AND split = ? AND step > ?", run, split, step);
 }
 
+void DeleteEvaluation(Db& db, int64_t id) { db.Run("DELETE FROM evaluations WHERE id = ?", id); }
+
 void RetryFailedEvaluations(Db& db, int64_t run) {
   db.Run(
-      "UPDATE evaluations SET state = ?, failures = 0 WHERE state = ? AND run = ? AND split != 0",
+      "UPDATE evaluations SET state = ?, failures = 0, losses = 0 WHERE state = ? AND run = ? AND "
+      "split != 0",
       JobState::kFree, JobState::kFailed, run);
 }
 
@@ -62,13 +71,13 @@ std::optional<EvaluationRow> FindTest(Db& db, int64_t run) {
                                v1::SPLIT_TEST);
 }
 
-std::vector<policy::Result> ListResults(Db& db, int64_t run) {
+std::vector<policy::Result> ListResults(Db& db, int64_t run, int64_t first, int64_t last) {
   std::vector<policy::Result> results;
   for (auto& [step, state, value, error, pruned] :
        db.All<std::tuple<int64_t, JobState, double, std::string, bool>>(
            "SELECT step, state, value, error, pruned FROM evaluations WHERE run = ? AND split = ? "
-           "ORDER BY step",
-           run, v1::SPLIT_VALID)) {
+           "AND step BETWEEN ? AND ? ORDER BY step",
+           run, v1::SPLIT_VALID, first, last)) {
     results.push_back({.step = step,
                        .kind = ResultKind(state),
                        .value = value,
@@ -76,6 +85,54 @@ std::vector<policy::Result> ListResults(Db& db, int64_t run) {
                        .pruned = pruned});
   }
   return results;
+}
+
+std::optional<int64_t> FirstOpenStep(Db& db, int64_t run, int64_t after) {
+  return db.One<int64_t>(
+      "SELECT step FROM evaluations WHERE run = ? AND split = ? AND step > ? AND +state IN (?, ?) "
+      "ORDER BY step LIMIT 1",
+      run, v1::SPLIT_VALID, after, JobState::kFree, JobState::kHeld);
+}
+
+// In the order of policy::Tally::Columns.
+#define TALLY_COLUMNS                                                                      \
+  "tally_verdicts, tally_scored, tally_reference, tally_misses, tally_plateau_reference, " \
+  "tally_plateau_misses, tally_best_step, tally_best_cost"
+
+void SaveTally(Db& db, int64_t run, int64_t step, const policy::Tally& before) {
+  db.Run("UPDATE evaluations SET (" TALLY_COLUMNS
+         ") = (?, ?, ?, ?, ?, ?, ?, ?) WHERE run = ? AND split = ? AND step = ?",
+         before, run, v1::SPLIT_VALID, step);
+}
+
+std::tuple<int64_t, policy::Tally> LastTally(Db& db, int64_t run, int64_t step) {
+  using Row = std::tuple<int64_t, policy::Tally>;
+  return db
+      .One<Row>("SELECT step, " TALLY_COLUMNS
+                " FROM evaluations WHERE run = ? AND split = ? AND step <= ? "
+                "AND tally_verdicts IS NOT NULL ORDER BY step DESC LIMIT 1",
+                run, v1::SPLIT_VALID, step)
+      .value_or(Row());
+}
+
+std::vector<policy::Verdict> StoredValues(Db& db, int64_t run, int64_t step) {
+  std::vector<policy::Verdict> verdicts;
+  for (const auto& [stored, value] : db.All<std::tuple<int64_t, double>>(
+           "SELECT step, value FROM checkpoints CROSS JOIN evaluations USING (run, step) "
+           "WHERE run = ? AND step <= ? AND split = ? AND +state = ?",
+           run, step, v1::SPLIT_VALID, JobState::kScored))
+    verdicts.push_back({.step = stored, .value = value});
+  return verdicts;
+}
+
+void NoteCopy(Db& db, int64_t run, int64_t step, int64_t changed_ns) {
+  db.Run("UPDATE evaluations SET changed_ns = ? WHERE run = ? AND split = ? AND step = ?",
+         changed_ns, run, v1::SPLIT_VALID, step);
+}
+
+std::vector<std::tuple<int64_t, int64_t>> ListCopies(Db& db, int64_t run) {
+  return db.All<std::tuple<int64_t, int64_t>>(
+      "SELECT step, changed_ns FROM evaluations WHERE run = ? AND changed_ns IS NOT NULL", run);
 }
 
 std::vector<int64_t> EvaluationStepsAfter(Db& db, int64_t run, int64_t step) {
@@ -91,7 +148,7 @@ int64_t CountEvaluations(Db& db, int64_t run, int64_t step) {
 
 std::vector<EvaluationRow> OpenEvaluations(Db& db, int64_t run) {
   return db.All<EvaluationRow>(SELECT_EVALUATIONS
-                               "WHERE state IN (?, ?) AND run = ? AND split = ? ORDER BY step",
+                               "WHERE state IN (?, ?) AND run = ? AND +split = ? ORDER BY +step",
                                JobState::kFree, JobState::kHeld, run, v1::SPLIT_VALID);
 }
 
@@ -158,6 +215,13 @@ int64_t CountJobs(Db& db, JobState state) {
 
 std::vector<EvaluationRow> HeldJobs(Db& db) {
   return db.All<EvaluationRow>(SELECT_EVALUATIONS "WHERE state = ?", JobState::kHeld);
+}
+
+std::optional<EvaluationRow> OldestOpenJob(Db& db, int64_t run) {
+  return db.One<EvaluationRow>(
+      SELECT_EVALUATIONS
+      "WHERE id = (SELECT min(+id) FROM evaluations WHERE state IN (?, ?) AND run = ?)",
+      JobState::kFree, JobState::kHeld, run);
 }
 
 std::optional<EvaluationRow> HeldJobByRequest(Db& db, std::string_view request) {

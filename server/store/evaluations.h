@@ -2,6 +2,7 @@
 #define RUNCTL_SERVER_STORE_EVALUATIONS_H_
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -49,6 +50,9 @@ struct EvaluationRow {
   std::string error;
   // The evaluator that it was last handed to.
   std::string node_id;
+  absl::Time held_at;
+  // How many evaluators were lost while they held it.
+  int losses = 0;
 
   bool is_task() const { return !owner.empty(); }
   bool is_open() const { return state == JobState::kFree || state == JobState::kHeld; }
@@ -56,14 +60,17 @@ struct EvaluationRow {
   static auto Columns(auto& row) {
     return std::tie(row.id, row.run, row.split, row.step, row.on_grid, row.owner, row.task,
                     row.state, row.lease, row.request, row.failures, row.not_before, row.value,
-                    row.scores, row.error, row.node_id);
+                    row.scores, row.error, row.node_id, row.held_at, row.losses);
   }
 };
 
 // Adds a job, unless the step has one for that split.
 void AddJob(Db& db, int64_t run, v1::Split split, int64_t step, bool on_grid);
+// No job that is added from now on has an id up to `last`.
+void SkipJobIds(Db& db, int64_t last);
 void UpdateEvaluation(Db& db, const EvaluationRow& evaluation);
 void DeleteEvaluationsAfter(Db& db, int64_t run, v1::Split split, int64_t step);
+void DeleteEvaluation(Db& db, int64_t id);
 // Gives the run's failed evaluations a fresh start.
 void RetryFailedEvaluations(Db& db, int64_t run);
 
@@ -71,8 +78,20 @@ std::optional<EvaluationRow> EvaluationById(Db& db, int64_t id);
 std::optional<EvaluationRow> FindEvaluation(Db& db, int64_t run, v1::Split split, int64_t step);
 // The evaluation on the test split. A run has at most one.
 std::optional<EvaluationRow> FindTest(Db& db, int64_t run);
-// The validation results, pending ones included, in step order.
-std::vector<policy::Result> ListResults(Db& db, int64_t run);
+// The validation results, pending ones included, from one step to another and in order.
+std::vector<policy::Result> ListResults(Db& db, int64_t run, int64_t first = 0,
+                                        int64_t last = std::numeric_limits<int64_t>::max());
+// The first validation step after `after` that has no result.
+std::optional<int64_t> FirstOpenStep(Db& db, int64_t run, int64_t after);
+// Notes, with the verdict on `step`, what came of the results before it.
+void SaveTally(Db& db, int64_t run, int64_t step, const policy::Tally& before);
+// The last such note up to `step`, and its step. Without one, a fold starts from step 0.
+std::tuple<int64_t, policy::Tally> LastTally(Db& db, int64_t run, int64_t step);
+// The validation values of the stored checkpoints up to `step`.
+std::vector<policy::Verdict> StoredValues(Db& db, int64_t run, int64_t step);
+// For a watched folder: when the source of each step's copy had last changed.
+void NoteCopy(Db& db, int64_t run, int64_t step, int64_t changed_ns);
+std::vector<std::tuple<int64_t, int64_t>> ListCopies(Db& db, int64_t run);
 // The validation steps after `step`, in order.
 std::vector<int64_t> EvaluationStepsAfter(Db& db, int64_t run, int64_t step);
 
@@ -101,6 +120,8 @@ std::vector<int64_t> ListCuts(Db& db, int64_t run);
 
 int64_t CountJobs(Db& db, JobState state);
 std::vector<EvaluationRow> HeldJobs(Db& db);
+// Of any split, or a task.
+std::optional<EvaluationRow> OldestOpenJob(Db& db, int64_t run);
 std::optional<EvaluationRow> HeldJobByRequest(Db& db, std::string_view request);
 // One offer for each run that has a job ready.
 std::vector<policy::JobOffer> JobOffers(Db& db, absl::Time now);

@@ -31,6 +31,10 @@ std::vector<v1::Event> EventsAfter(Db& db, int64_t run, int64_t id, int limit) {
   return events;
 }
 
+std::optional<std::string> LastEventKind(Db& db, int64_t run) {
+  return db.One<std::string>("SELECT kind FROM events WHERE run = ? ORDER BY id DESC LIMIT 1", run);
+}
+
 bool HasEvent(Db& db, int64_t run, std::string_view message) {
   return db.Integer("SELECT 1 FROM events WHERE run = ? AND message = ? LIMIT 1", run, message) > 0;
 }

@@ -2,6 +2,8 @@
 #define RUNCTL_SERVER_STORE_EVENTS_H_
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,6 +23,7 @@ std::vector<int64_t> EventSteps(Db& db, int64_t run, std::string_view kind);
 std::vector<v1::Event> EventsAfter(Db& db, int64_t run, int64_t id, int limit);
 
 bool HasEvent(Db& db, int64_t run, std::string_view message);
+std::optional<std::string> LastEventKind(Db& db, int64_t run);
 
 }  // namespace runctl::store
 

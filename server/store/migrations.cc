@@ -292,6 +292,61 @@ CREATE TABLE script_params (
   run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
   params BLOB NOT NULL  -- Value.Map
 );
+
+ALTER TABLE runs ADD losses INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD remakes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD longest_silence REAL NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD disk_full_since INTEGER;
+
+ALTER TABLE attempts ADD saved_step INTEGER NOT NULL DEFAULT -1;
+ALTER TABLE attempts ADD unconfirmed INTEGER NOT NULL DEFAULT 0;
+UPDATE attempts SET saved_step = ifnull(
+  (SELECT max(step) FROM checkpoints WHERE run = attempts.run AND attempt = attempts.number), -1);
+
+-- The time of the backup that needs it.
+ALTER TABLE checkpoints ADD backup INTEGER;
+
+ALTER TABLE evaluations ADD held_at INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE evaluations ADD losses INTEGER NOT NULL DEFAULT 0;
+-- For a copy from a watched folder: Report.Saved.changed_ns.
+ALTER TABLE evaluations ADD changed_ns INTEGER;
+-- Once it has its verdict: the policy::Tally of the results before it.
+ALTER TABLE evaluations ADD tally_verdicts INTEGER;
+ALTER TABLE evaluations ADD tally_scored INTEGER;
+ALTER TABLE evaluations ADD tally_reference REAL;
+ALTER TABLE evaluations ADD tally_misses INTEGER;
+ALTER TABLE evaluations ADD tally_plateau_reference REAL;
+ALTER TABLE evaluations ADD tally_plateau_misses INTEGER;
+ALTER TABLE evaluations ADD tally_best_step INTEGER;
+ALTER TABLE evaluations ADD tally_best_cost REAL;
+
+-- What tells a deleted run's folder from that of a run which the database never knew.
+CREATE TABLE deleted_runs (id TEXT PRIMARY KEY) WITHOUT ROWID;
+INSERT INTO deleted_runs SELECT run_id FROM cleanups WHERE run_id NOT IN (SELECT id FROM runs);
+CREATE TRIGGER bury_run AFTER DELETE ON runs BEGIN
+  INSERT OR IGNORE INTO deleted_runs VALUES (old.id);
+END;
+
+-- The checkpoint that a run's `init` names. It may outlive its row, and the run that made it.
+CREATE TABLE origins (
+  run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+  source_id TEXT NOT NULL,
+  step INTEGER NOT NULL,
+  attempt INTEGER NOT NULL
+);
+CREATE INDEX origins_by_source ON origins (source_id);
+CREATE TRIGGER release_origin AFTER DELETE ON origins BEGIN
+  INSERT OR REPLACE INTO cleanups (run_id) VALUES (old.source_id);
+END;
+-- In a spec, the path of a checkpoint is plain text.
+INSERT OR IGNORE INTO origins
+SELECT revision.run, source.id, checkpoints.step, checkpoints.attempt
+FROM spec_revisions AS revision
+CROSS JOIN runs AS source ON source.id =
+  CAST(substr(spec, instr(spec, CAST('/checkpoints/step-' AS BLOB)) - 12, 12) AS TEXT)
+CROSS JOIN checkpoints ON checkpoints.run = source.key
+WHERE
+  instr(spec, CAST(printf('step-%09d-attempt-%d', checkpoints.step, checkpoints.attempt) AS BLOB));
 )sql";
 
 constexpr std::array<const char*, 2> kMigrations = {kVersion1, kVersion2};

@@ -12,7 +12,8 @@
   "steps_per_second, trained_seconds, compare_until, replay_until, decided_step, misses, "      \
   "best_step, best_value, ending_step, ending_reason, ending_error, ending_decided, ended_at, " \
   "foreground, awaiting, kept_seconds, wall_seconds, moved_at, truncations, concludes, "        \
-  "kill_at_checkpoint, resume, earlier_resumes FROM runs "
+  "kill_at_checkpoint, resume, earlier_resumes, losses, remakes, longest_silence, "             \
+  "disk_full_since FROM runs "
 
 namespace runctl::store {
 namespace {
@@ -61,9 +62,10 @@ void UpdateRun(Db& db, const RunRow& run) {
       "served_at, step, total_steps, loss, steps_per_second, trained_seconds, compare_until, "
       "replay_until, decided_step, misses, best_step, best_value, ending_step, ending_reason, "
       "ending_error, ending_decided, foreground, awaiting, kept_seconds, wall_seconds, moved_at, "
-      "truncations, concludes, kill_at_checkpoint, resume, earlier_resumes) = "
+      "truncations, concludes, kill_at_checkpoint, resume, earlier_resumes, losses, remakes, "
+      "longest_silence, disk_full_since) = "
       "(?8, ?, ?11, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-      "?32, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?1",
+      "?32, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?1",
       run);
   db.Run(
       "UPDATE runs SET (state, attempt, ended_at) = (?2, ?3, ?4) "
@@ -72,6 +74,10 @@ void UpdateRun(Db& db, const RunRow& run) {
 }
 
 void DeleteRun(Db& db, int64_t key) { db.Run("DELETE FROM runs WHERE key = ?", key); }
+
+bool WasDeleted(Db& db, std::string_view id) {
+  return db.Integer("SELECT 1 FROM deleted_runs WHERE id = ?", id) > 0;
+}
 
 std::optional<RunRow> RunByKey(Db& db, int64_t key) {
   return db.One<RunRow>(SELECT_RUNS "WHERE key = ?", key);
@@ -92,6 +98,12 @@ std::optional<RunRow> RunBySubmitRequest(Db& db, std::string_view request_id) {
 absl::StatusOr<RunRow> ResolveRun(Db& db, std::string_view reference) {
   if (reference.empty()) return absl::InvalidArgumentError("the run's name or id is empty");
   if (auto named = RunByName(db, reference)) return *named;
+  if (auto run = RunById(db, reference)) return *run;
+  if (db.Integer("SELECT 1 FROM runs WHERE experiment = ? LIMIT 1", reference) > 0) {
+    return absl::NotFoundError(
+        absl::StrCat(Quote(reference), " is an experiment, and this takes one run; `runctl status ",
+                     reference, "` lists its runs"));
+  }
   // Ids are hexadecimal, so "g" sorts after every way to go on.
   const std::vector<RunRow> matches =
       db.All<RunRow>(SELECT_RUNS "WHERE id >= ?1 AND id < ?1 || 'g' LIMIT 2", reference);

@@ -25,8 +25,14 @@ namespace runctl::store {
 enum class UserRequest : uint8_t { kNone = 0, kPause = 1, kStop = 2, kYield = 3 };
 
 // What has to happen before a run that is ending well has ended. With kExit its script has been
-// stopped early, and does its last work.
-enum class Awaiting : uint8_t { kNothing = 0, kExit = 1, kStopFile = 2 };
+// stopped early, and does its last work. The last thing is to verify its best checkpoint.
+enum class Awaiting : uint8_t {
+  kNothing = 0,
+  kExit = 1,
+  kStopFile = 2,
+  kVerification = 3,
+  kVerified = 4
+};
 
 struct RunRow {
   // Internal, rising, and never used again.
@@ -98,6 +104,15 @@ struct RunRow {
   v1::ResumeCheck resume = v1::RESUME_CHECK_UNSPECIFIED;
   v1::ResumeCheck earlier_resumes = v1::RESUME_CHECK_UNSPECIFIED;
 
+  // Workers that were lost under it since its last new checkpoint.
+  int losses = 0;
+  // How often it went back to make a damaged best checkpoint again.
+  int remakes = 0;
+  // The longest that its script was seen to go without a step or output, in seconds.
+  double longest_silence = 0;
+  // Set from a failure on a full disk until its next checkpoint, or a failure of another kind.
+  std::optional<absl::Time> disk_full_since;
+
   bool IsConcluding() const { return awaiting == Awaiting::kExit; }
   bool HasLiveAttempt() const { return state == v1::RUN_STATE_RUNNING || IsConcluding(); }
 
@@ -110,7 +125,8 @@ struct RunRow {
                     row.best_step, row.best_value, row.ending_step, row.ending_reason,
                     row.ending_error, row.ending_decided, row.ended_at, row.foreground,
                     row.awaiting, row.kept_seconds, row.wall_seconds, row.moved_at, row.truncations,
-                    row.concludes, row.kill_at_checkpoint, row.resume, row.earlier_resumes);
+                    row.concludes, row.kill_at_checkpoint, row.resume, row.earlier_resumes,
+                    row.losses, row.remakes, row.longest_silence, row.disk_full_since);
   }
 };
 
@@ -120,12 +136,13 @@ RunRow InsertRun(Db& db, const std::string& id, const v1::RunSpec& spec,
 void UpdateRun(Db& db, const RunRow& run);
 // Removes the run and every row that belongs to it.
 void DeleteRun(Db& db, int64_t key);
+bool WasDeleted(Db& db, std::string_view id);
 
 std::optional<RunRow> RunByKey(Db& db, int64_t key);
 std::optional<RunRow> RunById(Db& db, std::string_view id);
 std::optional<RunRow> RunByName(Db& db, std::string_view name);
 std::optional<RunRow> RunBySubmitRequest(Db& db, std::string_view request_id);
-// By name, id or unique prefix of an id, in that order.
+// By name, id or unique prefix of an id, in that order. An experiment's name is no prefix.
 absl::StatusOr<RunRow> ResolveRun(Db& db, std::string_view reference);
 
 struct RunQuery {

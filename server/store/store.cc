@@ -26,6 +26,9 @@ absl::Status Perform(Db& db, Store::Work work) {
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& path, OnCommit on_commit) {
   ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Db> writer, Db::Open(path, Db::Mode::kReadWrite));
   ABSL_RETURN_IF_ERROR(CheckFormat(*writer, path));
+  // Only the copies that CopyTo makes have tables and no write-ahead log.
+  const bool is_copy = writer->Integer("PRAGMA user_version") > 0 &&
+                       writer->One<std::string>("PRAGMA journal_mode") != "wal";
   writer->RunScript(R"sql(
       PRAGMA auto_vacuum = INCREMENTAL;
       PRAGMA journal_mode = WAL;
@@ -37,6 +40,7 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& path, OnCo
   ABSL_RETURN_IF_ERROR(writer->TakeStatus());
 
   std::unique_ptr<Store> store(new Store(path, std::move(writer), std::move(on_commit)));
+  store->is_restored_ = is_copy;
   ABSL_RETURN_IF_ERROR(store->Write([](Db& db) {
     Migrate(db, Migrations());
     return absl::OkStatus();
@@ -151,8 +155,11 @@ absl::Status Store::WriteHealth() {
 
 absl::Status Store::CopyTo(const std::string& path) {
   return WithReader([&](Db& db) {
+    db.RunScript("PRAGMA query_only = OFF");
     db.Run("VACUUM INTO ?", path);
-    return absl::OkStatus();
+    absl::Status status = db.TakeStatus();
+    db.RunScript("PRAGMA query_only = ON");
+    return status;
   });
 }
 

@@ -1,7 +1,6 @@
 #include <random>
 
 #include "common/outbox.h"
-#include "common/run_log.h"
 #include "tests/support/temp_dir.h"
 
 namespace runctl::test {
@@ -38,18 +37,6 @@ TEST(OutboxTest, LosesNothingIfTheDiskRefuses) {
   const TempDir dir;
   Outbox outbox(100, dir.Write("file", "") + "/spill");
   EXPECT_GT(Exercise(outbox), 1000);
-}
-
-TEST(RunLogTest, TheFileStopsAtItsLimitButTheTailDoesNot) {
-  const TempDir dir;
-  RunLog log(dir / "logs/1.log", /*limit=*/10);
-  for (int line = 1; line <= 20; ++line) log.Append(absl::StrCat("line", line, "\n"));
-  log.Append("\x1b[0m");
-  EXPECT_EQ(Must(ReadFile(dir / "logs/1.log")),
-            "line1\nline\n[the log passed its limit of 10 B; the rest is left out]\n");
-  EXPECT_EQ(log.Tail(),
-            "line9\nline10\nline11\nline12\nline13\nline14\nline15\nline16\nline17\nline18\n"
-            "line19\nline20");
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ TEST(CommandSpecTest, RefusesWhatWouldBeIgnoredOrFailLater) {
       {{"env.RUNCTL_HOME=x"}, "belongs to runctl"},
       {{"env.A=[1]"}, "single value"},
       {{"params.a=1", "params.a.b=1"}, "has no keys below it"},
-      {{scorer, watch}, "cannot be set together"},
+      {{scorer, watch}, "train.command: has no effect"},
       {{"train=null", watch}, "needs evaluation.command"},
       {{"train=null", scorer, watch, "watch.pattern=last.pt"}, "with {step} in it"},
       {{"train=null", scorer, watch, "train.max_steps=5"}, "no effect"},

@@ -2,14 +2,17 @@
 
 import collections
 import contextlib
+import itertools
 import os
 import random
 import signal
 import time
 
-from cluster import children, frozen
+from cluster import ROOT, children, frozen
 
 LEASE = 1.5
+KILLS_IN_A_RUN = 6
+SCRIPT = {"max_restarts": 1000, "early_stopping.patience": 12}
 PARENTS = {"trainer": "worker", "scorer": "evaluator"}
 SETTINGS = {
     "model.mlp": {"hidden": [256, 256], "dropout": 0.3},
@@ -20,6 +23,11 @@ SETTINGS = {
     "early_stopping.patience": 8,
     "max_restarts": 1000,
 }
+
+
+def family(pid):
+    """All that is below a process. A command comes after its guard."""
+    return [member for child in children(pid) for member in (child, *family(child))]
 
 
 class Chaos:
@@ -45,7 +53,7 @@ class Chaos:
         daemons = self.daemons.get(PARENTS.get(kind, kind), [self.cluster.server])
         busy = [daemon for daemon in daemons if children(daemon.pid)]
         daemon = self.random.choice(busy or daemons)
-        below = children(daemon.pid)
+        below = family(daemon.pid)
         if is_child and not below:
             return
         self.counts[action, kind] += 1
@@ -55,9 +63,23 @@ class Chaos:
                 with frozen(*(below if is_child else [daemon.pid, *below])):
                     time.sleep(self.random.uniform(0, 2 * LEASE))
             elif is_child:
-                os.kill(below[0], ending)
+                os.kill(below[-1], ending)
             else:
                 self.replace(kind, daemons, daemon, ending)
+
+    def disturb(self, run, kills):
+        self.scorer_strikes_left = 2  # A third could use up one evaluation's tries.
+        while self.kills() < kills and not (before := self.cluster.status(run))["ended_at"]:
+            # Or a script would mostly be struck while it imports PyTorch.
+            if self.random.random() < 0.7:
+                self.cluster.until(
+                    run,
+                    lambda now: (
+                        now["step"] > before["step"] or now["state"] not in ("queued", "running")
+                    ),
+                )
+            self.strike()
+            time.sleep(self.random.uniform(0, 0.3))
 
     def replace(self, kind, daemons, daemon, ending):
         daemon.send_signal(ending)
@@ -70,20 +92,24 @@ def test_runs_under_chaos_end_like_an_undisturbed_one(cluster):
     """The sleeps here are the schedule of the faults; nothing that is checked depends on them."""
     cluster.start_server("--lease", f"{LEASE}s")
     chaos = Chaos(cluster, seed=int(os.environ.get("RUNCTL_CHAOS_SEED", "1")))
-    undisturbed = cluster.result(cluster.submit(SETTINGS))
-    assert undisturbed["stop"][0] == "early_stop"
-
+    examples = ROOT / "examples" / "scripts"
+    # By name: how to submit it, and its model's file.
+    kinds = {
+        "side": (lambda: cluster.submit_code(examples / "side.yaml", SCRIPT), "model.pt"),
+        "built-in": (lambda: cluster.submit(SETTINGS), "model.safetensors"),
+        "inline": (lambda: cluster.submit_code(examples / "inline.yaml", SCRIPT), "model.pt"),
+    }
     wanted = int(os.environ.get("RUNCTL_CHAOS_KILLS", "15"))
-    restarts = []
-    while chaos.kills() < wanted:
-        run = cluster.submit(SETTINGS)
-        chaos.scorer_strikes_left = 2  # A third could use up one evaluation's tries.
-        while chaos.kills() < wanted and not cluster.status(run)["ended_at"]:
-            chaos.strike()
-            time.sleep(chaos.random.uniform(0, 1.2))
-        assert cluster.result(run) == undisturbed
-        restarts.append(cluster.status(run)["restarts"])
-    print(
-        f"stop {undisturbed['stop']}, restarts per run {restarts}, {sorted(chaos.counts.items())}"
-    )
-    assert sum(restarts) > 0
+    undisturbed, restarts = {}, collections.defaultdict(list)
+    for name, (submit, model) in itertools.cycle(kinds.items()):
+        if chaos.kills() >= wanted:
+            break
+        if name not in undisturbed:
+            undisturbed[name] = cluster.result(submit(), model)
+            assert undisturbed[name]["stop"][0] == "early_stop"
+        run = submit()
+        chaos.disturb(run, min(wanted, chaos.kills() + KILLS_IN_A_RUN))
+        assert cluster.result(run, model) == undisturbed[name]
+        restarts[name].append(cluster.status(run)["restarts"])
+    print(f"restarts per run {dict(restarts)}, {sorted(chaos.counts.items())}")
+    assert sum(map(sum, restarts.values())) > 0

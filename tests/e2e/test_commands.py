@@ -235,3 +235,55 @@ def test_a_served_function_keeps_its_process_until_the_run_ends(cluster):
 def test_the_recorded_command_line_hides_the_values_of_env(running):
     run = running.submit_code({"train": {"command": ["true"]}}, {"env.TOKEN": "hunter2"})
     assert running.wait(run)["submission"]["command_line"][-1] == "env.TOKEN=(hidden)"
+
+
+def test_a_log_keeps_its_ends_and_one_drawing_of_a_bar(cluster):
+    cluster.start_server()
+    cluster.start_worker()
+    script = """
+        import sys
+        print("first")
+        for _ in range(110):
+            sys.stdout.write(("x" * 999 + "\\r") * 1000)
+        print("\\nbetween")
+        for _ in range(110):
+            sys.stdout.write(("y" * 99999 + "\\n") * 10)
+        print("last but one")
+        print("last", end="")
+        """
+    run = cluster.wait(cluster.submit_script(script))["id"]
+    lines = cluster.logs(run).splitlines()
+    assert lines[:4] == ["--- attempt 1 ---", "first", "x" * 999, "between"]
+    assert [line for line in lines[4:] if line[0] != "y"] == [
+        "[the log passed its limit; its middle is left out]",
+        "last but one",
+        "last",
+    ]
+    assert cluster.logs(run, "--tail", "400").splitlines() == [lines[0], *lines[-400:]]
+    assert cluster.logs(run, "--tail", "0") == ""
+
+
+def test_a_followed_log_shows_a_redrawn_line_once(cluster):
+    cluster.start_server()
+    cluster.start_worker()
+    script = f"""
+        import os, time
+        print("old\\nseen\\na long bar at 1%", end="", flush=True)
+        while not os.path.exists("{cluster.folder}/go"):
+            time.sleep(0.01)
+        print("\\r100%\\ndone")
+        """
+    run = cluster.submit_script(script)
+    cluster.until_logged(run, "1%")
+    follower = cluster.start(
+        "runctl", "logs", run, "-f", "-n", "2", stdout=subprocess.PIPE, text=True
+    )
+    assert [follower.stdout.readline() for _ in range(2)] == ["--- attempt 1 ---\n", "seen\n"]
+    (cluster.folder / "go").touch()
+    assert follower.stdout.read() == "100%\ndone\n"
+
+
+def test_the_kernel_kills_a_command_before_its_daemon(running):
+    show = ["sh", "-c", "cat /proc/self/oom_score_adj"]
+    run = running.wait(running.submit_code({"train": {"command": show}}))["id"]
+    assert running.logs(run).endswith("\n1000\n")

@@ -47,6 +47,29 @@ def test_a_full_disk_under_the_artifacts_only_delays_the_run(cluster, reference,
     assert cluster.status(run)["attempt"] == 1
 
 
+@pytest.mark.parametrize(
+    "save", ["path.write_bytes(bytes(2 << 20))", "torch.save(torch.ones(1 << 19), path)"]
+)
+def test_a_script_that_fails_on_a_full_disk_waits_for_space(cluster, small_disk, save):
+    cluster.start_server("--artifacts", small_disk)
+    cluster.start_worker()
+    script = f"""
+        import runctl{", torch" if "torch" in save else ""}
+        with runctl.init().checkpoint(1) as folder:
+            path = folder / "model"
+            {save}
+        """
+    (small_disk / "spare").write_bytes(bytes(1 << 20))
+    with full(small_disk):
+        (small_disk / "spare").unlink()
+        run = cluster.submit_script(script, {"max_restarts": 0})
+        cluster.until(
+            run,
+            lambda status: status["attempt"] > 1 and "disk space" in (status["waiting_for"] or ""),
+        )
+    assert cluster.wait(run)["best"]["step"] == 1
+
+
 def test_a_full_disk_under_the_database_loses_nothing(cluster, reference, small_disk):
     cluster.home = small_disk / "home"
     cluster.start_server("--artifacts", cluster.folder / "artifacts")
@@ -131,12 +154,80 @@ def test_gc_keeps_metrics_best_checkpoints_and_live_runs(cluster):
 
     used = in_use()
     freed = cluster.json("gc", "--experiment", "old")
-    assert (freed["checkpoint_bytes"], freed["orphan_bytes"]) == (planned["checkpoint_bytes"], 1000)
-    assert in_use() == used - freed["checkpoint_bytes"] - 1000
+    assert (freed["checkpoint_bytes"], freed["orphan_bytes"]) == (planned["checkpoint_bytes"], 0)
+    assert in_use() == used - freed["checkpoint_bytes"]
     assert list(best.parent.iterdir()) == [best]
     assert cluster.history(ended["id"]) == history
     assert all(folder.exists() for run in (other, live) for folder in before[run].values())
+
+    assert "0123456789ab is not in the database" in cluster.runctl("doctor", code=1).stdout
+    for flags in ([], ["--orphans", "--older-than", "1h"], ["--orphans", "--state", "succeeded"]):
+        assert cluster.json("gc", *flags)["orphan_bytes"] == 0
+    assert cluster.json("gc", "--orphans")["orphan_bytes"] == 1000
     assert (runs / "notes").exists()
+
+
+def test_gc_frees_unchanged_code_and_abandoned_backups(cluster):
+    cluster.start_all()
+    cluster.write("lib/big.txt", "x" * 5000)
+    cluster.write("counter.txt", "0")
+    script = """
+        from pathlib import Path
+        Path("counter.txt").write_text(str(int(Path("counter.txt").read_text()) + 1))
+        print(len(Path("lib/big.txt").read_text()), "in round", Path("counter.txt").read_text())
+        """
+    run = cluster.submit_script(script)
+    workspace = Path(cluster.wait(run)["workspace"])
+    abandoned, own = (cluster.home / f"runctl.db.backup-{end}" for end in ("a" * 32, "monday"))
+    for path in (abandoned, own):
+        path.write_bytes(bytes(100))
+    assert cluster.json("gc", "--older-than", "1h")["code_bytes"] == 0
+    assert cluster.json("gc", "--dry-run")["code_bytes"] > 5000
+    assert abandoned.exists()
+    cluster.runctl("gc")
+    assert [path.name for path in workspace.rglob("*.*")] == ["counter.txt"]
+    assert (abandoned.exists(), own.exists()) == (False, True)
+    cluster.resume(run)
+    cluster.wait(run)
+    assert "5000 in round 2" in cluster.logs(run)
+
+
+def test_damage_is_mended_before_the_end_and_named_after_it(cluster):
+    _, evaluator = cluster.start_all()
+    run = cluster.submit({"data.test": None, "train.max_steps": 30})
+    expected = cluster.result(run)
+    (Path(cluster.status(run)["best"]["path"]) / "optimizer.safetensors").write_text("damaged")
+    assert "step 30 (its best)" in cluster.runctl("doctor", code=1).stdout
+    assert "does not verify" in cluster.runctl("gc", code=1).stderr
+    assert len(cluster.checkpoints(run)) == 3
+
+    kill(evaluator)
+    run = cluster.runctl("rerun", run).stdout.strip()
+    cluster.until(run, lambda status: status["state"] == "finishing")
+    # The scorer reads only the model.
+    (cluster.checkpoints(run)[30] / "optimizer.safetensors").unlink()
+    cluster.start_evaluator()
+    assert cluster.result(run) == expected
+    assert [event["step"] for event in cluster.events(run, "corrupt_checkpoint")] == [30]
+
+
+def test_a_scripts_best_that_is_cut_short_while_it_trains_is_made_again(cluster):
+    cluster.start_server()
+    cluster.start_worker()
+    script = """
+        import os, runctl
+        run = runctl.init()
+        for step in range(run.step + 1, 6):
+            run.report(step, {"loss": abs(step - 2)})
+            with run.checkpoint(step) as folder:
+                (folder / "model").write_text("weights")
+            run.should_stop()
+            if step == 3 and os.environ["RUNCTL_ATTEMPT"] == "1":
+                (run.best / "model").write_text("")
+        """
+    status = cluster.wait(cluster.submit_script(script))
+    assert (status["best"]["step"], status["attempt"]) == (2, 2)
+    assert (Path(status["best"]["path"]) / "model").read_text() == "weights"
 
 
 def test_gc_gives_a_deleted_runs_pages_back(cluster, endless):
@@ -149,6 +240,14 @@ def test_gc_gives_a_deleted_runs_pages_back(cluster, endless):
     assert (cluster.home / "runctl.db").stat().st_size == before - freed < before - 50_000
 
 
+def restore(cluster):
+    cluster.close()
+    for file in cluster.home.glob("runctl.db*"):
+        file.unlink()
+    shutil.copy(cluster.folder / "backup.db", cluster.home / "runctl.db")
+    cluster.start_server()
+
+
 def test_a_backup_of_a_live_server_restores_and_its_run_finishes(cluster, reference):
     cluster.start_server("--lease", "2s")
     cluster.start_worker()
@@ -156,19 +255,36 @@ def test_a_backup_of_a_live_server_restores_and_its_run_finishes(cluster, refere
     cluster.until_waiting(run, "lag bound")
     cluster.runctl("backup", "backup.db")
     assert "exists" in cluster.runctl("backup", "backup.db", code=1).stderr
-    # The run goes on, and retention deletes checkpoints that the backup refers to.
     cluster.start_evaluator()
-    cluster.wait(run)
-    cluster.close()
+    newer = Path(cluster.wait(run)["best"]["path"])
 
-    for file in cluster.home.glob("runctl.db*"):
-        file.unlink()
-    shutil.copy(cluster.folder / "backup.db", cluster.home / "runctl.db")
-    cluster.start_server()
-    assert cluster.status(run)["step"] == 50
+    restore(cluster)
     cluster.start_worker()
     cluster.start_evaluator()
     assert cluster.result(run) == reference
+    assert cluster.events(run, "running")[-1]["message"].endswith("from step 50")
+    cluster.runctl("gc")
+    assert (newer / "model.safetensors").read_bytes() == reference["model"]
+    assert str(newer) in cluster.runctl("doctor").stdout
+
+
+def test_a_run_that_the_backup_knew_no_checkpoint_of_takes_up_an_orphan(cluster):
+    cluster.start_server("--lease", "2s")
+    run = cluster.submit({"train.max_steps": 30})
+    cluster.runctl("backup", "backup.db")
+    cluster.start_worker()
+    cluster.start_evaluator()
+    longer = cluster.result(cluster.submit({"train.max_steps": 40}))
+    cluster.wait(run)
+
+    restore(cluster)
+    assert "--take-up" in cluster.status(run)["waiting_for"]
+    cluster.runctl("resume", run, "--take-up", "--set", "train.max_steps=40")
+    cluster.start_worker()
+    cluster.start_evaluator()
+    result = cluster.result(run)
+    assert result["model"] == longer["model"]
+    assert result["history"]["train/loss"] == longer["history"]["train/loss"][30:]
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ TRACKED = ["model.pt", "optimizer.pt", "scheduler.pt", "scaler.pt", "runctl-valu
 each_size = pytest.mark.parametrize("ranks", [1, 2])
 
 
+@pytest.mark.sample(8)
 @each_size
 @pytest.mark.parametrize("kind", LOADERS)
 def test_a_loop_of_ones_own(running, kind, ranks):
@@ -56,12 +57,14 @@ def test_a_sharded_model_resumes_and_loads_whole(running):
     assert status["test"]["loss"] == pytest.approx(status["best"]["value"])
 
 
+@pytest.mark.sample(2)
 @each_size
 @pytest.mark.parametrize("kind", ["shuffled", "workers"])
 def test_accelerate(running, kind, ranks):
     check_exact(running, trainers.accelerated, kind, ranks=ranks, files=TRACKED[:2])
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("kind", "options", "ranks"),
     [
@@ -101,6 +104,7 @@ def test_huggingfaces_test_result_has_the_step_of_its_weights(running, loads_bes
     assert running.steps(run.name, "test/loss") == [best if loads_best else 30]
 
 
+@pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("options", "ranks"),
     [

@@ -1,6 +1,7 @@
 """Processes that are alive but get nowhere, and those that the kernel ends."""
 
 import os
+import resource
 import signal
 import uuid
 from pathlib import Path
@@ -99,3 +100,11 @@ def test_an_out_of_memory_kill_is_named(cluster, memory_limit):
     status = cluster.train({"model.mlp.hidden": [10_000, 10_000], "max_restarts": 0}, code=1)
     assert "the out-of-memory killer" in status["error"]
     assert children(worker.pid) == []
+
+
+def test_no_memory_for_the_model_is_a_crash_like_any_other(cluster):
+    cluster.start_server()
+    worker = cluster.start_worker()
+    resource.prlimit(worker.pid, resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+    status = cluster.train({"model.mlp.hidden": [30_000, 30_000], "max_restarts": 1}, code=1)
+    assert (status["restarts"], "can't allocate memory" in status["error"]) == (1, True)

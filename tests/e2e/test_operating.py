@@ -136,6 +136,7 @@ def test_doctor_names_what_is_missing(cluster):
         "artifacts",
         "worker",
         "evaluator",
+        "checkpoints",
     ]
     assert found["token", True] == "it may only read"
 
@@ -196,3 +197,36 @@ def test_up_listens_where_its_flags_say(cluster):
 def test_a_small_install_says_what_up_lacks(tmp_path):
     alone = shutil.copy(BIN / "runctl", tmp_path)
     assert "the package runctl" in program(alone, "--home", tmp_path, "up", code=1).stderr
+
+
+def test_a_server_on_another_host_keeps_this_one_out_while_it_lives(cluster):
+    cluster.home.mkdir()
+    claim = cluster.home / "server.host"
+    claim.write_text("login-2")
+    second = cluster.start(
+        "runctl-server", "--listen", "127.0.0.1:0", "--metrics-listen", "127.0.0.1:0"
+    )
+    until(lambda: claim.touch() or second.poll() is not None)
+    assert 'on the host "login-2"' in (cluster.folder / "runctl-server.log").read_text()
+    assert not (cluster.home / "runctl.db").exists()
+    cluster.start_server()
+    assert claim.read_text() != "login-2"
+
+
+def test_the_read_only_token_sees_no_value_of_env(running):
+    spec = {"name": "secretive", "env": {"KEY": "s3cret"}, "train": {"command": ["true"]}}
+    running.submit_code(spec | {"sweep": {"grid": {"env.OTHER": ["s3cret"]}}})
+    running.wait("secretive")
+    running.resume("secretive", {"env.KEY": "s3cret-2"})
+    run = running.wait("secretive")["runs"][0]["id"]
+    assert "s3cret-2" in running.runctl("status", run, "-o", "spec").stdout
+    access = ["--server", running.endpoint, "--token-file", running.home / "read_only_token"]
+    for command in (
+        ["status", run, "-o", "spec"],
+        ["status", "-o", "json"],
+        ["status", "secretive"],
+        ["events", run],
+        ["explain", run, "--set", "early_stopping.patience=1"],
+        ["report", run, "-o", "-"],
+    ):
+        assert "s3cret" not in program("runctl", *access, *command).stdout

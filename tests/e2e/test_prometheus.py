@@ -74,6 +74,7 @@ def test_a_run_has_its_series_until_a_while_after_its_end(cluster):
         "best_value loss": 0.25,
         "patience_left": 4,
         "evaluation_lag": 5,
+        "stalled": 0,
         "at_lag_bound": 1,
         "restarts_total": 0,
         "diverged": 0,

@@ -177,3 +177,32 @@ def test_asha_prunes_by_what_it_knew_before_a_restart(cluster):
     cluster.resume("digits.2")
     ScriptedEvaluator(cluster).score([1.0, 1.0, 1.0])
     assert cluster.wait("digits.2")["stop_reason"] == "max_steps"
+
+
+def test_a_change_reaches_a_whole_experiment_and_its_leaderboard(running):
+    sweep = {"grid": {"optimizer.learning_rate": [0.0001, 0.0002]}}
+    name = running.submit({"name": "revised", "train.max_steps": 10, "sweep": sweep})
+    running.wait(name)
+    assert "2 of the runs" in running.resume(name, {"priority": 1}, code=1).stderr
+    running.resume(name, {"train.max_steps": 20, "optimizer.learning_rate": 0.01})
+    for run in running.wait(name)["runs"]:
+        assert (run["best"]["step"], run["sweep"]["settings"]) == (
+            20,
+            {"optimizer.learning_rate": 0.01},
+        )
+    assert "0.01 (at first 0.0001)" in running.runctl("status", name).stdout
+    message = running.events(name + ".1", "revised")[0]["message"]
+    assert "optimizer.learning_rate from 0.0001 to 0.01" in message
+
+    assert running.runctl("delete", name).stdout.count("deleted") == 2
+    running.runctl("status", name, code=1)
+
+
+def test_an_experiments_name_beats_the_start_of_an_id(cluster):
+    cluster.start_server()
+    stranger = cluster.submit()
+    name = cluster.submit({"name": stranger[:2], "sweep": {"grid": {"seed": [1, 2]}}})
+    assert "is an experiment" in cluster.runctl("stop", name, code=1).stderr
+    assert "cancel it before" in cluster.runctl("delete", name, code=1).stderr
+    cluster.runctl("cancel", name)
+    assert [run["state"] for run in cluster.json("status")] == ["cancelled", "cancelled", "queued"]

@@ -36,8 +36,8 @@ def test_it_goes_on_after_a_lost_evaluator_and_keeps_its_own_copy_of_the_best(cl
     cluster.until_waiting(run, "no evaluator is connected")
     evaluator = cluster.start_evaluator()
     cluster.until(run, lambda status: status["best"] and status["best"]["step"] == 20)
-    save(output, {20: 99, 5: 0})
-    until(lambda: len(cluster.events(run, "checkpoint_skipped")) == 2)
+    save(output, {20: 0.5, 5: 0})
+    cluster.until(run, lambda status: status["best"]["value"] == 0.5)
     kill(evaluator)
 
     save(output, {30: 2, 100: 3, 110: 0})
@@ -46,8 +46,9 @@ def test_it_goes_on_after_a_lost_evaluator_and_keeps_its_own_copy_of_the_best(cl
     status = cluster.wait(run)
     assert (status["stop_reason"], status["stop_step"]) == ("early_stop", 100)
     assert cluster.steps(run, "valid/loss") == [0, 10, 20, 30, 100]
-    assert json.loads((cluster.checkpoints(run)[20] / "m-20.json").read_text()) == {"loss": 1}
-    assert sorted(event["step"] for event in cluster.events(run, "checkpoint_skipped")) == [5, 20]
+    assert json.loads((cluster.checkpoints(run)[20] / "m-20.json").read_text()) == {"loss": 0.5}
+    assert [event["step"] for event in cluster.events(run, "checkpoint_skipped")] == [5]
+    assert "is left from an earlier run" in cluster.as_user("rerun", run, code=1).stderr
     (output / "STOP").unlink()
     assert {path: path.stat().st_mtime_ns for path in output.iterdir()} == before
 

@@ -3,6 +3,7 @@
 import json
 import queue
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -16,6 +17,7 @@ class Receiver(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.posts = queue.Queue()
         self.codes = []  # The answers before 200.
+        self.retry_after = "0"
         self.open = threading.Event()
         self.open.set()
 
@@ -30,6 +32,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.posts.put((self.path, self.headers, body))
         self.server.open.wait()
         self.send_response(self.server.codes.pop(0) if self.server.codes else 200)
+        self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
         self.wfile.write(b'{"run": {"info": {"run_id": "copy"}}}')
 
@@ -63,6 +66,23 @@ def test_it_tells_of_the_best_and_the_end_in_order(cluster, receiver):
     assert bests[-1] == status["best"]["step"]
     assert (post[0], post[1]["X-Key"], post[2]["event"]) == ("/hook", "k", "succeeded")
     assert post[2]["run"] == status | {"submission": None}
+
+
+def test_discord_gets_names_as_text_and_its_pause(cluster, receiver):
+    configure(cluster, {"url": receiver.url, "format": "discord"})
+    receiver.codes, receiver.retry_after = [429], "2"
+    cluster.start_server()
+    start = time.monotonic()
+    cluster.runctl("cancel", cluster.submit({"name": "@everyone_*"}))
+    assert (
+        receiver.next()[2]
+        == receiver.next()[2]
+        == {
+            "content": r"@everyone\_\* was cancelled at step 0",
+            "allowed_mentions": {"parse": []},
+        }
+    )
+    assert time.monotonic() - start >= 2
 
 
 def test_slack_gets_names_as_text(cluster, receiver):

@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <cmath>
 
+#include "common/checkpoint_name.h"
 #include "common/code/manifest.h"
 #include "common/spec/load.h"
 #include "evaluator/printed_scores.h"
@@ -46,18 +48,22 @@ TEST(WatchPatternTest, FindsTheStepInAName) {
 class WatcherTest : public testing::Test {
  protected:
   void Begin(const std::vector<std::string>& overrides = {}) {
-    v1::Assignment assignment;
-    *assignment.add_revisions()->mutable_spec() = Must(ParseSpec(
+    assignment_.clear_revisions();
+    *assignment_.add_revisions()->mutable_spec() = Must(ParseSpec(
         {.bytes = "watch: {folder: ., pattern: 'm-{step}*'}\nevaluation: {command: [cat]}",
          .file = folder_ / "job.yaml",
          .overrides = overrides}));
-    assignment.set_checkpoints_dir(copies_.path());
+    assignment_.set_checkpoints_dir(copies_.path());
+    ++attempt_;
     const auto send = [this](const v1::Report& report) {
       if (report.has_skipped()) skipped_.push_back(report.skipped().why());
       if (!report.has_saved()) return;
       taken_.push_back(report.saved().step());
       last_.set_checksum(report.saved().checksum());
-      last_.set_path(copies_ / ListFolder(copies_.path()).back());
+      last_.set_path(copies_ /
+                     CheckpointName{.step = taken_.back(), .attempt = attempt_}.ToString());
+      (*assignment_.mutable_copies())[taken_.back()] = report.saved().changed_ns();
+      assignment_.mutable_resume_from()->set_step(std::ranges::max(taken_));
     };
     const auto still_wanted = [this] {
       if (during_copy_ && !ListFolder(copies_.path()).empty())
@@ -65,8 +71,9 @@ class WatcherTest : public testing::Test {
       return true;
     };
     watcher_ = std::make_unique<evaluator::Watcher>(
-        assignment,
-        evaluator::Watcher::Options{.attempt = 1, .send = send, .still_wanted = still_wanted},
+        assignment_,
+        evaluator::Watcher::Options{
+            .attempt = attempt_, .send = send, .still_wanted = still_wanted},
         Time(0));
   }
 
@@ -78,6 +85,8 @@ class WatcherTest : public testing::Test {
 
   TempDir folder_;
   TempDir copies_;
+  v1::Assignment assignment_;
+  int attempt_ = 0;
   std::unique_ptr<evaluator::Watcher> watcher_;
   std::function<void()> during_copy_;
   std::vector<int64_t> taken_;
@@ -112,7 +121,7 @@ TEST_F(WatcherTest, ACheckpointThatChangesDuringTheCopyIsCopiedAgain) {
   EXPECT_EQ(Must(ReadFile(LastCopy())), "newer");
 }
 
-TEST_F(WatcherTest, LateVanishedRewrittenAndDoubledStepsAreSkippedOnce) {
+TEST_F(WatcherTest, LateVanishedAndDoubledStepsAreSkippedOnce) {
   Begin();
   folder_.Write("m-2", "gone");
   folder_.Write("m-3", "first");
@@ -120,13 +129,37 @@ TEST_F(WatcherTest, LateVanishedRewrittenAndDoubledStepsAreSkippedOnce) {
   Must(RemoveTree(folder_ / "m-2"));
   PollAt(10);
   folder_.Write("m-1", "late");
-  folder_.Write("m-3", "second!");
   folder_.Write("m-3-v1", "twin");
   for (const int second : {11, 30, 50}) PollAt(second);
   EXPECT_THAT(taken_, ElementsAre(3));
-  EXPECT_THAT(skipped_, ElementsAre(HasSubstr("vanished"), HasSubstr("late"),
-                                    HasSubstr("rewritten"), HasSubstr("same step")));
-  EXPECT_EQ(Must(ReadFile(LastCopy())), "first");
+  EXPECT_THAT(skipped_,
+              ElementsAre(HasSubstr("vanished"), HasSubstr("late"), HasSubstr("same step")));
+}
+
+TEST_F(WatcherTest, ACheckpointThatChangesAfterItsCopyIsCopiedByTheNextAttempt) {
+  Begin();
+  folder_.Write("m-1", "half");
+  Must(CreateFolders(folder_ / "m-2"));
+  folder_.Write("m-2/a", "a");
+  folder_.Write("m-2/b", "b");
+  PollAt(0);
+  PollAt(10);
+  // The file system's clock is coarse.
+  while (evaluator::ChangedAt(folder_.path(), evaluator::StampOf(folder_.path(), "m-1")) <=
+         assignment_.copies().at(1))
+    folder_.Write("m-1", "the whole");
+  Must(RemoveTree(folder_ / "m-2/b"));
+  PollAt(11);
+  EXPECT_FALSE(watcher_->end());
+  PollAt(21);
+  EXPECT_TRUE(watcher_->end().value_or(v1::Report::End()).yielded());
+
+  Begin();
+  PollAt(0);
+  PollAt(10);
+  EXPECT_THAT(taken_, ElementsAre(1, 2, 1));
+  EXPECT_THAT(skipped_, IsEmpty());
+  EXPECT_EQ(Must(ReadFile(LastCopy())), "the whole");
 }
 
 TEST_F(WatcherTest, AMissingMarkerDoesNotBlockForEver) {

@@ -1,7 +1,16 @@
 #include "tests/server/harness.h"
 
+#include <fcntl.h>
+
+#include "absl/crc/crc32c.h"
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
 #include "common/checkpoint_name.h"
+#include "common/code/manifest.h"
+#include "common/model_folder.h"
+#include "server/coordinator/attach.h"
+#include "server/coordinator/backup.h"
+#include "server/coordinator/disk.h"
 #include "server/coordinator/exits.h"
 #include "server/coordinator/janitor.h"
 #include "server/coordinator/jobs.h"
@@ -12,6 +21,8 @@
 #include "server/coordinator/submissions.h"
 #include "server/coordinator/training.h"
 #include "server/coordinator/user_actions.h"
+#include "server/coordinator/verification.h"
+#include "server/coordinator/watches.h"
 #include "tests/support/spec.h"
 
 namespace runctl::test {
@@ -30,6 +41,22 @@ Request From(const std::string& node) {
   request.mutable_node()->set_id(node);
   request.mutable_node()->set_name(node);
   return request;
+}
+
+constexpr char kWeights[] = "weights";
+
+std::string ManifestOf(RunKind kind) {
+  return absl::StrCat(
+      R"({"format_version": 1, "files": [{"path": "model", "bytes": 7, )",
+      kind == RunKind::kBuiltin
+          ? absl::StrCat(R"("crc32c": )", static_cast<uint32_t>(absl::ComputeCrc32c(kWeights)))
+          : absl::StrCat(R"("crc32": )", Crc32(kWeights)),
+      "}]}");
+}
+
+// Without a sync, on which thousands of seeds would spend their time.
+void Put(const std::string& path, std::string_view bytes) {
+  Must(WriteAll(Must(OpenFile(path, O_WRONLY | O_CREAT | O_TRUNC)).get(), bytes, path));
 }
 
 }  // namespace
@@ -61,18 +88,66 @@ void Harness::RestartServer() {
   Must(server::CheckLeases(*coordinator_));
 }
 
+std::string Harness::Backup() {
+  std::string bytes;
+  Must(server::Backup(*coordinator_, {}, [&](const v1::BackupResponse& piece) {
+    bytes += piece.data();
+    return absl::OkStatus();
+  }));
+  return bytes;
+}
+
+void Harness::Restore(const std::string& backup) {
+  coordinator_.reset();
+  Must(RemoveTree(dir_ / "db-wal"));
+  Put(dir_ / "db", backup);
+  RestartServer();
+}
+
+void Harness::VerifyBests() {
+  for (const store::RunRow& run : Must(server::RunsToVerify(*coordinator_)))
+    Must(server::VerifyBest(*coordinator_, run, [] { return true; }));
+}
+
 void Harness::Pass(absl::Duration duration) {
   for (; duration > absl::ZeroDuration(); duration -= absl::Seconds(1)) {
     clock_.Sleep(absl::Seconds(1));
     Must(server::CheckLeases(*coordinator_));
   }
+  VerifyBests();
   Must(server::CleanFolders(*coordinator_));
 }
 
 std::string Harness::Submit(const std::vector<std::string>& overrides) {
+  return SubmitSpec(Spec(overrides));
+}
+
+std::string Harness::SubmitSpec(const v1::RunSpec& spec) {
+  if (spec.attached()) return Must(Attach(spec)).run_id();
   v1::SubmitRunRequest request;
-  *request.mutable_spec() = Spec(overrides);
+  *request.mutable_spec() = spec;
   return Must(server::SubmitRun(*coordinator_, request)).run().id();
+}
+
+absl::StatusOr<v1::AttemptId> Harness::Attach(const v1::RunSpec& spec,
+                                              const std::string& request_id) {
+  auto request = From<v1::AttachRunRequest>("script");
+  *request.mutable_spec() = spec;
+  request.set_request_id(request_id);
+  ABSL_ASSIGN_OR_RETURN(const auto response, server::AttachRun(*coordinator_, request));
+  return response.attempt();
+}
+
+absl::Status Harness::Pause(const std::string& run) {
+  return server::PauseRun(*coordinator_, About<v1::PauseRunRequest>(run)).status();
+}
+
+absl::Status Harness::Delete(const std::string& run) {
+  return server::DeleteRun(*coordinator_, About<v1::DeleteRunRequest>(run)).status();
+}
+
+v1::CollectGarbageResponse Harness::Gc(const v1::CollectGarbageRequest& request) {
+  return Must(server::CollectGarbage(*coordinator_, request));
 }
 
 absl::Status Harness::Resume(const std::string& run, const std::vector<std::string>& overrides) {
@@ -124,10 +199,17 @@ v1::AcquireRunResponse Harness::AcquireRun(const std::string& request_id,
   return Must(server::AcquireRun(*coordinator_, request));
 }
 
-v1::AcquireJobResponse Harness::AcquireJob(const std::string& request_id) {
-  auto request = From<v1::AcquireJobRequest>("evaluator");
+v1::AcquireJobResponse Harness::AcquireJob(const std::string& request_id,
+                                           const std::string& evaluator) {
+  auto request = From<v1::AcquireJobRequest>(evaluator);
   request.set_request_id(request_id);
   return Must(server::AcquireJob(*coordinator_, request));
+}
+
+v1::AcquireWatchResponse Harness::AcquireWatch(const std::string& request_id) {
+  auto request = From<v1::AcquireWatchRequest>("evaluator");
+  request.set_request_id(request_id);
+  return Must(server::AcquireWatch(*coordinator_, request));
 }
 
 absl::StatusOr<v1::Assignment> Harness::Assignment(const v1::AttemptId& attempt) {
@@ -145,8 +227,9 @@ absl::Status Harness::RenewAttempt(const v1::AttemptId& attempt, int rank,
   return server::RenewAttempt(*coordinator_, request).status();
 }
 
-absl::Status Harness::RenewJob(const v1::JobId& job) {
-  auto request = From<v1::RenewJobRequest>("evaluator");
+absl::Status Harness::RenewJob(const v1::JobId& job, const std::string& evaluator, bool printed) {
+  auto request = From<v1::RenewJobRequest>(evaluator);
+  request.set_printed(printed);
   *request.mutable_job() = job;
   return server::RenewJob(*coordinator_, request).status();
 }
@@ -157,6 +240,13 @@ void Harness::ReportExit(const v1::AttemptId& attempt, bool preempted, int rank)
   *request.mutable_attempt() = attempt;
   request.set_description("the trainer was killed by SIGSEGV");
   request.set_preempted(preempted);
+  Must(server::ReportExit(*coordinator_, request));
+}
+
+void Harness::ReportCleanExit(const v1::AttemptId& attempt) {
+  v1::ReportExitRequest request;
+  *request.mutable_attempt() = attempt;
+  request.set_exit_code(0);
   Must(server::ReportExit(*coordinator_, request));
 }
 
@@ -172,6 +262,9 @@ std::string Harness::WriteCheckpoint(const v1::AttemptId& attempt, int64_t step)
   std::string path =
       coordinator_->artifacts().Checkpoints(attempt.run_id()) + "/" + name.ToString();
   Must(CreateFolders(path));
+  Put(path + "/model", kWeights);
+  Put(absl::StrCat(path, "/", kManifestFile), ManifestOf(RunKind::kBuiltin));
+  Put(absl::StrCat(path, "/", kScriptManifestFile), ManifestOf(RunKind::kCommand));
   return path;
 }
 
@@ -187,8 +280,20 @@ v1::Report StatsReport(const History& points, const std::string& name) {
   return report;
 }
 
-v1::Report SavedReport(int64_t step, bool evaluate) {
+v1::Report StartReport() {
   v1::Report report;
+  report.mutable_start()->set_pid(1);
+  report.mutable_start()->set_listens(true);
+  report.mutable_start()->set_stays(true);
+  return report;
+}
+
+v1::Report SavedReport(int64_t step, bool evaluate, RunKind kind) {
+  v1::Report report;
+  report.mutable_saved()->set_checksum(
+      kind == RunKind::kBuiltin ? static_cast<uint32_t>(absl::ComputeCrc32c(ManifestOf(kind)))
+                                : Crc32(ManifestOf(kind)));
+  report.mutable_saved()->set_bytes(7);
   report.mutable_saved()->set_step(step);
   report.mutable_saved()->set_evaluate(evaluate);
   return report;
@@ -217,6 +322,10 @@ v1::JobOutcome Corrupt() {
   v1::JobOutcome outcome;
   outcome.set_corrupt_checkpoint("bad checksum");
   return outcome;
+}
+
+void Damage(const std::string& checkpoint) {
+  if (Exists(checkpoint)) Put(checkpoint + "/model", "Weights");
 }
 
 }  // namespace runctl::test

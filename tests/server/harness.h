@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/time/clock_interface.h"
+#include "common/spec/kind.h"
 #include "runctl/v1/evaluator_service.pb.h"
 #include "runctl/v1/trainer_service.pb.h"
 #include "runctl/v1/user_service.pb.h"
@@ -49,11 +50,23 @@ class Harness {
   server::Coordinator& coordinator() { return *coordinator_; }
   // Loses all that is in memory.
   void RestartServer();
+  // A copy of the database, and a server that starts from one.
+  std::string Backup();
+  void Restore(const std::string& backup);
+  // One pass of the server's verification of best checkpoints.
+  void VerifyBests();
   // Lets time pass second by second, with the server's background loops running.
   void Pass(absl::Duration duration);
 
   // Returns the run's id.
   std::string Submit(const std::vector<std::string>& overrides = {});
+  // An attached run gets its first attempt too.
+  std::string SubmitSpec(const v1::RunSpec& spec);
+  absl::StatusOr<v1::AttemptId> Attach(const v1::RunSpec& spec,
+                                       const std::string& request_id = UniqueId());
+  absl::Status Pause(const std::string& run);
+  absl::Status Delete(const std::string& run);
+  v1::CollectGarbageResponse Gc(const v1::CollectGarbageRequest& request = {});
   absl::Status Resume(const std::string& run, const std::vector<std::string>& overrides = {});
   v1::Run Status(const std::string& run);
   History Series(const std::string& run, const std::string& name);
@@ -63,15 +76,19 @@ class Harness {
   // Empty responses if there is nothing to do.
   v1::AcquireRunResponse AcquireRun(const std::string& request_id = UniqueId(),
                                     const std::string& worker = "worker");
-  v1::AcquireJobResponse AcquireJob(const std::string& request_id = UniqueId());
+  v1::AcquireJobResponse AcquireJob(const std::string& request_id = UniqueId(),
+                                    const std::string& evaluator = "evaluator");
+  v1::AcquireWatchResponse AcquireWatch(const std::string& request_id = UniqueId());
   absl::StatusOr<v1::Assignment> Assignment(const v1::AttemptId& attempt);
   absl::Status RenewAttempt(const v1::AttemptId& attempt, int rank = 0,
                             const std::string& worker = "worker");
-  absl::Status RenewJob(const v1::JobId& job);
+  absl::Status RenewJob(const v1::JobId& job, const std::string& evaluator = "evaluator",
+                        bool printed = false);
   void ReportExit(const v1::AttemptId& attempt, bool preempted = false, int rank = 0);
+  void ReportCleanExit(const v1::AttemptId& attempt);
   absl::Status ReportJob(const v1::JobId& job, const v1::JobOutcome& outcome);
 
-  // Creates the checkpoint's folder, and returns its path.
+  // Creates the checkpoint's folder, which verifies for any kind of run, and returns its path.
   std::string WriteCheckpoint(const v1::AttemptId& attempt, int64_t step);
 
  private:
@@ -82,12 +99,17 @@ class Harness {
 
 // Reports without a sequence number.
 v1::Report StatsReport(const History& points, const std::string& name = "train/loss");
-v1::Report SavedReport(int64_t step, bool evaluate);
+v1::Report SavedReport(int64_t step, bool evaluate, RunKind kind = RunKind::kBuiltin);
+// That of a script which heeds the server.
+v1::Report StartReport();
 v1::Report FinishedReport(int64_t step, v1::StopReason reason = v1::STOP_REASON_MAX_STEPS);
 
 v1::JobOutcome Loss(double value);
 v1::JobOutcome Failure(const std::string& cause);
 v1::JobOutcome Corrupt();
+
+// Changes a byte of the checkpoint, if it exists.
+void Damage(const std::string& checkpoint);
 
 }  // namespace runctl::test
 

@@ -27,6 +27,8 @@ spec:
           volumeMounts:
             - {name: shared, mountPath: /shared}
             - {name: access, mountPath: /etc/runctl/access}
+            - {name: memory, mountPath: /dev/shm}
       volumes:
         - {name: shared, persistentVolumeClaim: {claimName: runctl-artifacts}}
         - {name: access, secret: {secretName: runctl-access}}
+        - {name: memory, emptyDir: {medium: Memory}}

@@ -33,6 +33,7 @@
 namespace runctl::server {
 namespace {
 
+constexpr absl::Duration kStalledAfter = absl::Minutes(10);
 constexpr int kEndedRunsShown = 1000;
 constexpr size_t kValidationSeriesShown = 20;
 
@@ -119,6 +120,12 @@ void SampleRun(Coordinator& coordinator, store::Db& db, const store::RunRow& row
   add("runctl_run_at_lag_bound", "1 while training waits for a verdict.",
       row.state == v1::RUN_STATE_RUNNING &&
           AtLagBound(db, row, LatestSpec(store::LoadRevisions(db, row.key))));
+  add("runctl_run_stalled", "1 if it has been making steps, and is now unusually silent.",
+      row.state == v1::RUN_STATE_RUNNING &&
+          HasStalled(db, row,
+                     coordinator.liveness().Check(
+                         {.role = Role::kWorker, .subject = row.key, .number = row.attempt}),
+                     kStalledAfter));
   if (run.has_patience_left())
     add("runctl_run_patience_left", "Misses until the run stops early.", run.patience_left());
   if (run.has_steps_per_second())

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "absl/crc/crc32c.h"
 #include "absl/status/status_macros.h"
@@ -60,14 +61,18 @@ class Courier {
     return true;
   }
 
+  // The pause that the receiver asked for with its last refusal, once.
+  absl::Duration TakeAskedPause() { return std::exchange(asked_pause_, absl::ZeroDuration()); }
+
  private:
   absl::Status Deliver(const store::NoticeRow& notice, const v1::Run& run,
                        const std::stop_token& stop) {
-    absl::Status posted =
+    auto [posted, retry_after] =
         PostToWebhook(webhook_, WebhookPayload(webhook_.format(), notice, run), stop);
     if (absl::IsUnavailable(posted) &&
         (stop.stop_requested() || coordinator_.Now() - notice.time < kNoticeLife)) {
       on_try_("retried");
+      asked_pause_ = std::min(retry_after, kNoticeLife);
       return posted;
     }
     if (!posted.ok())
@@ -81,6 +86,7 @@ class Courier {
   const v1::Webhook& webhook_;
   absl::FunctionRef<void(const char*)> on_try_;
   int64_t done_ = 0;
+  absl::Duration asked_pause_;
 };
 
 }  // namespace
@@ -113,7 +119,7 @@ void RunCourier(const std::stop_token& stop, Coordinator& coordinator, const v1:
     if (pause == kFirstPostPause)
       LogWarning("the webhook at ", WebhookHost(webhook.url()),
                  " will be tried again: ", found.status().message());
-    PauseUnlessStopped(stop, pause);
+    PauseUnlessStopped(stop, std::max(pause, courier.TakeAskedPause()));
     pause = std::min(2 * pause, kLongestPostPause);
   }
 }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "common/json.h"
@@ -32,6 +33,16 @@ std::string Sentence(v1::Webhook::Event event, const v1::Run& run) {
   return text;
 }
 
+// Within Discord's limit of 2,000 characters.
+std::string WithoutMarkdown(std::string_view text) {
+  std::string plain;
+  for (const char c : Utf8Prefix(text, 1000)) {
+    if (absl::StrContains("\\*_~`|<>[]#", c)) plain += '\\';
+    plain += c;
+  }
+  return plain;
+}
+
 }  // namespace
 
 std::string WebhookPayload(v1::Webhook::Format format, const store::NoticeRow& notice,
@@ -42,6 +53,10 @@ std::string WebhookPayload(v1::Webhook::Format format, const store::NoticeRow& n
     return JsonText(
         Json{{"text", absl::StrReplaceAll(text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}})},
              {"mrkdwn", false}});
+  }
+  if (format == v1::Webhook::FORMAT_DISCORD) {
+    return JsonText(
+        Json{{"content", WithoutMarkdown(text)}, {"allowed_mentions", {{"parse", Json::array()}}}});
   }
   return JsonText(Json{{"id", absl::StrCat(run.id(), "-", notice.id)},
                        {"event", Word(notice.event)},

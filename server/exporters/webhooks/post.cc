@@ -46,8 +46,8 @@ std::string WebhookHost(const std::string& url) {
   return host;
 }
 
-absl::Status PostToWebhook(const v1::Webhook& webhook, const std::string& body,
-                           std::stop_token stop) {
+PostResult PostToWebhook(const v1::Webhook& webhook, const std::string& body,
+                         std::stop_token stop) {
   const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> request(curl_easy_init(),
                                                                     curl_easy_cleanup);
   curl_slist* headers = curl_slist_append(nullptr, "Content-Type: application/json");
@@ -67,8 +67,10 @@ absl::Status PostToWebhook(const v1::Webhook& webhook, const std::string& body,
   if (const std::string authorities = GetEnv("SSL_CERT_FILE"); !authorities.empty())
     curl_easy_setopt(request.get(), CURLOPT_CAINFO, authorities.c_str());
   const CURLcode result = curl_easy_perform(request.get());
-  return result == CURLE_OK ? StatusOfAnswer(request.get())
-                            : absl::UnavailableError(curl_easy_strerror(result));
+  if (result != CURLE_OK) return {.status = absl::UnavailableError(curl_easy_strerror(result))};
+  curl_off_t seconds = 0;
+  curl_easy_getinfo(request.get(), CURLINFO_RETRY_AFTER, &seconds);
+  return {.status = StatusOfAnswer(request.get()), .retry_after = absl::Seconds(seconds)};
 }
 
 }  // namespace runctl::server

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "absl/time/time.h"
 #include "runctl/v1/config.pb.h"
 
 namespace runctl::server {
@@ -12,9 +13,15 @@ namespace runctl::server {
 // The host that `url` names; empty unless it is a sound URL for HTTP or HTTPS.
 std::string WebhookHost(const std::string& url);
 
-// Posts JSON, and follows no redirect. Unavailable if a later try may go better.
-absl::Status PostToWebhook(const v1::Webhook& webhook, const std::string& body,
-                           std::stop_token stop);
+struct PostResult {
+  // Unavailable if a later try may go better.
+  absl::Status status;
+  // From the header Retry-After.
+  absl::Duration retry_after;
+};
+
+// Posts JSON, and follows no redirect.
+PostResult PostToWebhook(const v1::Webhook& webhook, const std::string& body, std::stop_token stop);
 
 }  // namespace runctl::server
 

@@ -1,6 +1,7 @@
 #ifndef RUNCTL_TESTS_SERVER_COORDINATOR_FIXTURE_H_
 #define RUNCTL_TESTS_SERVER_COORDINATOR_FIXTURE_H_
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "server/coordinator/reports.h"
 #include "server/coordinator/training.h"
 #include "tests/server/harness.h"
+#include "tests/support/spec.h"
 
 namespace runctl::test {
 
@@ -19,10 +21,31 @@ class CoordinatorTest : public testing::Test, public Harness {
     TakeRun();
   }
 
+  // A script's results come from an evaluation command.
+  void BeginAs(RunKind kind, std::vector<std::string> overrides = {}) {
+    kind_ = kind;
+    if (IsScript(kind)) overrides.emplace_back("evaluation.command=[score]");
+    spec_ = SpecOf(kind, overrides);
+    run_ = kind == RunKind::kAttached ? spec_.name() : SubmitSpec(spec_);
+    TakeRun();
+    run_ = attempt_.run_id();
+  }
+
   void TakeRun() {
-    attempt_ = AcquireRun().attempt();
+    if (kind_ == RunKind::kAttached) {
+      attempt_ = Must(Attach(spec_));
+    } else {
+      attempt_ = kind_ == RunKind::kWatched ? AcquireWatch().attempt() : AcquireRun().attempt();
+    }
     step_ = Must(Assignment(attempt_)).resume_from().step();
     sequence_ = 0;
+    if (IsScript(kind_)) Must(Send(StartReport()));
+  }
+
+  // The trainer has reached its limit, and exits.
+  void Finish() {
+    Must(Send(FinishedReport(step_)));
+    if (kind_ == RunKind::kCommand) ReportCleanExit(attempt_);
   }
 
   absl::Status Send(v1::Report report) {
@@ -47,12 +70,13 @@ class CoordinatorTest : public testing::Test, public Harness {
 
   void Save(bool evaluate) {
     WriteCheckpoint(attempt_, step_);
-    Must(Send(SavedReport(step_, evaluate)));
+    Must(Send(SavedReport(step_, evaluate, kind_)));
   }
 
   // Answers the oldest jobs, one for each loss.
   void Score(const std::vector<double>& losses) {
     for (const double loss : losses) Must(ReportJob(AcquireJob().job().id(), Loss(loss)));
+    VerifyBests();
   }
 
   v1::Run status() { return Status(run_); }
@@ -64,11 +88,33 @@ class CoordinatorTest : public testing::Test, public Harness {
     return steps;
   }
 
+  std::string PathOf(int64_t step) {
+    for (const v1::Checkpoint& checkpoint : Checkpoints(run_)) {
+      if (checkpoint.step() == step) return checkpoint.path();
+    }
+    return "";
+  }
+
+  RunKind kind_ = RunKind::kBuiltin;
+  v1::RunSpec spec_;
   std::string run_;
   v1::AttemptId attempt_;
   int64_t step_ = 0;
   int64_t sequence_ = 0;
 };
+
+// The same, once for each kind of run.
+class EveryKindTest : public CoordinatorTest, public testing::WithParamInterface<RunKind> {};
+
+inline auto AllKinds() {
+  return testing::Values(RunKind::kBuiltin, RunKind::kCommand, RunKind::kAttached,
+                         RunKind::kWatched);
+}
+
+inline std::string KindName(const testing::TestParamInfo<RunKind>& info) {
+  return std::to_array({"Builtin", "Command", "Attached", "Watched"})
+      .at(static_cast<size_t>(info.param));
+}
 
 }  // namespace runctl::test
 

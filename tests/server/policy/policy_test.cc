@@ -1,5 +1,7 @@
 #include <cmath>
+#include <random>
 
+#include "server/exporters/webhooks/format.h"
 #include "server/policy/retention.h"
 #include "server/policy/scheduling.h"
 #include "server/policy/verdicts.h"
@@ -85,6 +87,23 @@ TEST(VerdictsTest, ARevisionJudgesFromItsOwnStep) {
   EXPECT_EQ(Fold(Scored({1, 2, 2, 2, 2, 2}), revisions).ending.value_or(Ending()).step, 5);
 }
 
+TEST(VerdictsTest, AFoldCanStartAtAnyResult) {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::vector<double> values(60);
+  for (double& value : values)
+    value = random() % 10 == 0 ? NAN : static_cast<double>(random() % 20);
+  const std::vector<Result> results = Scored(values);
+  const Revisions rule = Rule({"early_stopping={patience: 99, min_delta: 1}", "plateau.patience=3",
+                               "evaluation.prefer=later"});
+  const Standing whole = Fold(results, rule);
+  EXPECT_EQ(whole.tally.best_step, Rank(whole.verdicts, rule[0].spec().evaluation())[0].step);
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Standing rest = Fold(std::span(results).subspan(i), rule, whole.verdicts[i].before);
+    EXPECT_EQ(Tally::Columns(rest.tally), Tally::Columns(whole.tally));
+    EXPECT_EQ(rest.verdicts[0].cut_after, whole.verdicts[i].cut_after);
+  }
+}
+
 TEST(DecideEndingTest, TheLowestStepWinsOnceEarlierVerdictsAreIn) {
   const Ending early = {.step = 20, .reason = v1::STOP_REASON_EARLY_STOP};
   const Ending limit = {.step = 20, .reason = v1::STOP_REASON_MAX_STEPS};
@@ -125,6 +144,16 @@ TEST(SchedulingTest, RunsTakeTurns) {
                                         {.job = 9, .held = 0, .served_at = early}};
   EXPECT_EQ(PickJob(offers), 9);
   EXPECT_EQ(PickJob({}), std::nullopt);
+}
+
+TEST(WebhookFormatTest, FollowsTheAddress) {
+  using server::DefaultFormat;
+  EXPECT_EQ(DefaultFormat("https://discord.com/api/webhooks/1/a?wait=true"),
+            v1::Webhook::FORMAT_DISCORD);
+  EXPECT_EQ(DefaultFormat("https://ptb.discordapp.com/api/webhooks/1/a"),
+            v1::Webhook::FORMAT_DISCORD);
+  EXPECT_EQ(DefaultFormat("https://discord.com/api/webhooks/1/a/slack"), v1::Webhook::FORMAT_JSON);
+  EXPECT_EQ(DefaultFormat("https://example.com/discord.com"), v1::Webhook::FORMAT_JSON);
 }
 
 TEST(SchedulingTest, BackoffDoublesUpToAMinute) {

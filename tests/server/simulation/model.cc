@@ -2,38 +2,54 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
+
+#include "tests/support/spec.h"
 
 namespace runctl::test {
 
-Script::Script(Dice& dice)
-    : max_steps(4 + dice.Below(20)),
+Script::Script(Dice& dice, RunKind kind, std::string name)
+    : kind(kind),
+      name(std::move(name)),
+      in_line(IsScript(kind) && dice.Percent(50)),
+      max_steps(4 + dice.Below(20)),
       evaluate_every(1 + dice.Below(4)),
       save_every(2 + dice.Below(6)),
       max_lag(dice.Below(5)),
       patience(dice.Below(5)),
       min_delta(dice.Below(2)),
       keep(dice.Below(3)),
-      has_test(dice.Percent(70)),
-      diverges_at(dice.Percent(20) ? 1 + dice.Below(max_steps) : 0) {
-  if (dice.Percent(30)) replicas = 2 + dice.Below(2);
+      has_test(!in_line && dice.Percent(70)),
+      diverges_at(kind == RunKind::kBuiltin && dice.Percent(20) ? 1 + dice.Below(max_steps) : 0) {
+  if (OnWorkers() && dice.Percent(30)) replicas = 2 + dice.Below(2);
   priority = dice.Below(2);
+  if (kind != RunKind::kWatched && dice.Percent(30)) keep_every = 5;
+  // The trainer of a watched folder waits for nobody.
+  if (kind == RunKind::kWatched) max_lag = max_steps;
   for (int step = 0; step <= max_steps; ++step) {
     const int trend = 20 - (step / 3);
     valid_loss.push_back(dice.Percent(8) ? NAN : static_cast<double>(trend + dice.Below(5)));
   }
 }
 
-std::vector<std::string> Script::Overrides() const {
+v1::RunSpec Script::Spec() const {
   std::vector<std::string> overrides = {
-      absl::StrCat("evaluation.max_lag=", max_lag), "max_restarts=1000",
-      absl::StrCat("train.replicas=", replicas), absl::StrCat("priority=", priority),
-      absl::StrCat("checkpoints={keep_last: ", keep, ", keep_best: ", keep, "}")};
-  if (has_test) overrides.emplace_back("data.test_fraction=0.1");
+      "name=" + name, absl::StrCat("checkpoints={keep_last: ", keep, ", keep_best: ", keep, "}")};
+  if (kind != RunKind::kWatched) overrides.push_back(absl::StrCat("evaluation.max_lag=", max_lag));
+  if (OnWorkers()) {
+    overrides.insert(overrides.end(),
+                     {"max_restarts=1000", absl::StrCat("train.replicas=", replicas),
+                      absl::StrCat("priority=", priority)});
+  }
+  if (IsScript(kind) && !in_line) overrides.emplace_back("evaluation.command=[score]");
+  if (has_test)
+    overrides.emplace_back(kind == RunKind::kBuiltin ? "data.test_fraction=0.1"
+                                                     : "evaluation.test=true");
   if (patience > 0) {
     overrides.push_back(
         absl::StrCat("early_stopping={patience: ", patience, ", min_delta: ", min_delta, "}"));
   }
-  return overrides;
+  return SpecOf(kind, overrides);
 }
 
 double Script::TrainLoss(int64_t step) const {
@@ -77,6 +93,10 @@ Expectation RunSynchronously(const Script& script, int64_t pruned_at) {
       result.reason = v1::STOP_REASON_PRUNED;
       break;
     }
+  }
+  if (IsScript(script.kind) && result.best_step == 0) {
+    result.state = v1::RUN_STATE_FAILED;
+    result.reason = v1::STOP_REASON_DIVERGED;
   }
   return result;
 }

@@ -27,11 +27,18 @@ class Dice {
 };
 
 struct Script {
-  explicit Script(Dice& dice);
+  Script(Dice& dice, RunKind kind, std::string name);
 
-  std::vector<std::string> Overrides() const;
+  v1::RunSpec Spec() const;
+  bool OnWorkers() const { return kind == RunKind::kBuiltin || kind == RunKind::kCommand; }
+  bool IsEvaluated(int64_t step) const { return step % evaluate_every == 0; }
+  bool IsKept(int64_t step) const { return keep_every > 0 && step % keep_every == 0; }
   double TrainLoss(int64_t step) const;
 
+  RunKind kind;
+  std::string name;
+  // It reports its results itself.
+  bool in_line;
   int max_steps;
   int evaluate_every;
   int save_every;
@@ -47,6 +54,8 @@ struct Script {
   std::vector<double> valid_loss;
   int replicas = 1;
   int priority = 0;
+  // 0 for never.
+  int keep_every = 0;
 };
 
 struct Expectation {

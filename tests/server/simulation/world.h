@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "tests/server/harness.h"
 #include "tests/server/simulation/model.h"
 
@@ -27,13 +26,17 @@ class World {
   void Post(Call call) { in_flight_.push_back(std::move(call)); }
   // Takes any call in flight, and delivers it, drops it, or delivers it and keeps a copy for later.
   void DeliverOne();
+  void DropCalls() { in_flight_.clear(); }
   size_t calls_in_flight() const { return in_flight_.size(); }
 
   Dice dice;
   Harness server;
   // By run id.
   std::map<std::string, Script> scripts;
+  std::set<std::string> deleted;
+  // The checkpoints that a fault has damaged, and those that a restored database wrongly has.
   std::set<std::string> corrupt_paths;
+  std::set<std::string> lost_paths;
   // Enough to retry, and too few to fail a run.
   int evaluation_errors_left = 2;
   bool calm = false;
@@ -42,58 +45,6 @@ class World {
 
  private:
   std::vector<Call> in_flight_;
-};
-
-// A worker of one slot and its trainer, which as a later rank of a group only keeps its lease.
-// Replies can arrive after it has moved on, or died.
-class SimulatedWorker {
- public:
-  explicit SimulatedWorker(World& world) : world_(world) {}
-
-  // Does one thing that it could do next.
-  void Act();
-  // Either the trainer alone, which is reported, or the whole machine, which is not.
-  void Die();
-
- private:
-  struct Attempt {
-    v1::AttemptId id;
-    int rank = 0;
-    std::string node;
-    int64_t step = 0;
-    int64_t saved_step = 0;
-    std::vector<int64_t> evaluation_points;
-    std::vector<v1::Report> reports;
-    v1::TrainResponse directive;
-    bool over = false;
-  };
-
-  void PostExit();
-  void Begin(const v1::AttemptId& id, int rank);
-  void Follow(const std::shared_ptr<Attempt>& attempt);
-  void Train(Attempt& attempt);
-  void Save(Attempt& attempt, bool evaluate);
-  void Transmit(const std::shared_ptr<Attempt>& attempt);
-
-  World& world_;
-  std::string request_id_ = UniqueId();
-  std::string node_ = absl::StrCat(world_.dice.Below(1 << 30));
-  std::shared_ptr<Attempt> attempt_;
-};
-
-class SimulatedEvaluator {
- public:
-  explicit SimulatedEvaluator(World& world) : world_(world) {}
-
-  void Act();
-  void Die();
-
- private:
-  v1::JobOutcome Evaluate(const v1::Job& job);
-
-  World& world_;
-  std::string request_id_ = UniqueId();
-  std::shared_ptr<v1::Job> job_;
 };
 
 }  // namespace runctl::test

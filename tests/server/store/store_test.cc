@@ -11,6 +11,7 @@
 #include <thread>
 #include <utility>
 
+#include "server/store/checkpoints.h"
 #include "server/store/migrations.h"
 #include "server/store/runs.h"
 #include "server/store/series.h"
@@ -270,6 +271,21 @@ TEST_F(StoreTest, ANameOutranksAnIdAndAPrefixMustBeUnique) {
   });
 }
 
+TEST_F(StoreTest, AnExperimentsNameIsNoPrefixOfAnId) {
+  AddRun("ac0000000000", "stranger");
+  Change([](Db& db) {
+    EXPECT_TRUE(ResolveRun(db, "ac").ok());
+    InsertRun(db, "000000000000", test::Spec({"experiment=ac"}), "", absl::UnixEpoch());
+    EXPECT_THAT(ResolveRun(db, "ac").status(),
+                FailsWith(absl::StatusCode::kNotFound, "is an experiment"));
+  });
+}
+
+TEST_F(StoreTest, TheLogsIndexIsInNoFileThatANetworkWouldShare) {
+  AddRun("a");
+  EXPECT_THAT(ListFolder(dir_.path()), testing::ElementsAre("db", "db-wal"));
+}
+
 TEST_F(StoreTest, AMigrationRunsOnceAndItsResultIsTooNewForThisRelease) {
   AddRun("a");
   std::vector<const char*> future(Migrations().begin(), Migrations().end());
@@ -282,6 +298,23 @@ TEST_F(StoreTest, AMigrationRunsOnceAndItsResultIsTooNewForThisRelease) {
   store_.reset();
   EXPECT_THAT(Store::Open(dir_ / "db"),
               FailsWith(absl::StatusCode::kFailedPrecondition, "upgrade runctl"));
+}
+
+TEST_F(StoreTest, TheOriginOfAFineTuneOfFormat1IsKept) {
+  const auto db = Must(Db::Open(dir_ / "old", Db::Mode::kReadWrite));
+  Migrate(*db, Migrations().first(1));
+  db->RunScript(R"sql(
+      INSERT INTO runs (key, id, name, experiment, submitted_at, kind, metric, maximizes, state)
+      VALUES (1, 'aaaaaaaaaaaa', 'base', '', 0, 0, '', 0, 5),
+             (2, 'bbbbbbbbbbbb', 'tuned', '', 0, 0, '', 0, 1);
+      INSERT INTO checkpoints VALUES (1, 20, 2, 0, 0, 0, 0), (1, 30, 2, 0, 0, 0, 0);)sql");
+  const v1::RunSpec spec =
+      test::Spec({"init.path=/é/runs/aaaaaaaaaaaa/checkpoints/step-000000020-attempt-2"});
+  db->Run("INSERT INTO spec_revisions VALUES (2, 0, ?)", Blob{spec.SerializeAsString()});
+  Migrate(*db, Migrations());
+  EXPECT_THAT(ListOrigins(*db, "aaaaaaaaaaaa"),
+              testing::ElementsAre(CheckpointName{.step = 20, .attempt = 2}));
+  Must(db->TakeStatus());
 }
 
 TEST_F(StoreTest, AnotherProgramsDatabaseIsRefused) {

@@ -1,9 +1,11 @@
 """A script's checkpoint folders. ScriptManifest in checkpoint.proto has the format."""
 
+import errno
 import filecmp
 import json
 import os
 import shutil
+import tempfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -46,6 +48,18 @@ def discard(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def is_disk_full(folder: Path) -> bool:
+    """torch.save and its like hide the cause of a failed write, so the disk is tried."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            probe.write(os.urandom(1 << 18))
+            probe.flush()
+            os.fsync(probe.fileno())
+    except OSError as error:
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return False
+
+
 def list_files(folder: Path) -> Listing:
     listing = {}
     for path in _entries(folder):
@@ -82,9 +96,14 @@ def resolve_links(folder: Path, *, keep_inner: bool) -> None:
 
 
 def changed_files(folder: Path, listing: Listing) -> list[str]:
-    """The server may be removing the folder, so files that are gone do not count."""
+    """Those that a late writer may have changed. Files that are gone or cut short do not count:
+    the server may be removing the folder, and it has damaged checkpoints made again."""
     now = list_files(folder)
-    return [name for name, stamp in listing.items() if now.get(name, stamp) != stamp]
+    return [
+        name
+        for name, stamp in listing.items()
+        if name in now and now[name] != stamp and now[name][0] >= stamp[0]
+    ]
 
 
 def seal(folder: Path) -> Checksums:

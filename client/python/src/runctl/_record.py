@@ -143,7 +143,9 @@ class Record:
             self._submit(part, evaluate, trained)
         except BaseException as error:
             part.release()
-            _checkpoints.discard(part.folder)
+            # On a full disk the files stay until the attempt ends, so that the worker finds it full.
+            if not _checkpoints.is_disk_full(part.folder):
+                _checkpoints.discard(part.folder)
             if isinstance(self.group, Follower):
                 self.group.send("part", [part.number, {"rank": self.group.rank}])
             # The server removes the folders of steps that are no longer the run's.

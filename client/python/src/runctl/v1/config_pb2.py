@@ -13,7 +13,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16runctl/v1/config.proto\x12\trunctl.v1\"4\n\x0cServerConfig\x12$\n\x08webhooks\x18\x01 \x03(\x0b\x32\x12.runctl.v1.Webhook\"\x9b\x03\n\x07Webhook\x12\x10\n\x03url\x18\x01 \x01(\tH\x00\x88\x01\x01\x12(\n\x06\x65vents\x18\x02 \x03(\x0e\x32\x18.runctl.v1.Webhook.Event\x12.\n\x06\x66ormat\x18\x03 \x01(\x0e\x32\x19.runctl.v1.Webhook.FormatH\x01\x88\x01\x01\x12\x30\n\x07headers\x18\x04 \x03(\x0b\x32\x1f.runctl.v1.Webhook.HeadersEntry\x1a.\n\x0cHeadersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"j\n\x05\x45vent\x12\x15\n\x11\x45VENT_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x45VENT_SUCCEEDED\x10\x01\x12\x10\n\x0c\x45VENT_FAILED\x10\x02\x12\x13\n\x0f\x45VENT_CANCELLED\x10\x03\x12\x0e\n\nEVENT_BEST\x10\x04\"C\n\x06\x46ormat\x12\x16\n\x12\x46ORMAT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x46ORMAT_JSON\x10\x01\x12\x10\n\x0c\x46ORMAT_SLACK\x10\x02\x42\x06\n\x04_urlB\t\n\x07_formatb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16runctl/v1/config.proto\x12\trunctl.v1\"4\n\x0cServerConfig\x12$\n\x08webhooks\x18\x01 \x03(\x0b\x32\x12.runctl.v1.Webhook\"\xaf\x03\n\x07Webhook\x12\x10\n\x03url\x18\x01 \x01(\tH\x00\x88\x01\x01\x12(\n\x06\x65vents\x18\x02 \x03(\x0e\x32\x18.runctl.v1.Webhook.Event\x12.\n\x06\x66ormat\x18\x03 \x01(\x0e\x32\x19.runctl.v1.Webhook.FormatH\x01\x88\x01\x01\x12\x30\n\x07headers\x18\x04 \x03(\x0b\x32\x1f.runctl.v1.Webhook.HeadersEntry\x1a.\n\x0cHeadersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"j\n\x05\x45vent\x12\x15\n\x11\x45VENT_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x45VENT_SUCCEEDED\x10\x01\x12\x10\n\x0c\x45VENT_FAILED\x10\x02\x12\x13\n\x0f\x45VENT_CANCELLED\x10\x03\x12\x0e\n\nEVENT_BEST\x10\x04\"W\n\x06\x46ormat\x12\x16\n\x12\x46ORMAT_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x46ORMAT_JSON\x10\x01\x12\x10\n\x0c\x46ORMAT_SLACK\x10\x02\x12\x12\n\x0e\x46ORMAT_DISCORD\x10\x03\x42\x06\n\x04_urlB\t\n\x07_formatb\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'runctl.v1.config_pb2', globals())
@@ -25,11 +25,11 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _SERVERCONFIG._serialized_start=37
   _SERVERCONFIG._serialized_end=89
   _WEBHOOK._serialized_start=92
-  _WEBHOOK._serialized_end=503
+  _WEBHOOK._serialized_end=523
   _WEBHOOK_HEADERSENTRY._serialized_start=261
   _WEBHOOK_HEADERSENTRY._serialized_end=307
   _WEBHOOK_EVENT._serialized_start=309
   _WEBHOOK_EVENT._serialized_end=415
   _WEBHOOK_FORMAT._serialized_start=417
-  _WEBHOOK_FORMAT._serialized_end=484
+  _WEBHOOK_FORMAT._serialized_end=504
 # @@protoc_insertion_point(module_scope)

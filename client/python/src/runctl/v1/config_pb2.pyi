@@ -31,6 +31,7 @@ class Webhook(_message.Message):
     EVENT_FAILED: Webhook.Event
     EVENT_SUCCEEDED: Webhook.Event
     EVENT_UNSPECIFIED: Webhook.Event
+    FORMAT_DISCORD: Webhook.Format
     FORMAT_FIELD_NUMBER: _ClassVar[int]
     FORMAT_JSON: Webhook.Format
     FORMAT_SLACK: Webhook.Format

@@ -118,12 +118,14 @@ class JobOutcome(_message.Message):
     def __init__(self, scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ..., error: _Optional[str] = ..., corrupt_checkpoint: _Optional[str] = ..., released: bool = ..., bad_input: _Optional[str] = ...) -> None: ...
 
 class RenewJobRequest(_message.Message):
-    __slots__ = ["job", "node"]
+    __slots__ = ["job", "node", "printed"]
     JOB_FIELD_NUMBER: _ClassVar[int]
     NODE_FIELD_NUMBER: _ClassVar[int]
+    PRINTED_FIELD_NUMBER: _ClassVar[int]
     job: JobId
     node: _run_pb2.Node
-    def __init__(self, node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., job: _Optional[_Union[JobId, _Mapping]] = ...) -> None: ...
+    printed: bool
+    def __init__(self, node: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., job: _Optional[_Union[JobId, _Mapping]] = ..., printed: bool = ...) -> None: ...
 
 class RenewJobResponse(_message.Message):
     __slots__ = ["renew_every"]

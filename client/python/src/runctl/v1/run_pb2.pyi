@@ -123,7 +123,14 @@ class Run(_message.Message):
         value: _spec_pb2.Value
         def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_spec_pb2.Value, _Mapping]] = ...) -> None: ...
     class Sweep(_message.Message):
-        __slots__ = ["halted", "id", "settings"]
+        __slots__ = ["first_settings", "halted", "id", "settings"]
+        class FirstSettingsEntry(_message.Message):
+            __slots__ = ["key", "value"]
+            KEY_FIELD_NUMBER: _ClassVar[int]
+            VALUE_FIELD_NUMBER: _ClassVar[int]
+            key: str
+            value: _spec_pb2.Value
+            def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_spec_pb2.Value, _Mapping]] = ...) -> None: ...
         class SettingsEntry(_message.Message):
             __slots__ = ["key", "value"]
             KEY_FIELD_NUMBER: _ClassVar[int]
@@ -131,13 +138,15 @@ class Run(_message.Message):
             key: str
             value: _spec_pb2.Value
             def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_spec_pb2.Value, _Mapping]] = ...) -> None: ...
+        FIRST_SETTINGS_FIELD_NUMBER: _ClassVar[int]
         HALTED_FIELD_NUMBER: _ClassVar[int]
         ID_FIELD_NUMBER: _ClassVar[int]
         SETTINGS_FIELD_NUMBER: _ClassVar[int]
+        first_settings: _containers.MessageMap[str, _spec_pb2.Value]
         halted: bool
         id: int
         settings: _containers.MessageMap[str, _spec_pb2.Value]
-        def __init__(self, settings: _Optional[_Mapping[str, _spec_pb2.Value]] = ..., halted: bool = ..., id: _Optional[int] = ...) -> None: ...
+        def __init__(self, settings: _Optional[_Mapping[str, _spec_pb2.Value]] = ..., halted: bool = ..., id: _Optional[int] = ..., first_settings: _Optional[_Mapping[str, _spec_pb2.Value]] = ...) -> None: ...
     class TestEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]

@@ -1,3 +1,4 @@
+from google.protobuf import descriptor_pb2 as _descriptor_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -9,6 +10,16 @@ DEVICE_AUTO: Device
 DEVICE_CPU: Device
 DEVICE_CUDA: Device
 DEVICE_UNSPECIFIED: Device
+SCOPE_ALL: Scope
+SCOPE_BUILTIN: Scope
+SCOPE_COMMAND: Scope
+SCOPE_FIELD_NUMBER: _ClassVar[int]
+SCOPE_NOT_ATTACHED: Scope
+SCOPE_NOT_WATCHED: Scope
+SCOPE_ON_WORKERS: Scope
+SCOPE_UNSPECIFIED: Scope
+SCOPE_WATCHED: Scope
+scope: _descriptor.FieldDescriptor
 
 class CheckpointsSpec(_message.Message):
     __slots__ = ["every", "keep_best", "keep_every", "keep_last"]
@@ -725,6 +736,9 @@ class WatchSpec(_message.Message):
     settle: str
     stop_file: str
     def __init__(self, folder: _Optional[str] = ..., pattern: _Optional[str] = ..., marker: _Optional[str] = ..., settle: _Optional[str] = ..., stop_file: _Optional[str] = ..., last_step: _Optional[int] = ..., idle_timeout: _Optional[str] = ...) -> None: ...
+
+class Scope(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []
 
 class Device(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

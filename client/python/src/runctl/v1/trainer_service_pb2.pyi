@@ -46,9 +46,17 @@ class AcquireRunResponse(_message.Message):
     def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., log_path: _Optional[str] = ..., renew_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., shared_dir: _Optional[str] = ..., command: bool = ..., replicas: _Optional[int] = ..., rank: _Optional[int] = ..., local_rank: _Optional[int] = ..., local_replicas: _Optional[int] = ..., worker_rank: _Optional[int] = ..., gpus: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Assignment(_message.Message):
-    __slots__ = ["cache_dir", "checkpoints_dir", "directive", "evaluations", "fingerprint", "heartbeat_every", "known_steps", "last_evaluation_step", "pending_steps", "pinned_dir", "replay_until", "resume_from", "revisions", "run_name", "shared_dir", "stop_after_replay", "trained_seconds", "workspace"]
+    __slots__ = ["cache_dir", "checkpoints_dir", "copies", "directive", "evaluations", "fingerprint", "heartbeat_every", "known_steps", "last_evaluation_step", "pending_steps", "pinned_dir", "replay_until", "resume_from", "revisions", "run_name", "shared_dir", "stop_after_replay", "trained_seconds", "workspace"]
+    class CopiesEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: int
+        value: int
+        def __init__(self, key: _Optional[int] = ..., value: _Optional[int] = ...) -> None: ...
     CACHE_DIR_FIELD_NUMBER: _ClassVar[int]
     CHECKPOINTS_DIR_FIELD_NUMBER: _ClassVar[int]
+    COPIES_FIELD_NUMBER: _ClassVar[int]
     DIRECTIVE_FIELD_NUMBER: _ClassVar[int]
     EVALUATIONS_FIELD_NUMBER: _ClassVar[int]
     FINGERPRINT_FIELD_NUMBER: _ClassVar[int]
@@ -67,6 +75,7 @@ class Assignment(_message.Message):
     WORKSPACE_FIELD_NUMBER: _ClassVar[int]
     cache_dir: str
     checkpoints_dir: str
+    copies: _containers.ScalarMap[int, int]
     directive: TrainResponse
     evaluations: int
     fingerprint: _checkpoint_pb2.DataFingerprint
@@ -83,7 +92,7 @@ class Assignment(_message.Message):
     stop_after_replay: bool
     trained_seconds: float
     workspace: _code_pb2.Workspace
-    def __init__(self, revisions: _Optional[_Iterable[_Union[_spec_pb2.SpecRevision, _Mapping]]] = ..., resume_from: _Optional[_Union[_checkpoint_pb2.CheckpointRef, _Mapping]] = ..., pending_steps: _Optional[_Iterable[int]] = ..., checkpoints_dir: _Optional[str] = ..., fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., trained_seconds: _Optional[float] = ..., heartbeat_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., replay_until: _Optional[int] = ..., stop_after_replay: bool = ..., run_name: _Optional[str] = ..., evaluations: _Optional[int] = ..., last_evaluation_step: _Optional[int] = ..., directive: _Optional[_Union[TrainResponse, _Mapping]] = ..., workspace: _Optional[_Union[_code_pb2.Workspace, _Mapping]] = ..., known_steps: _Optional[_Iterable[int]] = ..., shared_dir: _Optional[str] = ..., cache_dir: _Optional[str] = ..., pinned_dir: _Optional[str] = ...) -> None: ...
+    def __init__(self, revisions: _Optional[_Iterable[_Union[_spec_pb2.SpecRevision, _Mapping]]] = ..., resume_from: _Optional[_Union[_checkpoint_pb2.CheckpointRef, _Mapping]] = ..., pending_steps: _Optional[_Iterable[int]] = ..., checkpoints_dir: _Optional[str] = ..., fingerprint: _Optional[_Union[_checkpoint_pb2.DataFingerprint, _Mapping]] = ..., trained_seconds: _Optional[float] = ..., heartbeat_every: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., replay_until: _Optional[int] = ..., stop_after_replay: bool = ..., run_name: _Optional[str] = ..., evaluations: _Optional[int] = ..., last_evaluation_step: _Optional[int] = ..., directive: _Optional[_Union[TrainResponse, _Mapping]] = ..., workspace: _Optional[_Union[_code_pb2.Workspace, _Mapping]] = ..., known_steps: _Optional[_Iterable[int]] = ..., shared_dir: _Optional[str] = ..., cache_dir: _Optional[str] = ..., pinned_dir: _Optional[str] = ..., copies: _Optional[_Mapping[int, int]] = ...) -> None: ...
 
 class AttachRunRequest(_message.Message):
     __slots__ = ["code", "extend", "node", "request_id", "restart", "spec", "submission", "take_over"]
@@ -247,8 +256,9 @@ class Report(_message.Message):
         values: _containers.MessageMap[str, _spec_pb2.Value]
         def __init__(self, values: _Optional[_Mapping[str, _spec_pb2.Value]] = ...) -> None: ...
     class Saved(_message.Message):
-        __slots__ = ["bytes", "checksum", "evaluate", "keep", "predict", "scores", "seconds", "step"]
+        __slots__ = ["bytes", "changed_ns", "checksum", "evaluate", "keep", "predict", "scores", "seconds", "step"]
         BYTES_FIELD_NUMBER: _ClassVar[int]
+        CHANGED_NS_FIELD_NUMBER: _ClassVar[int]
         CHECKSUM_FIELD_NUMBER: _ClassVar[int]
         EVALUATE_FIELD_NUMBER: _ClassVar[int]
         KEEP_FIELD_NUMBER: _ClassVar[int]
@@ -257,6 +267,7 @@ class Report(_message.Message):
         SECONDS_FIELD_NUMBER: _ClassVar[int]
         STEP_FIELD_NUMBER: _ClassVar[int]
         bytes: int
+        changed_ns: int
         checksum: int
         evaluate: bool
         keep: bool
@@ -264,7 +275,7 @@ class Report(_message.Message):
         scores: _checkpoint_pb2.Scores
         seconds: float
         step: int
-        def __init__(self, step: _Optional[int] = ..., bytes: _Optional[int] = ..., checksum: _Optional[int] = ..., evaluate: bool = ..., scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ..., keep: bool = ..., predict: bool = ..., seconds: _Optional[float] = ...) -> None: ...
+        def __init__(self, step: _Optional[int] = ..., bytes: _Optional[int] = ..., checksum: _Optional[int] = ..., evaluate: bool = ..., scores: _Optional[_Union[_checkpoint_pb2.Scores, _Mapping]] = ..., keep: bool = ..., predict: bool = ..., seconds: _Optional[float] = ..., changed_ns: _Optional[int] = ...) -> None: ...
     class Skipped(_message.Message):
         __slots__ = ["step", "why"]
         STEP_FIELD_NUMBER: _ClassVar[int]
@@ -357,9 +368,10 @@ class Report(_message.Message):
     def __init__(self, sequence: _Optional[int] = ..., trained_seconds: _Optional[float] = ..., start: _Optional[_Union[Report.Start, _Mapping]] = ..., stats: _Optional[_Union[Report.Stats, _Mapping]] = ..., saved: _Optional[_Union[Report.Saved, _Mapping]] = ..., end: _Optional[_Union[Report.End, _Mapping]] = ..., validated: _Optional[_Union[Report.Validated, _Mapping]] = ..., skipped: _Optional[_Union[Report.Skipped, _Mapping]] = ..., tested: _Optional[_Union[Report.Tested, _Mapping]] = ..., judge: _Optional[_Union[Report.Judge, _Mapping]] = ..., concluding: _Optional[_Union[Report.Concluding, _Mapping]] = ..., params: _Optional[_Union[Report.Params, _Mapping]] = ...) -> None: ...
 
 class ReportExitRequest(_message.Message):
-    __slots__ = ["attempt", "description", "exit_code", "last_line", "leaving", "preempted", "rank", "refusal"]
+    __slots__ = ["attempt", "description", "disk_full", "exit_code", "last_line", "leaving", "preempted", "rank", "refusal"]
     ATTEMPT_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    DISK_FULL_FIELD_NUMBER: _ClassVar[int]
     EXIT_CODE_FIELD_NUMBER: _ClassVar[int]
     LAST_LINE_FIELD_NUMBER: _ClassVar[int]
     LEAVING_FIELD_NUMBER: _ClassVar[int]
@@ -368,13 +380,14 @@ class ReportExitRequest(_message.Message):
     REFUSAL_FIELD_NUMBER: _ClassVar[int]
     attempt: AttemptId
     description: str
+    disk_full: bool
     exit_code: int
     last_line: str
     leaving: _run_pb2.Node
     preempted: bool
     rank: int
     refusal: Report.End
-    def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., description: _Optional[str] = ..., preempted: bool = ..., exit_code: _Optional[int] = ..., last_line: _Optional[str] = ..., refusal: _Optional[_Union[Report.End, _Mapping]] = ..., rank: _Optional[int] = ..., leaving: _Optional[_Union[_run_pb2.Node, _Mapping]] = ...) -> None: ...
+    def __init__(self, attempt: _Optional[_Union[AttemptId, _Mapping]] = ..., description: _Optional[str] = ..., preempted: bool = ..., exit_code: _Optional[int] = ..., last_line: _Optional[str] = ..., refusal: _Optional[_Union[Report.End, _Mapping]] = ..., rank: _Optional[int] = ..., leaving: _Optional[_Union[_run_pb2.Node, _Mapping]] = ..., disk_full: bool = ...) -> None: ...
 
 class ReportExitResponse(_message.Message):
     __slots__ = []

@@ -13,6 +13,18 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class Audit(_message.Message):
+    __slots__ = ["checkpoints", "damaged", "orphans", "read"]
+    CHECKPOINTS_FIELD_NUMBER: _ClassVar[int]
+    DAMAGED_FIELD_NUMBER: _ClassVar[int]
+    ORPHANS_FIELD_NUMBER: _ClassVar[int]
+    READ_FIELD_NUMBER: _ClassVar[int]
+    checkpoints: int
+    damaged: _containers.RepeatedCompositeFieldContainer[DamagedCheckpoint]
+    orphans: _containers.RepeatedScalarFieldContainer[str]
+    read: int
+    def __init__(self, checkpoints: _Optional[int] = ..., read: _Optional[int] = ..., damaged: _Optional[_Iterable[_Union[DamagedCheckpoint, _Mapping]]] = ..., orphans: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class BackupRequest(_message.Message):
     __slots__ = []
     def __init__(self) -> None: ...
@@ -52,30 +64,52 @@ class CheckpointChoice(_message.Message):
     def __init__(self, kind: _Optional[_Union[CheckpointChoice.Kind, str]] = ..., steps: _Optional[_Iterable[int]] = ..., every: _Optional[int] = ...) -> None: ...
 
 class CollectGarbageRequest(_message.Message):
-    __slots__ = ["dry_run", "experiment", "older_than", "states"]
+    __slots__ = ["dry_run", "experiment", "older_than", "only_best", "orphans", "states"]
     DRY_RUN_FIELD_NUMBER: _ClassVar[int]
     EXPERIMENT_FIELD_NUMBER: _ClassVar[int]
     OLDER_THAN_FIELD_NUMBER: _ClassVar[int]
+    ONLY_BEST_FIELD_NUMBER: _ClassVar[int]
+    ORPHANS_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
     dry_run: bool
     experiment: str
     older_than: _duration_pb2.Duration
+    only_best: bool
+    orphans: bool
     states: _containers.RepeatedScalarFieldContainer[_run_pb2.RunState]
-    def __init__(self, older_than: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., experiment: _Optional[str] = ..., states: _Optional[_Iterable[_Union[_run_pb2.RunState, str]]] = ..., dry_run: bool = ...) -> None: ...
+    def __init__(self, older_than: _Optional[_Union[_duration_pb2.Duration, _Mapping]] = ..., experiment: _Optional[str] = ..., states: _Optional[_Iterable[_Union[_run_pb2.RunState, str]]] = ..., dry_run: bool = ..., only_best: bool = ..., orphans: bool = ...) -> None: ...
 
 class CollectGarbageResponse(_message.Message):
-    __slots__ = ["cache_bytes", "checkpoint_bytes", "checkpoints", "database_bytes", "orphan_bytes"]
+    __slots__ = ["cache_bytes", "checkpoint_bytes", "checkpoints", "code_bytes", "damaged", "database_bytes", "leftover_bytes", "orphan_bytes"]
     CACHE_BYTES_FIELD_NUMBER: _ClassVar[int]
     CHECKPOINTS_FIELD_NUMBER: _ClassVar[int]
     CHECKPOINT_BYTES_FIELD_NUMBER: _ClassVar[int]
+    CODE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    DAMAGED_FIELD_NUMBER: _ClassVar[int]
     DATABASE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    LEFTOVER_BYTES_FIELD_NUMBER: _ClassVar[int]
     ORPHAN_BYTES_FIELD_NUMBER: _ClassVar[int]
     cache_bytes: int
     checkpoint_bytes: int
     checkpoints: int
+    code_bytes: int
+    damaged: _containers.RepeatedCompositeFieldContainer[DamagedCheckpoint]
     database_bytes: int
+    leftover_bytes: int
     orphan_bytes: int
-    def __init__(self, checkpoints: _Optional[int] = ..., checkpoint_bytes: _Optional[int] = ..., orphan_bytes: _Optional[int] = ..., database_bytes: _Optional[int] = ..., cache_bytes: _Optional[int] = ...) -> None: ...
+    def __init__(self, checkpoints: _Optional[int] = ..., checkpoint_bytes: _Optional[int] = ..., orphan_bytes: _Optional[int] = ..., database_bytes: _Optional[int] = ..., cache_bytes: _Optional[int] = ..., code_bytes: _Optional[int] = ..., leftover_bytes: _Optional[int] = ..., damaged: _Optional[_Iterable[_Union[DamagedCheckpoint, _Mapping]]] = ...) -> None: ...
+
+class DamagedCheckpoint(_message.Message):
+    __slots__ = ["best", "error", "run", "step"]
+    BEST_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
+    best: bool
+    error: str
+    run: str
+    step: int
+    def __init__(self, run: _Optional[str] = ..., step: _Optional[int] = ..., best: bool = ..., error: _Optional[str] = ...) -> None: ...
 
 class DeleteRunRequest(_message.Message):
     __slots__ = ["run"]
@@ -88,13 +122,15 @@ class DeleteRunResponse(_message.Message):
     def __init__(self) -> None: ...
 
 class DiagnoseRequest(_message.Message):
-    __slots__ = ["probe"]
+    __slots__ = ["probe", "read_bytes"]
     PROBE_FIELD_NUMBER: _ClassVar[int]
+    READ_BYTES_FIELD_NUMBER: _ClassVar[int]
     probe: bool
-    def __init__(self, probe: bool = ...) -> None: ...
+    read_bytes: int
+    def __init__(self, probe: bool = ..., read_bytes: _Optional[int] = ...) -> None: ...
 
 class DiagnoseResponse(_message.Message):
-    __slots__ = ["daemons", "disks", "version"]
+    __slots__ = ["audit", "daemons", "disks", "version"]
     class Daemon(_message.Message):
         __slots__ = ["error", "node", "role"]
         ERROR_FIELD_NUMBER: _ClassVar[int]
@@ -115,13 +151,15 @@ class DiagnoseResponse(_message.Message):
         name: str
         path: str
         def __init__(self, name: _Optional[str] = ..., path: _Optional[str] = ..., free_bytes: _Optional[int] = ..., error: _Optional[str] = ...) -> None: ...
+    AUDIT_FIELD_NUMBER: _ClassVar[int]
     DAEMONS_FIELD_NUMBER: _ClassVar[int]
     DISKS_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
+    audit: Audit
     daemons: _containers.RepeatedCompositeFieldContainer[DiagnoseResponse.Daemon]
     disks: _containers.RepeatedCompositeFieldContainer[DiagnoseResponse.Disk]
     version: str
-    def __init__(self, version: _Optional[str] = ..., disks: _Optional[_Iterable[_Union[DiagnoseResponse.Disk, _Mapping]]] = ..., daemons: _Optional[_Iterable[_Union[DiagnoseResponse.Daemon, _Mapping]]] = ...) -> None: ...
+    def __init__(self, version: _Optional[str] = ..., disks: _Optional[_Iterable[_Union[DiagnoseResponse.Disk, _Mapping]]] = ..., daemons: _Optional[_Iterable[_Union[DiagnoseResponse.Daemon, _Mapping]]] = ..., audit: _Optional[_Union[Audit, _Mapping]] = ...) -> None: ...
 
 class DrainNodesRequest(_message.Message):
     __slots__ = ["node", "undo"]
@@ -426,7 +464,7 @@ class PauseRunResponse(_message.Message):
     def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ...) -> None: ...
 
 class ReadLogsRequest(_message.Message):
-    __slots__ = ["attempt", "evaluator", "offsets", "run"]
+    __slots__ = ["attempt", "evaluator", "offsets", "run", "tail"]
     class OffsetsEntry(_message.Message):
         __slots__ = ["key", "value"]
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -438,21 +476,25 @@ class ReadLogsRequest(_message.Message):
     EVALUATOR_FIELD_NUMBER: _ClassVar[int]
     OFFSETS_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
+    TAIL_FIELD_NUMBER: _ClassVar[int]
     attempt: int
     evaluator: bool
     offsets: _containers.ScalarMap[str, int]
     run: str
-    def __init__(self, run: _Optional[str] = ..., attempt: _Optional[int] = ..., evaluator: bool = ..., offsets: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    tail: int
+    def __init__(self, run: _Optional[str] = ..., attempt: _Optional[int] = ..., evaluator: bool = ..., offsets: _Optional[_Mapping[str, int]] = ..., tail: _Optional[int] = ...) -> None: ...
 
 class ReadLogsResponse(_message.Message):
-    __slots__ = ["data", "name", "title"]
+    __slots__ = ["data", "name", "offset", "title"]
     DATA_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
     data: bytes
     name: str
+    offset: int
     title: str
-    def __init__(self, name: _Optional[str] = ..., data: _Optional[bytes] = ..., title: _Optional[str] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., data: _Optional[bytes] = ..., title: _Optional[str] = ..., offset: _Optional[int] = ...) -> None: ...
 
 class ReadMetricsRequest(_message.Message):
     __slots__ = ["latest_only", "max_points", "names", "run"]
@@ -485,18 +527,20 @@ class ReadPredictionsResponse(_message.Message):
     def __init__(self, data: _Optional[bytes] = ...) -> None: ...
 
 class ResumeRunRequest(_message.Message):
-    __slots__ = ["code", "request_id", "run", "spec", "submission"]
+    __slots__ = ["code", "request_id", "run", "spec", "submission", "take_up"]
     CODE_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
     SPEC_FIELD_NUMBER: _ClassVar[int]
     SUBMISSION_FIELD_NUMBER: _ClassVar[int]
+    TAKE_UP_FIELD_NUMBER: _ClassVar[int]
     code: _code_pb2.Snapshot
     request_id: str
     run: str
     spec: _spec_pb2.RunSpec
     submission: _code_pb2.Submission
-    def __init__(self, run: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., request_id: _Optional[str] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., code: _Optional[_Union[_code_pb2.Snapshot, _Mapping]] = ...) -> None: ...
+    take_up: bool
+    def __init__(self, run: _Optional[str] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., request_id: _Optional[str] = ..., submission: _Optional[_Union[_code_pb2.Submission, _Mapping]] = ..., code: _Optional[_Union[_code_pb2.Snapshot, _Mapping]] = ..., take_up: bool = ...) -> None: ...
 
 class ResumeRunResponse(_message.Message):
     __slots__ = ["run"]
