@@ -13,5 +13,6 @@ scripts/python_protos.sh --check || status=1
 mypy bench scripts examples/forward.py client/python/src || status=1
 for example in examples/{data,scripts,torchscript}; do mypy "$example" || status=1; done
 shellcheck --external-sources run .ci/run scripts/*.sh deploy/*/*.{sh,sbatch} tests/formats/*.sh tests/server/simulation/*.sh || status=1
+tests/server/simulation/mutants.sh --check || status=1
 python scripts/tidy.py "$@" || status=1
 exit "$status"

@@ -1,7 +1,7 @@
 """Runs clang-tidy on the sources that changed, or with --all on every one.
 
-A source has changed if it, or a header that it includes, differs from the base commit. A clean
-result is remembered under the hash of all that it depends on, so no clone checks it again.
+A changed header is checked through one source that includes it. A clean result is remembered under
+the hash of all that it depends on, so no clone checks it again.
 """
 
 import hashlib
@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "runctl" / "tidy"
 DATABASE = "build/lint"  # A build that has a command for each file.
 SETTINGS = {".clang-tidy", "tests/.clang-tidy", "environment.yml"}
-RECENT_SECONDS = 4 * 3600
+RECENT_COMMITS = 20
 INCLUDE = re.compile(r'^(?:#include|import) ["<](.+?)[">]', re.MULTILINE)
 INCLUDE_FOLDERS = ("", "common/include/", "ml/include/", "client/cpp/include/")
 
@@ -29,26 +29,17 @@ def git(*arguments: str) -> list[str]:
     return result.stdout.decode().splitlines() if result.returncode == 0 else []
 
 
-def base_commit() -> str | None:
-    """What is upstream already. In a fresh clone that is everything, so there the base is the last
-    commit that is some hours older than HEAD."""
-    if base := os.environ.get("RUNCTL_LINT_BASE"):
-        return base
-    upstream = git("merge-base", "HEAD", "@{upstream}")
-    if upstream and upstream != git("rev-parse", "HEAD"):
-        return upstream[0]
-    for time in git("log", "-1", "--format=%ct"):
-        for commit in git("rev-list", "-1", f"--before={int(time) - RECENT_SECONDS}", "HEAD"):
-            return commit
-    return None
-
-
 def changed_files() -> set[str] | None:
-    """None means that everything counts as changed."""
-    base = base_commit()
-    if base is None or not git("rev-parse", "--verify", base):
+    """Those of the last commits, of all that is not upstream, and of the working tree. None means
+    that everything counts as changed."""
+    bases = git(
+        "rev-parse", "--verify", os.environ.get("RUNCTL_LINT_BASE", f"HEAD~{RECENT_COMMITS}")
+    )
+    if not bases:
         return None
-    return {*git("diff", "--name-only", base), *git("ls-files", "--others", "--exclude-standard")}
+    bases += git("merge-base", "HEAD", "@{upstream}")
+    changed = {file for base in bases for file in git("diff", "--name-only", base)}
+    return {*changed, *git("ls-files", "--others", "--exclude-standard")}
 
 
 @cache
@@ -70,6 +61,18 @@ def inputs(source: str) -> set[str]:
     return found
 
 
+def sources_for(changed: set[str], sources: list[str]) -> list[str]:
+    if changed & {".clang-tidy", "tests/.clang-tidy"}:
+        return sources
+    chosen = changed.intersection(sources)
+    seen = {file for source in chosen for file in inputs(source)}
+    for source in sources:
+        if any(file.endswith(".h") for file in (inputs(source) & changed) - seen):
+            chosen.add(source)
+            seen |= inputs(source)
+    return sorted(chosen)
+
+
 def check(source: str, command: str) -> bool:
     digest = hashlib.sha256(command.replace(str(ROOT), "").encode())
     for file in sorted(inputs(source)):
@@ -89,12 +92,9 @@ def check(source: str, command: str) -> bool:
 def main() -> int:
     database = json.loads((ROOT / DATABASE / "compile_commands.json").read_text())
     commands = {os.path.relpath(Path(e["file"]).resolve(), ROOT): e["command"] for e in database}
-    changed = None if "--all" in sys.argv else changed_files()
-    sources = [
-        source
-        for source in sorted(commands)
-        if not source.startswith("build/") and (changed is None or inputs(source) & changed)
-    ]
+    sources = [source for source in sorted(commands) if not source.startswith("build/")]
+    if "--all" not in sys.argv and (changed := changed_files()) is not None:
+        sources = sources_for(changed, sources)
     CACHE.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda source: check(source, commands[source]), sources))

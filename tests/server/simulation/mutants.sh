@@ -1,33 +1,68 @@
 #!/usr/bin/env bash
 # Shows that the simulation catches bugs: breaks one rule at a time in a copy of the tree, and
-# requires the simulation to fail.
+# requires the simulation to fail. With --check it only makes sure that each mutant still applies.
 set -euo pipefail
 
-root=$(git rev-parse --show-toplevel)
-copy=$(mktemp -d)
-trap 'rm -rf "$copy"' EXIT
-git -C "$root" ls-files -z | tar -C "$root" --null -T - -c | tar -C "$copy" -x
-cd "$copy"
-./run build 2>build.log
+root=$(git -C "$(dirname "$0")" rev-parse --show-toplevel)
+mode=${1:-}
+cd "$root"
+
+simulate() {
+  ./run exec cmake --build build --target server_test >build.log || { cat build.log; exit 1; }
+  RUNCTL_SEEDS=2000 build/tests/server_test --gtest_filter='Simulation*' >test.log
+}
+
+if [[ $mode != --check ]]; then
+  copy=$(mktemp -d)
+  trap 'rm -rf "$copy"' EXIT
+  git ls-files -z --cached --others --exclude-standard | tar --null -T - -c | tar -C "$copy" -x
+  cd "$copy"
+  ./run build 2>build.log || { cat build.log; exit 1; }
+  simulate || { cat test.log; echo "the simulation fails without a mutant"; exit 1; }
+  echo "without a mutant: passed"
+fi
 
 # mutant NAME FILE OLD NEW
 mutant() {
   local original
   original=$(<"$2")
-  [[ $original == *"$3"* ]] || { echo "$1: $2 no longer holds the text to replace"; exit 1; }
-  echo "${original/"$3"/"$4"}" >"$2"
-  ./run exec cmake --build build --target server_test >build.log || { cat build.log; exit 1; }
-  if build/tests/server_test --gtest_filter='Simulation*' >test.log; then
+  if [[ $original != *"$3"* || ${original#*"$3"} == *"$3"* ]]; then
+    echo "the mutant \"$1\" no longer applies: $2 must hold its text exactly once"
+    exit 1
+  fi
+  [[ $mode != --check ]] || return 0
+  echo "${original%%"$3"*}$4${original#*"$3"}" >"$2"
+  if simulate; then
     echo "$1: NOT CAUGHT"
     exit 1
   fi
   echo "$1: caught with $(grep -om1 'RUNCTL_FIRST_SEED=[0-9]*' test.log)"
-  cp "$root/$2" "$2"
+  echo "$original" >"$2"
 }
 
-mutant "fencing (any attempt may write)" server/coordinator/training.cc \
-  'run.attempt == attempt.number()' 'attempt.number() > 0'
-mutant "ordering (verdicts skip a pending result)" server/policy/verdicts.cc \
-  $'result.step;\n      break;' $'standing.waiting_for.value_or(result.step);\n      continue;'
-mutant "pinning (pending checkpoints may go)" server/coordinator/settle.cc \
-  '{.first_pending = standing.waiting_for}' '{}'
+mutant "any attempt may write" server/coordinator/training.cc \
+  'run.attempt == attempt.number();' 'attempt.number() > 0;'
+mutant "verdicts skip a pending result" server/coordinator/settle.cc \
+  'return policy::Fold(store::ListResults(change.db(), run.key, first, last),' \
+  'auto results = store::ListResults(change.db(), run.key, first, last + 9);
+   std::erase_if(results, [&](const auto& r) { return r.step == last && r.step < results.back().step; });
+   return policy::Fold(results,'
+mutant "a fold forgets the misses before it" server/coordinator/settle.cc \
+  'verdict.step, verdict.before);' \
+  'verdict.step, [tally = verdict.before]() mutable { tally.stopping.misses = 0; return tally; }());'
+mutant "pending checkpoints may go" server/coordinator/settle.cc \
+  '.first_pending = standing.waiting_for}' '.first_pending = {}}'
+mutant "the best is not verified" server/coordinator/verification.cc \
+  'if (absl::IsDataLoss(intact))' 'if (absl::IsDataLoss(intact) && best.step < 0)'
+mutant "what the database does not know is removed" server/coordinator/janitor.cc \
+  'attempt->unconfirmed ? Fate::kOrphan' 'attempt->unconfirmed ? Fate::kGarbage'
+mutant "an attempt takes the number of a forgotten one" server/coordinator/restore.cc \
+  'LastAttemptOnDisk(artifacts, run.id));' 'LastAttemptOnDisk(artifacts, run.id) * 0);'
+mutant "deleting a run takes another's origin" server/coordinator/janitor.cc \
+  'if (!run && origins.empty())' 'if (!run)'
+mutant "gc ignores its experiment" server/coordinator/disk.cc \
+  'run.experiment == request_.experiment()' '!run.experiment.empty()'
+mutant "gc trusts the checkpoint that it keeps" server/coordinator/disk.cc \
+  'return intact.ok();' 'return true;'
+mutant "gc takes a failed run's resume point" server/coordinator/settle.cc \
+  '(best.empty() || resumes)' '(best.empty() || (resumes && only_best))'
