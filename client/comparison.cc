@@ -63,6 +63,7 @@ Json CompareRuns(std::span<const v1::GetRunResponse> runs) {
   for (const v1::GetRunResponse& response : runs) {
     v1::RunSpec spec = response.spec();
     *spec.mutable_params() = response.run().params();
+    if (response.has_best_spec()) spec = response.best_spec();
     compared.push_back({{"id", response.run().id()},
                         {"name", response.run().name()},
                         {"settings", Flattened(ToJson(spec, Unset::kOmit))},

@@ -212,7 +212,7 @@ class CommandLine {
     logs.add_flag("-f,--follow", arguments_.follow, "Go on printing until the run ends");
     logs.add_option("-n,--tail", arguments_.tail, "Only the last N lines")
         ->type_name("N")
-        ->check(CLI::NonNegativeNumber);
+        ->check(CLI::Range(0, 1'000'000'000));
     logs.add_option("--attempt", arguments_.attempt, "Only this attempt, from 1")
         ->check(CLI::PositiveNumber)
         ->excludes(

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "common/output.h"
 
 namespace runctl {
@@ -17,45 +19,56 @@ std::string Redraws::Add(std::string_view output) {
   std::string final;
   while (!output.empty()) {
     const size_t end = std::min(output.find_first_of("\r\n"), output.size());
-    AddText(output.substr(0, end), final);
+    drawing_ += output.substr(0, end);
+    if (drawing_.size() > kLongestDrawing) {
+      KeepLeftLine(final);
+      final += std::exchange(drawing_, "");
+      drawn_.clear();
+    }
     if (end == output.size()) break;
-    while (drawing_.ends_with(kCursorUp)) {
-      drawing_.resize(drawing_.size() - kCursorUp.size());
-      ++up_;
-    }
-    if (output[end] == '\r') {
-      if (&unfinished() == &drawing_) drawn_.swap(drawing_);
-      drawing_.clear();
-      descents_ = 0;
-    } else if (up_ > 0) {
-      --up_;
-      ++descents_;
-    } else {
-      EndLine(final);
-    }
+    EndDrawing(final);
+    if (output[end] == '\n') BreakLine(final);
     output.remove_prefix(end + 1);
   }
   return final;
 }
 
-const std::string& Redraws::unfinished() const {
+std::string Redraws::Unfinished() const {
+  return absl::StrCat(left_, left_.empty() || Shown().empty() ? "" : "  ", Shown());
+}
+
+const std::string& Redraws::Shown() const {
   return drawn_.empty() || !ScreenLine(drawing_).empty() ? drawing_ : drawn_;
 }
 
-void Redraws::AddText(std::string_view text, std::string& final) {
-  if (text.empty()) return;
-  // A redraw would have begun with a carriage return.
-  if (descents_ > 0) EndLine(final);
-  drawing_ += text;
-  if (drawing_.size() <= kLongestDrawing) return;
-  final += std::exchange(drawing_, "");
+void Redraws::EndDrawing(std::string& final) {
+  int ups = 0;
+  for (; drawing_.ends_with(kCursorUp); ++ups) drawing_.resize(drawing_.size() - kCursorUp.size());
+  if (ups >= descents_) {
+    left_.clear();
+    descents_ = 0;
+  } else if (ups > 0 || !absl::StripAsciiWhitespace(ScreenLine(drawing_)).empty()) {
+    KeepLeftLine(final);
+  }
+  up_ += ups;
+  if (&Shown() == &drawing_) drawn_.swap(drawing_);
+  drawing_.clear();
+}
+
+void Redraws::BreakLine(std::string& final) {
+  if (up_ == 0) {
+    KeepLeftLine(final);
+    final.append(drawn_).push_back('\n');
+  } else {
+    --up_;
+    if (descents_++ == 0) left_ = drawn_;
+  }
   drawn_.clear();
 }
 
-void Redraws::EndLine(std::string& final) {
-  final.append(unfinished()).push_back('\n');
-  drawing_.clear();
-  drawn_.clear();
+void Redraws::KeepLeftLine(std::string& final) {
+  if (descents_ == 0) return;
+  final.append(std::exchange(left_, "")).push_back('\n');
   up_ = descents_ = 0;
 }
 

@@ -13,20 +13,25 @@ class Redraws {
   // Returns what has become final: whole lines, or the start of a very long one.
   std::string Add(std::string_view output);
 
-  // The line that has not ended, as it was last drawn.
-  const std::string& unfinished() const;
+  // What has not become final, as it was last drawn.
+  std::string Unfinished() const;
 
  private:
-  void AddText(std::string_view text, std::string& final);
-  void EndLine(std::string& final);
+  const std::string& Shown() const;
+  // At a carriage return or a line break.
+  void EndDrawing(std::string& final);
+  void BreakLine(std::string& final);
+  void KeepLeftLine(std::string& final);
 
   // Since the last carriage return, and the drawing before it.
   std::string drawing_;
   std::string drawn_;
-  // Nested bars go down with line breaks and come back with the cursor. These are how many lines
-  // the cursor has gone up, and how many line breaks may only have taken it down again.
+  // A nested bar goes down with line breaks, draws, and takes the cursor up again. While the cursor
+  // is up, a line break may be such a descent, and the line that it leaves is held back until the
+  // next drawing shows whether it was.
   int up_ = 0;
   int descents_ = 0;
+  std::string left_;
 };
 
 }  // namespace runctl

@@ -22,6 +22,7 @@ namespace runctl {
 namespace {
 
 constexpr size_t kTailBytes = 2500;
+constexpr size_t kRefusedBytes = size_t{1} << 20;
 constexpr size_t kTailLines = 12;
 
 }  // namespace
@@ -32,7 +33,8 @@ void RunLog::Append(std::string_view output) {
   tail_ += lines;
   if (tail_.size() > kTailBytes) tail_.erase(0, tail_.size() - kTailBytes);
 
-  std::string_view rest = lines;
+  const std::string due = std::exchange(refused_, "") + lines;
+  std::string_view rest = due;
   for (int64_t room = 0;
        std::ssize(rest) > (room = (limit_ / (part_ == 0 ? 2 : 4)) - final_size_);) {
     // Parts end with a line, where there is one.
@@ -42,7 +44,8 @@ void RunLog::Append(std::string_view output) {
     rest.remove_prefix(end);
     StartNextPart();
   }
-  Write(rest, redraws_.unfinished()).IgnoreError();
+  if (!Write(rest, redraws_.Unfinished()).ok())
+    refused_ = rest.substr(rest.size() - std::min(rest.size(), kRefusedBytes));
 }
 
 void RunLog::StartNextPart() {
@@ -52,7 +55,7 @@ void RunLog::StartNextPart() {
 }
 
 std::string RunLog::Tail() const {
-  std::string end = tail_ + redraws_.unfinished();
+  std::string end = tail_ + redraws_.Unfinished();
   end.erase(0, end.size() - std::min(end.size(), kTailBytes));
   std::vector<std::string> lines;
   for (const std::string_view raw : absl::StrSplit(end, '\n')) {

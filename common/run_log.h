@@ -12,8 +12,8 @@
 namespace runctl {
 
 // Takes a child's output to its log, and remembers the end of it. A line that is redrawn is stored
-// once. Past the limit, the log keeps its first half and at least its last quarter. Output that the
-// disk refuses is left out, and never stops the run.
+// once. Past the limit, the log keeps its first half and at least its last quarter. A disk that
+// refuses output never stops the run: the last megabyte of that is tried again with the next.
 class RunLog {
  public:
   static constexpr int64_t kDefaultLimit = 100'000'000;
@@ -41,6 +41,7 @@ class RunLog {
   // How many bytes of the part are final, and how many it has.
   int64_t final_size_ = 0;
   int64_t size_ = 0;
+  std::string refused_;
   std::string tail_;
 };
 

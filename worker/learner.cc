@@ -230,6 +230,8 @@ class TorchLearner final : public Learner {
   absl::Status Build(v1::DataSchema schema, const ml::UserCode& code, const std::string& scratch) {
     const v1::RunSpec& spec = revisions_[0].spec();
     *description_.mutable_spec() = spec;
+    // Models are passed on, and these values may be secrets.
+    description_.mutable_spec()->clear_env();
     *description_.mutable_data() = schema;
     ABSL_ASSIGN_OR_RETURN(tally_, ml::Tally::Create(WindowMetrics(spec), spec.data(), schema));
     ABSL_ASSIGN_OR_RETURN(network_, ml::Network::Create(spec, schema, code));

@@ -99,6 +99,11 @@ absl::StatusOr<v1::Run> ResumeOne(const Arguments& arguments, Api& api, const st
     ABSL_RETURN_IF_ERROR(AddCode(request.spec(), request));
   }
   ABSL_ASSIGN_OR_RETURN(const v1::ResumeRunResponse response, api.Call(request));
+  if (arguments.take_up) {
+    PrintNote(
+        "the results before the orphan are lost, so another orphan may hold a better model; "
+        "`runctl doctor` lists them");
+  }
   const bool rule_changed = request.spec().early_stopping().SerializeAsString() !=
                             current.spec().early_stopping().SerializeAsString();
   if (rule_changed && response.run().evaluation_lag() > 0) {

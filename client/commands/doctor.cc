@@ -80,13 +80,17 @@ absl::Status CheckCheckpoints(Api& api, bool thorough, Findings& findings) {
   const int64_t unread = audit.checkpoints() - audit.read();
   findings.Add(
       "checkpoints", true,
-      absl::StrCat(
-          audit.checkpoints() - audit.damaged_size(), " of ", audit.checkpoints(), " are intact",
-          unread == 0 ? ""
-                      : absl::StrCat("; ", unread,
-                                     " were checked by size alone, and --thorough reads them")));
+      absl::StrCat(audit.checkpoints() - audit.damaged_size(), " are intact",
+                   unread == 0
+                       ? ""
+                       : absl::StrCat("; ", unread,
+                                      " were checked by size alone, and --thorough reads them")));
   for (const v1::DamagedCheckpoint& damaged : audit.damaged())
-    findings.Add("checkpoint", false, DescribeDamage(damaged));
+    findings.Add(
+        "checkpoint", false,
+        DescribeDamage(damaged) +
+            (damaged.best() ? "; `runctl rerun` makes it again"
+                            : "; `runctl gc --only-best` drops it once the run has ended"));
   for (const std::string& path : audit.orphans())
     findings.Add("orphan", true,
                  path + " is not in the database, and stays until `runctl gc --orphans`");

@@ -72,8 +72,7 @@ void Watcher::Observe(const Match& match, absl::Time now) {
   if (const auto copy = copies_.find(match.step); copy != copies_.end()) {
     const bool rewritten =
         is_new ? ChangedAt(watch_.folder(), entry.stamp) > copy->second : !shrank;
-    // One that loses files before its second copy is no longer whole.
-    entry.state = rewritten ? State::kWaiting : State::kTaken;
+    if (rewritten || is_new) entry.state = rewritten ? State::kWaiting : State::kTaken;
   } else if (is_new && match.step <= newest_ && known_.contains(match.step)) {
     entry.state = State::kTaken;
   } else if (is_new && match.step <= newest_) {

@@ -95,8 +95,7 @@ class Collector {
       ABSL_RETURN_IF_ERROR(CollectOwnerless(runs));
     }
     for (const store::RunRow& run : runs) {
-      if (!Matches(run)) continue;
-      ABSL_RETURN_IF_ERROR(CollectLeftovers(run.id));
+      if (!Matches(run) && !(request_.orphans() && !run.ended_at && PassesFilters(run))) continue;
       ABSL_RETURN_IF_ERROR(CollectCheckpoints(run));
       ABSL_RETURN_IF_ERROR(CollectCode(run));
     }
@@ -111,8 +110,11 @@ class Collector {
 
  private:
   bool Matches(const store::RunRow& run) const {
-    return run.ended_at && coordinator_.Now() - *run.ended_at >= age_ &&
-           (!request_.has_experiment() || run.experiment == request_.experiment()) &&
+    return run.ended_at && coordinator_.Now() - *run.ended_at >= age_ && PassesFilters(run);
+  }
+
+  bool PassesFilters(const store::RunRow& run) const {
+    return (!request_.has_experiment() || run.experiment == request_.experiment()) &&
            (request_.states().empty() || std::ranges::count(request_.states(), run.state) > 0);
   }
 
@@ -140,13 +142,13 @@ class Collector {
     std::set<std::string> ids(folders_.begin(), folders_.end());
     for (const store::RunRow& run : runs) ids.erase(run.id);
     for (const std::string& id : ids) {
-      ABSL_RETURN_IF_ERROR(CollectLeftovers(id));
+      ABSL_ASSIGN_OR_RETURN(const Leftovers leftovers, FindLeftovers(coordinator_, id));
+      ABSL_RETURN_IF_ERROR(CollectLeftovers(leftovers));
     }
     return absl::OkStatus();
   }
 
-  absl::Status CollectLeftovers(const std::string& run_id) {
-    ABSL_ASSIGN_OR_RETURN(const Leftovers leftovers, FindLeftovers(coordinator_, run_id));
+  absl::Status CollectLeftovers(const Leftovers& leftovers) {
     ABSL_ASSIGN_OR_RETURN(const int64_t garbage, RemoveOld(leftovers.garbage));
     totals_.set_leftover_bytes(totals_.leftover_bytes() + garbage);
     if (!request_.orphans()) return absl::OkStatus();
@@ -168,11 +170,17 @@ class Collector {
       if (const auto run = IfUnchanged(db, listed)) {
         RunChange change(db, coordinator_.Now(), *run);
         plan = PlanGc(change, request_.only_best());
+        if (!run->ended_at) plan.spare.clear();
       }
       return absl::OkStatus();
     };
     ABSL_RETURN_IF_ERROR(coordinator_.store().Read(make_plan));
-    if (plan.spare.empty() || !AreIntact(listed, plan.vital)) return absl::OkStatus();
+    ABSL_ASSIGN_OR_RETURN(const Leftovers leftovers, FindLeftovers(coordinator_, listed.id));
+    const bool takes_orphans = request_.orphans() && !leftovers.orphans.empty();
+    if ((takes_orphans || !plan.spare.empty()) && !AreIntact(listed, plan.vital))
+      return absl::OkStatus();
+    ABSL_RETURN_IF_ERROR(CollectLeftovers(leftovers));
+    if (plan.spare.empty()) return absl::OkStatus();
 
     if (!request_.dry_run()) {
       ABSL_RETURN_IF_ERROR(coordinator_.reserve().Spend([&] {
@@ -204,7 +212,7 @@ class Collector {
 
   absl::Status CollectCode(const store::RunRow& listed) {
     const std::string folder = coordinator_.artifacts().Workspace(listed.id);
-    if (!HoldsSnapshot(folder, 0)) return absl::OkStatus();
+    if (!listed.ended_at || !HoldsSnapshot(folder, 0)) return absl::OkStatus();
     v1::Snapshot snapshot;
     ABSL_RETURN_IF_ERROR(coordinator_.store().Read([&](store::Db& db) {
       if (const auto id = store::SnapshotOf(db, listed.key))

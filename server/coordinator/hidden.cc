@@ -22,6 +22,8 @@ void HideSecrets(v1::Run& run) {
 void HideSecrets(v1::GetRunResponse& response) {
   HideSecrets(*response.mutable_run());
   for (auto& [name, value] : *response.mutable_spec()->mutable_env()) value = kHiddenValue;
+  if (!response.has_best_spec()) return;
+  for (auto& [name, value] : *response.mutable_best_spec()->mutable_env()) value = kHiddenValue;
 }
 
 void HideSecrets(v1::ListRunsResponse& response) {

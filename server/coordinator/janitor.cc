@@ -33,7 +33,7 @@ Fate FateOfCheckpoint(store::Db& db, const store::RunRow& run, const CheckpointN
   const auto row = store::FindCheckpoint(db, run.key, name.step);
   if (row && row->attempt == name.attempt && published) return Fate::kNeeded;
   const auto attempt = store::FindAttempt(db, run.key, name.attempt);
-  if (!attempt) return Fate::kOrphan;
+  if (!attempt || (published && store::IsSetAside(db, run.key, name))) return Fate::kOrphan;
   const bool reported = name.step <= attempt->saved_step;
   if (run.HasLiveAttempt() && name.attempt == run.attempt) {
     // A script keeps a folder where it saved, by which it notices files that come too late.
@@ -67,23 +67,30 @@ void AddStalePredictions(const Artifacts& artifacts, store::Db& db, const store:
 Leftovers SortListing(const Artifacts& artifacts, store::Db& db, const std::string& run_id,
                       const Listing& listing) {
   const std::optional<store::RunRow> run = store::RunById(db, run_id);
-  if (!run && !store::WasDeleted(db, run_id)) return {.orphans = {artifacts.Run(run_id)}};
   const std::vector<CheckpointName> origins = store::ListOrigins(db, run_id);
-  if (!run && origins.empty()) return {.garbage = {artifacts.Run(run_id)}};
-
   Leftovers leftovers;
+  // For all of a folder whose run has no row.
+  std::vector<std::string>& rest =
+      store::WasDeleted(db, run_id) ? leftovers.garbage : leftovers.orphans;
+  if (!run && origins.empty()) {
+    rest.push_back(artifacts.Run(run_id));
+    return leftovers;
+  }
+
   for (const std::string& entry : listing.checkpoints) {
     const std::optional<CheckpointName> name = CheckpointName::Parse(entry);
     if (!name || std::ranges::count(origins, entry, &CheckpointName::ToString) > 0) continue;
-    const Fate fate =
-        run ? FateOfCheckpoint(db, *run, *name, name->ToString() == entry) : Fate::kGarbage;
-    if (fate == Fate::kNeeded) continue;
-    (fate == Fate::kOrphan ? leftovers.orphans : leftovers.garbage)
-        .push_back(absl::StrCat(artifacts.Checkpoints(run_id), "/", entry));
+    const std::string path = absl::StrCat(artifacts.Checkpoints(run_id), "/", entry);
+    if (!run) {
+      rest.push_back(path);
+    } else if (const Fate fate = FateOfCheckpoint(db, *run, *name, name->ToString() == entry);
+               fate != Fate::kNeeded) {
+      (fate == Fate::kOrphan ? leftovers.orphans : leftovers.garbage).push_back(path);
+    }
   }
   for (const std::string& entry : listing.top) {
     std::string path = absl::StrCat(artifacts.Run(run_id), "/", entry);
-    if (!run && path != artifacts.Checkpoints(run_id)) leftovers.garbage.push_back(std::move(path));
+    if (!run && path != artifacts.Checkpoints(run_id)) rest.push_back(std::move(path));
   }
   // Beside orphans, a file without a task may be theirs.
   if (run && leftovers.orphans.empty())

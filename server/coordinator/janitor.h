@@ -16,7 +16,8 @@ namespace runctl::server {
 struct Leftovers {
   // What the database has on record as given up.
   std::vector<std::string> garbage;
-  // What it does not know, as after a restore. Only `gc --orphans` and `delete` remove these.
+  // What it does not know, as after a restore, or has set aside. Only `gc --orphans` and `delete`
+  // remove these.
   std::vector<std::string> orphans;
 };
 

@@ -91,7 +91,12 @@ absl::StatusOr<v1::GetRunResponse> GetRun(Coordinator& coordinator,
   ABSL_RETURN_IF_ERROR(
       coordinator.ReadRun(request.run(), [&](store::Db& db, const store::RunRow& run) {
         *response.mutable_run() = ViewRun(coordinator, db, run);
-        *response.mutable_spec() = LatestSpec(store::LoadRevisions(db, run.key));
+        const Revisions revisions = store::LoadRevisions(db, run.key);
+        *response.mutable_spec() = LatestSpec(revisions);
+        if (const v1::RunSpec& best = SpecOfBest(revisions, run); &best != &LatestSpec(revisions)) {
+          *response.mutable_best_spec() = best;
+          *response.mutable_best_spec()->mutable_params() = ParamsOf(db, run, best);
+        }
         return absl::OkStatus();
       }));
   return response;

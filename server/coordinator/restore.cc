@@ -18,6 +18,7 @@
 #include "server/store/attempts.h"
 #include "server/store/evaluations.h"
 #include "server/store/events.h"
+#include "server/store/instance.h"
 
 namespace runctl::server {
 namespace {
@@ -47,20 +48,6 @@ std::pair<std::vector<int64_t>, std::vector<int64_t>> PresentAndGone(const Artif
   return steps;
 }
 
-// The published ones, the newest first.
-absl::StatusOr<std::vector<CheckpointName>> OrphansOf(Coordinator& coordinator,
-                                                      const std::string& run_id) {
-  ABSL_ASSIGN_OR_RETURN(const Leftovers leftovers, FindLeftovers(coordinator, run_id));
-  std::vector<CheckpointName> names;
-  for (const std::string& path : leftovers.orphans) {
-    const std::string entry = path.substr(path.rfind('/') + 1);
-    if (const auto name = CheckpointName::Parse(entry); name && name->ToString() == entry)
-      names.push_back(*name);
-  }
-  std::ranges::sort(names, std::greater());
-  return names;
-}
-
 absl::Status CatchUp(Coordinator& coordinator, const store::RunRow& stale) {
   const Artifacts& artifacts = coordinator.artifacts();
   if (stale.HasLiveAttempt()) {
@@ -80,19 +67,7 @@ absl::Status CatchUp(Coordinator& coordinator, const store::RunRow& stale) {
         SkipUnknownAttempts(artifacts, run);
         // By then a trainer that still runs has been turned away, whatever its attempt's number.
         if (run.state == v1::RUN_STATE_QUEUED) run.not_before = change.now() + coordinator.lease();
-        const std::vector<int64_t> present = PresentAndGone(artifacts, change.db(), run).first;
-        // A watched folder still has its own.
-        if (orphans.empty() || !present.empty() || !policy::MayStillTrain(run.state) ||
-            run.kind == RunKind::kWatched || run.request == store::UserRequest::kStop)
-          return absl::OkStatus();
-        // An evaluator would only find their checkpoints missing, and roll the history back.
-        store::DeleteEvaluationsAfter(change.db(), run.key, v1::SPLIT_VALID, run.decided_step);
-        if (run.state != v1::RUN_STATE_PAUSED)
-          change.MoveTo(v1::RUN_STATE_PAUSED, "it has no checkpoint left that the database knows");
-        change.Record(
-            kOrphanedEvent, orphans[0].step,
-            absl::StrCat("its folder holds ", Count(std::ssize(orphans), "checkpoint"),
-                         " that the database does not know, up to step ", orphans[0].step));
+        PauseBesideOrphans(artifacts, change, orphans);
         return absl::OkStatus();
       });
 }
@@ -101,11 +76,12 @@ absl::Status CatchUp(Coordinator& coordinator, const store::RunRow& stale) {
 
 absl::Status Reconcile(Coordinator& coordinator) {
   std::vector<store::RunRow> runs;
+  bool restored = false;
   ABSL_RETURN_IF_ERROR(coordinator.store().Write([&](store::Db& db) {
+    restored = store::LoadInstance(db).restored;
     store::DoubtLiveAttempts(db);
     // An evaluator may still hold a job whose id would otherwise be given out again.
-    if (coordinator.store().is_restored())
-      store::SkipJobIds(db, 10 * absl::ToUnixSeconds(coordinator.Now()));
+    if (restored) store::SkipJobIds(db, 10 * absl::ToUnixSeconds(coordinator.Now()));
     runs = store::FindRuns(db, {.states = {v1::RUN_STATE_QUEUED, v1::RUN_STATE_RUNNING,
                                            v1::RUN_STATE_PAUSED, v1::RUN_STATE_FINISHING}});
     return absl::OkStatus();
@@ -113,13 +89,46 @@ absl::Status Reconcile(Coordinator& coordinator) {
   const std::vector<std::string> folders = RunFolders(coordinator.artifacts());
   for (const store::RunRow& run : runs) {
     const bool has_files = std::ranges::binary_search(folders, run.id);
-    if (coordinator.store().is_restored()
-            ? has_files || run.HasLiveAttempt()
-            : has_files && LastAttemptOnDisk(coordinator.artifacts(), run.id) > run.attempt) {
+    if (restored ? has_files || run.HasLiveAttempt()
+                 : has_files && LastAttemptOnDisk(coordinator.artifacts(), run.id) > run.attempt) {
       ABSL_RETURN_IF_ERROR(CatchUp(coordinator, run));
     }
   }
-  return absl::OkStatus();
+  if (!restored) return absl::OkStatus();
+  return coordinator.store().Write([](store::Db& db) {
+    store::SetRestored(db, false);
+    return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<std::vector<CheckpointName>> OrphansOf(Coordinator& coordinator,
+                                                      const std::string& run_id) {
+  ABSL_ASSIGN_OR_RETURN(const Leftovers leftovers, FindLeftovers(coordinator, run_id));
+  std::vector<CheckpointName> names;
+  for (const std::string& path : leftovers.orphans) {
+    const std::string entry = path.substr(path.rfind('/') + 1);
+    if (const auto name = CheckpointName::Parse(entry); name && name->ToString() == entry)
+      names.push_back(*name);
+  }
+  std::ranges::sort(names, std::greater());
+  return names;
+}
+
+void PauseBesideOrphans(const Artifacts& artifacts, RunChange& change,
+                        const std::vector<CheckpointName>& orphans) {
+  const store::RunRow& run = change.run();
+  // A watched folder still has its own.
+  if (orphans.empty() || !policy::MayStillTrain(run.state) || run.kind == RunKind::kWatched ||
+      run.request == store::UserRequest::kStop ||
+      !PresentAndGone(artifacts, change.db(), run).first.empty())
+    return;
+  // An evaluator would only find their checkpoints missing, and roll the history back.
+  store::DeleteEvaluationsAfter(change.db(), run.key, v1::SPLIT_VALID, run.decided_step);
+  if (run.state != v1::RUN_STATE_PAUSED)
+    change.MoveTo(v1::RUN_STATE_PAUSED, "it has no checkpoint left that the database knows");
+  change.Record(kOrphanedEvent, orphans[0].step,
+                absl::StrCat("its folder holds ", Count(std::ssize(orphans), "orphan"),
+                             ", up to step ", orphans[0].step));
 }
 
 void SkipUnknownAttempts(const Artifacts& artifacts, store::RunRow& run) {
@@ -163,7 +172,9 @@ void TakeUp(const Artifacts& artifacts, RunChange& change, const store::Checkpoi
           "goes on from an orphan; the history and the verdicts lack what came after step ",
           std::min(run.step, orphan.step)));
   change.DropAfter(orphan.step);
-  run.earlier_resumes = run.resume = v1::RESUME_CHECK_DIFFERS;
+  // The orphan is not what it diverged from.
+  if (run.ending_reason == v1::STOP_REASON_DIVERGED)
+    run.ending_reason = v1::STOP_REASON_UNSPECIFIED;
 }
 
 bool AwaitsChoice(store::Db& db, const store::RunRow& run) {

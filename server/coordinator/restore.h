@@ -3,7 +3,9 @@
 #ifndef RUNCTL_SERVER_COORDINATOR_RESTORE_H_
 #define RUNCTL_SERVER_COORDINATOR_RESTORE_H_
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "server/coordinator/coordinator.h"
@@ -14,6 +16,13 @@ namespace runctl::server {
 // For a server that starts. Ends the attempts that the database wrongly takes for the latest, and
 // pauses a run that would train from step 0 beside orphans.
 absl::Status Reconcile(Coordinator& coordinator);
+
+// The run's published orphans, the newest first.
+absl::StatusOr<std::vector<CheckpointName>> OrphansOf(Coordinator& coordinator,
+                                                      const std::string& run_id);
+// Leaves it to the user whether a run that would train from step 0 should take one of them up.
+void PauseBesideOrphans(const Artifacts& artifacts, RunChange& change,
+                        const std::vector<CheckpointName>& orphans);
 
 // For a run without a live attempt. Has the next one take a number that no file of the run has, so
 // that it overwrites none.
@@ -26,7 +35,7 @@ absl::StatusOr<store::CheckpointRow> FindOrphanToTakeUp(Coordinator& coordinator
 // Makes that the run's newest checkpoint.
 void TakeUp(const Artifacts& artifacts, RunChange& change, const store::CheckpointRow& orphan);
 
-// Whether Reconcile has paused the run, and nothing has happened to it since.
+// Whether PauseBesideOrphans has paused the run, and nothing has happened to it since.
 bool AwaitsChoice(store::Db& db, const store::RunRow& run);
 
 }  // namespace runctl::server

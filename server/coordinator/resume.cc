@@ -90,7 +90,6 @@ absl::Status Resume(const Artifacts& artifacts, RunChange& change, const v1::Run
   change.Wake(Changes::kJobs);
   SkipUnknownAttempts(artifacts, run);
   run.crashes = run.rollbacks = run.losses = run.remakes = 0;
-  run.not_before = change.now();
   run.foreground = false;
   change.MoveTo(v1::RUN_STATE_QUEUED, absl::StrCat("resumed on request, from step ", resume_step));
   return absl::OkStatus();

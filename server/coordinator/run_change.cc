@@ -87,7 +87,11 @@ void RunChange::MoveTo(v1::RunState state, std::string_view why) {
   if (state != v1::RUN_STATE_FINISHING) run_.awaiting = store::Awaiting::kNothing;
   run_.ended_at = policy::HasEnded(state) ? std::optional(now_) : std::nullopt;
   Record(Word(state), run_.step, why);
-  if (state == v1::RUN_STATE_QUEUED) Wake(Changes::kQueue);
+  if (state == v1::RUN_STATE_QUEUED) {
+    run_.not_before = now_;
+    Wake(Changes::kQueue);
+  }
+  if (state == v1::RUN_STATE_SUCCEEDED && store::ReleaseAsides(db_, run_.key)) ScheduleCleanup();
   Unsettle();
 }
 
@@ -128,7 +132,6 @@ store::AttemptRow RunChange::attempt() {
 }
 
 void RunChange::Restart(std::string_view why) {
-  if (run_.request == store::UserRequest::kYield) run_.not_before = now_;
   if (run_.request == store::UserRequest::kPause || run_.foreground) {
     MoveTo(v1::RUN_STATE_PAUSED, why);
     return;
@@ -149,8 +152,8 @@ void RunChange::Crash(const std::string& why) {
                                          " without a new checkpoint, ", why)});
     return;
   }
-  run_.not_before = now_ + policy::RetryDelay(run_.crashes);
   Restart(why);
+  run_.not_before = now_ + policy::RetryDelay(run_.crashes);
 }
 
 void RunChange::LoseWorker(const std::string& why) {
@@ -297,6 +300,7 @@ void RunChange::ForgetSupersededLosses() {
 
 void RunChange::RollBack(int64_t step, std::string_view why) {
   run_.replay_until = std::max(run_.replay_until, store::ResumeStep(db_, run_.key));
+  store::SetAside(db_, run_.key, step, store::kMaxStep);
   store::DeleteCheckpointsAfter(db_, run_.key, step - 1);
   Rewind();
   Record("corrupt_checkpoint", step, why);

@@ -81,7 +81,7 @@ class RunChange {
   void Rewind();
   // Ends the comparison of the losses that are trained again with those that Rewind took out.
   void ForgetSupersededLosses();
-  // Discards the corrupt checkpoint at `step` and all later ones, and trains their steps again.
+  // Sets the corrupt checkpoint at `step` and all later ones aside, and trains their steps again.
   void RollBack(int64_t step, std::string_view why);
 
   // Asks for the run's folder to be cleaned of files that have no row.

@@ -110,9 +110,7 @@ void AddResults(const Artifacts& artifacts, store::Db& db, const store::RunRow& 
 // Gives the sweep's keys the values that the run's best, or else its latest step, was trained with.
 void CreditRevisions(const Revisions& revisions, const store::RunRow& run, v1::Run::Sweep& sweep) {
   if (revisions.size() == 1 && run.resume_request.empty()) return;
-  const v1::RunSpec& spec =
-      run.best_value ? SpecAt(revisions, std::max<int64_t>(run.best_step.value_or(0) - 1, 0))
-                     : LatestSpec(revisions);
+  const v1::RunSpec& spec = SpecOfBest(revisions, run);
   for (auto& [key, value] : *sweep.mutable_settings()) {
     if (std::optional<v1::Value> revised = RevisedValue(spec, key, value))
       (*sweep.mutable_first_settings())[key] = std::exchange(value, *std::move(revised));
@@ -177,6 +175,11 @@ bool AtLagBound(store::Db& db, const store::RunRow& run, const v1::RunSpec& spec
   return run.kind != RunKind::kWatched &&
          std::cmp_greater(store::EvaluationStepsAfter(db, run.key, run.decided_step).size(),
                           LagBound(spec));
+}
+
+const v1::RunSpec& SpecOfBest(const Revisions& revisions, const store::RunRow& run) {
+  if (!run.best_value) return LatestSpec(revisions);
+  return SpecAt(revisions, std::max<int64_t>(run.best_step.value_or(0) - 1, 0));
 }
 
 bool HasStalled(store::Db& db, const store::RunRow& run, const Liveness::Health& health,

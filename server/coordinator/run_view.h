@@ -23,6 +23,9 @@ bool AtLagBound(store::Db& db, const store::RunRow& run, const v1::RunSpec& spec
 // Whether a lease's holder has missed enough renewals to be in doubt.
 bool IsOverdue(const Coordinator& coordinator, const Liveness::Health& health);
 
+// The revision under which its best was trained; without a best value, the latest.
+const v1::RunSpec& SpecOfBest(const Revisions& revisions, const store::RunRow& run);
+
 // Whether the run has been making steps, and has now shown neither a step nor output for `least`,
 // and for far longer than ever before.
 bool HasStalled(store::Db& db, const store::RunRow& run, const Liveness::Health& health,

@@ -272,6 +272,13 @@ void Finish(RunChange& change, policy::Ending ending) {
   change.MoveTo(ending.failed() ? v1::RUN_STATE_FAILED : v1::RUN_STATE_SUCCEEDED, Describe(ending));
 }
 
+// Retention trusts a verdict, which the second copy of a watched checkpoint may overturn.
+void NoteLostBest(RunChange& change, const policy::Tally& tally) {
+  if (!tally.best_step || tally.best_step == change.run().best_step) return;
+  change.Record("best_not_kept", *tally.best_step,
+                "this step had the best value, but its checkpoint is gone");
+}
+
 void ApplyRetention(RunChange& change, policy::Holdings holdings) {
   holdings.run_has_ended = policy::HasEnded(change.run().state);
   holdings.keep_last = change.spec().checkpoints().keep_last();
@@ -283,6 +290,7 @@ void ApplyRetention(RunChange& change, policy::Holdings holdings) {
 
 void Settle(RunChange& change) {
   store::RunRow& run = change.run();
+  const bool had_ended = run.ended_at.has_value();
   StopIdleRun(change);
 
   policy::Standing standing = FoldOn(change);
@@ -301,6 +309,7 @@ void Settle(RunChange& change) {
   const policy::Holdings holdings = ChooseBest(change, standing);
   const std::optional<policy::Ending> ending = change.ending();
   if (ending && run.ending_decided && run.state == v1::RUN_STATE_FINISHING) Finish(change, *ending);
+  if (!had_ended && run.ended_at) NoteLostBest(change, standing.tally);
   ApplyRetention(change, holdings);
 }
 

@@ -13,7 +13,7 @@ namespace runctl::server {
 // what happened and leave the consequences to this.
 void Settle(RunChange& change);
 
-// What gc does with an ended run's checkpoints. Those in neither list stay too.
+// What gc does with a run's checkpoints. Those in neither list stay too.
 struct GcPlan {
   // Those that the others are given up for: the best, or else the newest; and the one that a failed
   // run would resume from.

@@ -17,7 +17,7 @@ namespace runctl::server {
 namespace {
 
 // From then on, a run says that it waits for its own evaluation.
-constexpr absl::Duration kNoticeableSilence = absl::Minutes(10);
+constexpr absl::Duration kNoticeableSilence = absl::Minutes(1);
 
 absl::Duration SilenceOf(Coordinator& coordinator, const store::EvaluationRow& job) {
   return coordinator.liveness()

@@ -108,6 +108,14 @@ absl::StatusOr<v1::PauseRunResponse> PauseRun(Coordinator& coordinator,
 absl::StatusOr<v1::ResumeRunResponse> ResumeRun(Coordinator& coordinator,
                                                 const v1::ResumeRunRequest& request) {
   ABSL_RETURN_IF_ERROR(CheckRequestId(request.request_id()));
+  store::RunRow before;
+  ABSL_RETURN_IF_ERROR(
+      coordinator.ReadRun(request.run(), [&](store::Db&, const store::RunRow& run) {
+        before = run;
+        return absl::OkStatus();
+      }));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<CheckpointName> orphans,
+                        OrphansOf(coordinator, before.id));
   absl::StatusOr<store::CheckpointRow> orphan;
   if (request.take_up()) orphan = FindOrphanToTakeUp(coordinator, request.run());
   return Act<v1::ResumeRunResponse>(
@@ -138,6 +146,7 @@ absl::StatusOr<v1::ResumeRunResponse> ResumeRun(Coordinator& coordinator,
         ABSL_RETURN_IF_ERROR(TakeCode(change, spec, request));
         ABSL_RETURN_IF_ERROR(Resume(coordinator.artifacts(), change, spec));
         if (request.has_submission()) change.ForgetSupersededLosses();
+        if (before.ended_at) PauseBesideOrphans(coordinator.artifacts(), change, orphans);
         return absl::OkStatus();
       });
 }

@@ -22,6 +22,7 @@ void NoteDamagedBest(RunChange& change, int64_t step, const std::string& cause) 
     return;
   }
   change.Record("corrupt_checkpoint", step, cause);
+  store::SetAside(change.db(), run.key, step, step);
   change.DeleteCheckpoint(step);
   run.ending_error = absl::StrCat("the best checkpoint, of step ", step, ", is damaged",
                                   run.remakes > kMaxRemakes ? " each time that it is made"

@@ -65,6 +65,7 @@ class Fitter {
   // Takes what is of use to the demand, though it is not enough.
   void Reserve(Rooms& rooms) const {
     for (const size_t machine : machines()) {
+      if (suspect_ && rooms[machine].for_suspects < 0) continue;
       rooms[machine].slots -= Holds(rooms[machine]);
       if (gpus_ > 0) rooms[machine].gpus = std::min(rooms[machine].gpus, 0);
     }

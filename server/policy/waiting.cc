@@ -37,7 +37,9 @@ std::string ForEvaluator(const Situation& situation) {
   if (!EvaluatorTrouble(situation).empty())
     return absl::StrCat(what, bound, EvaluatorTrouble(situation));
   return absl::StrCat(what, bound, situation.holder ? WhoHolds(*situation.holder) : "",
-                      situation.at_lag_bound ? "; if this is common, add evaluators" : "");
+                      situation.at_lag_bound && !(situation.holder && situation.holder->run.empty())
+                          ? "; if this is common, add evaluators"
+                          : "");
 }
 
 std::string WhileQueued(const Situation& situation) {
@@ -102,7 +104,7 @@ std::optional<std::string> WhileRunning(const Situation& situation) {
 std::optional<std::string> WaitingFor(const Situation& situation) {
   if (HasEnded(situation.state)) return std::nullopt;
   if (situation.state == v1::RUN_STATE_PAUSED && situation.may_take_up) {
-    return "a choice, after a restore: `runctl resume --take-up` goes on from its newest orphan "
+    return "a choice: `runctl resume --take-up` goes on from its newest orphan "
            "with "
            "a gap in the history, and without the flag it trains from step 0";
   }

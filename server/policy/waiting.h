@@ -40,7 +40,7 @@ struct Situation {
   absl::Duration retry_in;
   bool disk_full = false;
   bool suspect = false;
-  // A restore left it with orphans, and none of the checkpoints that it knew.
+  // It has orphans, and none of the checkpoints that it knew.
   bool may_take_up = false;
   // What it needs and the workers lack.
   std::string unmet_demand;

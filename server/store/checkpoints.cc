@@ -1,5 +1,7 @@
 #include "server/store/checkpoints.h"
 
+#include "runctl/v1/run.pb.h"
+
 // In the order of CheckpointRow::Columns.
 #define CHECKPOINT_COLUMNS "step, attempt, bytes, checksum, created_at, keep, backup"
 
@@ -42,12 +44,30 @@ int64_t SavedStep(Db& db, int64_t run) {
   return NewestCheckpoint(db, run).value_or(CheckpointRow{.step = -1}).step;
 }
 
+void SetAside(Db& db, int64_t run, int64_t first, int64_t last) {
+  db.Run(
+      "INSERT OR IGNORE INTO asides SELECT run, step, attempt FROM checkpoints WHERE run = ? AND "
+      "step BETWEEN ? AND ?",
+      run, first, last);
+}
+
+bool IsSetAside(Db& db, int64_t run, const CheckpointName& name) {
+  return db.Integer("SELECT 1 FROM asides WHERE run = ? AND step = ? AND attempt = ?", run,
+                    name.step, name.attempt) > 0;
+}
+
+bool ReleaseAsides(Db& db, int64_t run) {
+  return db.Integer("DELETE FROM asides WHERE run = ? RETURNING 1", run) > 0;
+}
+
 void HoldForBackup(Db& db, absl::Time now) {
   db.Run(
-      "UPDATE checkpoints SET backup = ? FROM runs WHERE key = run AND ended_at IS NULL "
-      "AND (checkpoints.step = best_step OR checkpoints.step >= min(decided_step, "
-      "(SELECT max(step) FROM checkpoints WHERE run = key)))",
-      now);
+      "UPDATE checkpoints SET backup = ? FROM runs WHERE key = run "
+      "AND (checkpoints.step = best_step OR (ended_at IS NULL AND checkpoints.step >= "
+      "decided_step) "
+      "OR ((ended_at IS NULL OR state = ?) AND checkpoints.step = (SELECT max(step) FROM "
+      "checkpoints WHERE run = key)))",
+      now, v1::RUN_STATE_FAILED);
 }
 
 std::vector<int64_t> ReleaseBackups(Db& db, absl::Time time) {

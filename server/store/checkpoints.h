@@ -46,7 +46,13 @@ int64_t ResumeStep(Db& db, int64_t run);
 // The same, but -1 with no checkpoint, since a script may save one at step 0.
 int64_t SavedStep(Db& db, int64_t run);
 
-// Marks what each live run would need to go on from now: its best checkpoint, and all from its last
+// Has the folders of the checkpoints from one step to another outlive their rows, as orphans.
+void SetAside(Db& db, int64_t run, int64_t first, int64_t last);
+bool IsSetAside(Db& db, int64_t run, const CheckpointName& name);
+// Gives them up after all. Returns whether there were any.
+bool ReleaseAsides(Db& db, int64_t run);
+
+// Marks each run's best checkpoint, a live or failed run's newest, and a live one's from its last
 // verdict on.
 void HoldForBackup(Db& db, absl::Time now);
 // Takes off the marks of the backups before `time`, and returns the runs that had some.

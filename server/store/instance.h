@@ -15,11 +15,14 @@ struct Instance {
   std::string id;
   // The artifacts directory; empty for the default.
   std::string artifacts;
+  // It is a backup that no server has reconciled with the artifacts yet.
+  bool restored = false;
 
-  static auto Columns(auto& row) { return std::tie(row.id, row.artifacts); }
+  static auto Columns(auto& row) { return std::tie(row.id, row.artifacts, row.restored); }
 };
 
 Instance LoadInstance(Db& db);
+void SetRestored(Db& db, bool restored);
 void RememberArtifacts(Db& db, std::string_view path);
 
 }  // namespace runctl::store

@@ -320,6 +320,17 @@ ALTER TABLE evaluations ADD tally_plateau_misses INTEGER;
 ALTER TABLE evaluations ADD tally_best_step INTEGER;
 ALTER TABLE evaluations ADD tally_best_cost REAL;
 
+-- Whether it is a backup that no server has reconciled with the artifacts yet.
+ALTER TABLE instance ADD restored INTEGER NOT NULL DEFAULT 0;
+
+-- Checkpoints that lost their rows to damage, and whose folders stay until the run has succeeded.
+CREATE TABLE asides (
+  run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+  step INTEGER NOT NULL,
+  attempt INTEGER NOT NULL,
+  PRIMARY KEY (run, step, attempt)
+) WITHOUT ROWID;
+
 -- What tells a deleted run's folder from that of a run which the database never knew.
 CREATE TABLE deleted_runs (id TEXT PRIMARY KEY) WITHOUT ROWID;
 INSERT INTO deleted_runs SELECT run_id FROM cleanups WHERE run_id NOT IN (SELECT id FROM runs);

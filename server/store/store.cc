@@ -7,6 +7,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/time/clock.h"
 #include "common/files.h"
+#include "server/store/instance.h"
 #include "server/store/migrations.h"
 
 namespace runctl::store {
@@ -40,9 +41,9 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& path, OnCo
   ABSL_RETURN_IF_ERROR(writer->TakeStatus());
 
   std::unique_ptr<Store> store(new Store(path, std::move(writer), std::move(on_commit)));
-  store->is_restored_ = is_copy;
-  ABSL_RETURN_IF_ERROR(store->Write([](Db& db) {
+  ABSL_RETURN_IF_ERROR(store->Write([&](Db& db) {
     Migrate(db, Migrations());
+    if (is_copy) SetRestored(db, true);
     return absl::OkStatus();
   }));
   for (int i = 0; i < kReaders; ++i) {

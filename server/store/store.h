@@ -49,8 +49,6 @@ class Store {
   absl::Status Compact();
 
   const std::string& path() const { return path_; }
-  // Whether the file came from CopyTo, and had not been opened since.
-  bool is_restored() const { return is_restored_; }
   // The size on disk, with the write-ahead log.
   int64_t Bytes() const;
   // How much of the file is free pages.
@@ -75,7 +73,6 @@ class Store {
   const std::string path_;
   const std::unique_ptr<Db> writer_;
   const OnCommit on_commit_;
-  bool is_restored_ = false;
 
   absl::Mutex write_mutex_;
   std::vector<QueuedWrite*> queue_ ABSL_GUARDED_BY(write_mutex_);

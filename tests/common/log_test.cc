@@ -54,6 +54,16 @@ TEST(RunLogTest, PastItsLimitItKeepsItsBeginningAndItsEnd) {
             "\nline30");
 }
 
+TEST(RunLogTest, WhatTheDiskRefusesIsWrittenLater) {
+  const TempDir dir;
+  RunLog log(dir / "1.log");
+  Must(CreateFolders(dir / "1.log"));
+  log.Append("one\n");
+  Must(RemoveTree(dir / "1.log"));
+  log.Append("two\n");
+  EXPECT_EQ(Must(ReadFile(dir / "1.log")), "one\ntwo\n");
+}
+
 TEST(RunLogTest, OutputWithoutLineBreaksKeepsToTheLimitToo) {
   const TempDir dir;
   RunLog log(dir / "1.log", /*limit=*/1'000'000);

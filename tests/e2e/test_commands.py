@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -287,3 +288,22 @@ def test_the_kernel_kills_a_command_before_its_daemon(running):
     show = ["sh", "-c", "cat /proc/self/oom_score_adj"]
     run = running.wait(running.submit_code({"train": {"command": show}}))["id"]
     assert running.logs(run).endswith("\n1000\n")
+
+
+@pytest.mark.parametrize("say", ["print", "tqdm.write"])
+def test_nested_bars_hide_no_line_of_a_script(running, say):
+    script = f"""
+        from functools import partial
+        from tqdm import tqdm
+        bar = partial(tqdm, mininterval=0, miniters=1)
+        for epoch in bar(range(3)):
+            for part in bar(range(2), leave=False):
+                for batch in bar(range(200), leave=epoch == 1):
+                    if batch == 100:
+                        {say}(f"<{{epoch}} {{part}} half>")
+                {say}(f"<{{epoch}} {{part}} whole>")
+            {say}(f"<{{epoch}} done>")
+        """
+    logs = running.logs(running.wait(running.submit_script(script))["id"])
+    assert len(set(re.findall(r"<\d [\w ]+>", logs))) == 15
+    assert logs.count("\n") < 150

@@ -230,3 +230,11 @@ def test_the_read_only_token_sees_no_value_of_env(running):
         ["report", run, "-o", "-"],
     ):
         assert "s3cret" not in program("runctl", *access, *command).stdout
+    assert "s3cret" not in running.runctl("report", run, "-o", "-").stdout
+
+
+def test_an_exported_model_has_no_value_of_env(running, tmp_path):
+    settings = {"env.KEY": "s3cret", "evaluation.command": ["echo", '{"loss": 1}']}
+    run = running.train(settings | {"train.max_steps": 1, "code.snapshot": False})["id"]
+    running.runctl("export", run, tmp_path / "model")
+    assert "s3cret" not in (tmp_path / "model" / "manifest.json").read_text()

@@ -194,6 +194,10 @@ def test_a_change_reaches_a_whole_experiment_and_its_leaderboard(running):
     message = running.events(name + ".1", "revised")[0]["message"]
     assert "optimizer.learning_rate from 0.0001 to 0.01" in message
 
+    running.resume(name + ".1", {"train.max_steps": 30, "optimizer.learning_rate": 5})
+    assert running.wait(name + ".1")["best"]["step"] == 20
+    assert "learning_rate" not in running.runctl("compare", name).stdout
+
     assert running.runctl("delete", name).stdout.count("deleted") == 2
     running.runctl("status", name, code=1)
 

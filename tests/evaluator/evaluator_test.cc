@@ -162,6 +162,21 @@ TEST_F(WatcherTest, ACheckpointThatChangesAfterItsCopyIsCopiedByTheNextAttempt) 
   EXPECT_EQ(Must(ReadFile(LastCopy())), "the whole");
 }
 
+TEST_F(WatcherTest, ARewriteMayEndWithARemoval) {
+  Begin();
+  Must(CreateFolders(folder_ / "m-1"));
+  folder_.Write("m-1/model", "old");
+  PollAt(0);
+  PollAt(10);
+  folder_.Write("m-1/lock", "");
+  folder_.Write("m-1/model", "newer");
+  PollAt(11);
+  Must(RemoveTree(folder_ / "m-1/lock"));
+  PollAt(12);
+  PollAt(22);
+  EXPECT_TRUE(watcher_->end().value_or(v1::Report::End()).yielded());
+}
+
 TEST_F(WatcherTest, AMissingMarkerDoesNotBlockForEver) {
   Begin({"watch.marker='{name}.done'"});
   folder_.Write("m-1", "half");

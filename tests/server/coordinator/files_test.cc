@@ -34,11 +34,15 @@ TEST_P(FilesTest, ADamagedBestIsMadeAgainOrFailsTheRun) {
   BeginAs(GetParam());
   TrainTo(30);
   Score({3, 1, 2});
-  Damage(PathOf(20));
+  const std::string damaged = PathOf(20);
+  const std::string later = PathOf(30);
+  Damage(damaged);
   Finish();
   EXPECT_EQ(status().waiting_for(), "the server to verify its best checkpoint");
   VerifyBests();
   EXPECT_THAT(Events(run_, "corrupt_checkpoint"), testing::SizeIs(1));
+  Must(server::CleanFolders(coordinator()));
+  EXPECT_TRUE(Exists(damaged) && Exists(later));
   if (!CanRemake()) {
     EXPECT_THAT(status().error(), testing::HasSubstr("of step 20, is damaged"));
     EXPECT_THAT(StoredSteps(), testing::ElementsAre(10, 30));
@@ -51,6 +55,18 @@ TEST_P(FilesTest, ADamagedBestIsMadeAgainOrFailsTheRun) {
   Score({1, 2});
   EXPECT_EQ(status().state(), v1::RUN_STATE_SUCCEEDED);
   EXPECT_EQ(status().best().step(), 20);
+  Pass(absl::Seconds(1));
+  EXPECT_FALSE(Exists(damaged) || Exists(later));
+}
+
+TEST_F(FilesTest, ARemakeDoesNotWaitForTheTimeThatTheScriptHadToExit) {
+  BeginAs(RunKind::kCommand, {"early_stopping.patience=1"});
+  TrainTo(20);
+  Score({1, 2});
+  Damage(PathOf(10));
+  Finish();
+  VerifyBests();
+  EXPECT_TRUE(AcquireRun().has_attempt());
 }
 
 TEST_F(FilesTest, ABestThatIsAlwaysDamagedEndsInAFailure) {

@@ -80,7 +80,7 @@ TEST_F(RestoreTest, ARunWithOnlyOrphansWaitsAndTakesUpTheNewestThatVerifies) {
   Must(TakeUp());
   TakeRun();
   EXPECT_EQ(step_, 40);
-  EXPECT_EQ(status().resume(), v1::RESUME_CHECK_DIFFERS);
+  EXPECT_THAT(Events(run_, "taken_up"), testing::SizeIs(1));
   Must(Pause(run_));
   ReportExit(attempt_, /*preempted=*/true);
   EXPECT_THAT(TakeUp(), FailsWith(absl::StatusCode::kFailedPrecondition, "no intact orphan"));
@@ -101,6 +101,29 @@ TEST_F(RestoreTest, NoAttemptTakesTheNumberOfAForgottenOne) {
   }
 }
 
+TEST_F(RestoreTest, ResumingARunWhoseCheckpointsWereReplacedAsksFirst) {
+  Begin({"train.max_steps=10", kKeepFew});
+  TrainTo(10);
+  Finish();
+  Score({9});
+  const std::string backup = Backup();
+  Must(Resume(run_, {"train.max_steps=50"}));
+  TakeRun();
+  const std::string newer = TrainToTheEnd({4, 3, 2, 1});
+  EXPECT_THAT(StoredSteps(), testing::ElementsAre(10, 50));
+  Backup();
+  Pass(absl::Seconds(1));
+  Restore(backup);
+  v1::CollectGarbageRequest request;
+  request.set_orphans(true);
+  EXPECT_THAT(Gc(request).damaged(), testing::SizeIs(1));
+  EXPECT_TRUE(Exists(newer));
+  Must(Resume(run_, {"train.max_steps=60"}));
+  EXPECT_THAT(status().waiting_for(), testing::HasSubstr("--take-up"));
+  Must(Resume(run_));
+  EXPECT_EQ(status().state(), v1::RUN_STATE_QUEUED);
+}
+
 TEST_F(RestoreTest, AForgottenRunIsAnOrphanThatGcLeaves) {
   const std::string backup = Backup();
   Begin();
@@ -111,6 +134,13 @@ TEST_F(RestoreTest, AForgottenRunIsAnOrphanThatGcLeaves) {
   Gc();
   EXPECT_TRUE(Exists(best));
   EXPECT_THAT(Orphans(), testing::ElementsAre(coordinator().artifacts().Run(run_)));
+
+  Submit({"init.path=" + best + "/model"});
+  v1::CollectGarbageRequest request;
+  request.set_orphans(true);
+  Gc(request);
+  EXPECT_THAT(ListFolder(ParentPath(best)), testing::SizeIs(1));
+  EXPECT_TRUE(Exists(best));
 }
 
 TEST_F(RestoreTest, AnUnreportedCheckpointStaysUnlessItsTrainerVouchesForTheDatabase) {

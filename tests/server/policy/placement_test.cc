@@ -47,6 +47,13 @@ TEST(PlacementTest, AGroupTakesFewMachinesThatReachEachOther) {
   EXPECT_FALSE(CanFit({.replicas = 6}, fleet.machines));
 }
 
+TEST(PlacementTest, ASuspectThatWaitsForAnotherHoldsNoGpu) {
+  const Fleet fleet = {.machines = {{.slots = 4, .gpus = 4}},
+                       .tenants = {{.run = 1, .seats = {{.gpus = 1, .suspect = true}}}},
+                       .queue = {{.run = 2, .gpus = 1, .suspect = true}, {.run = 3, .gpus = 1}}};
+  EXPECT_THAT(Placed(fleet), ElementsAre(Pair(3, ElementsAre(0))));
+}
+
 TEST(PlacementTest, SmallRunsDoNotStarveAGroupButPassOneThatCannotFit) {
   Fleet fleet = {.machines = {{.slots = 2}, {.labels = {"big"}, .slots = 2}},
                  .tenants = {On(9, 1)},

@@ -143,7 +143,7 @@ class Record:
             self._submit(part, evaluate, trained)
         except BaseException as error:
             part.release()
-            # On a full disk the files stay until the attempt ends, so that the worker finds it full.
+            # On a full disk the files stay until the attempt ends, for the worker to find it full.
             if not _checkpoints.is_disk_full(part.folder):
                 _checkpoints.discard(part.folder)
             if isinstance(self.group, Follower):

@@ -324,12 +324,14 @@ class GetRunRequest(_message.Message):
     def __init__(self, run: _Optional[str] = ...) -> None: ...
 
 class GetRunResponse(_message.Message):
-    __slots__ = ["run", "spec"]
+    __slots__ = ["best_spec", "run", "spec"]
+    BEST_SPEC_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
     SPEC_FIELD_NUMBER: _ClassVar[int]
+    best_spec: _spec_pb2.RunSpec
     run: _run_pb2.Run
     spec: _spec_pb2.RunSpec
-    def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ...) -> None: ...
+    def __init__(self, run: _Optional[_Union[_run_pb2.Run, _Mapping]] = ..., spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ..., best_spec: _Optional[_Union[_spec_pb2.RunSpec, _Mapping]] = ...) -> None: ...
 
 class ListCheckpointsRequest(_message.Message):
     __slots__ = ["run"]
