@@ -16,6 +16,7 @@
 #include "common/spec/yaml_reader.h"
 #include "common/unicode.h"
 #include "google/protobuf/util/message_differencer.h"
+#include "nlohmann/json.hpp"
 
 namespace runctl {
 namespace {

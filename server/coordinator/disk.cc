@@ -95,7 +95,8 @@ class Collector {
       ABSL_RETURN_IF_ERROR(CollectOwnerless(runs));
     }
     for (const store::RunRow& run : runs) {
-      if (!Matches(run) && !(request_.orphans() && !run.ended_at && PassesFilters(run))) continue;
+      const bool wanted = run.ended_at ? Matches(run) : request_.orphans() && PassesFilters(run);
+      if (!wanted) continue;
       ABSL_RETURN_IF_ERROR(CollectCheckpoints(run));
       ABSL_RETURN_IF_ERROR(CollectCode(run));
     }

@@ -106,7 +106,7 @@ absl::Status SendLog(const LogFile& log, v1::ReadLogsResponse response,
   };
   if (log.is_gap) return log.offset > 0 ? absl::OkStatus() : send(kGapNote);
   if (TreeBytes(log.path) <= log.offset) return absl::OkStatus();
-  absl::Status read = ReadInPieces(log.path, send, log.offset);
+  const absl::Status read = ReadInPieces(log.path, send, log.offset);
   // Its writer may just have removed it.
   return absl::IsNotFound(read) ? absl::OkStatus() : read;
 }

@@ -157,9 +157,7 @@ void RunChange::Crash(const std::string& why) {
 }
 
 void RunChange::LoseWorker(const std::string& why) {
-  if (run_.foreground || run_.kind == RunKind::kWatched) {
-    Restart(why);
-  } else if (policy::IsSuspect(run_.losses++)) {
+  if (!run_.foreground && run_.kind != RunKind::kWatched && policy::IsSuspect(run_.losses++)) {
     Crash(absl::StrCat(
         why, ". That is ", run_.losses,
         " in a row, so the run may be what takes them down, as by using up the memory"));

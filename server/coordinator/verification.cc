@@ -53,7 +53,7 @@ absl::Status VerifyBest(Coordinator& coordinator, const store::RunRow& run,
   if (absl::IsCancelled(intact)) return intact;
   ABSL_RETURN_IF_ERROR(coordinator.artifacts().CheckPresent());
 
-  absl::Status status = coordinator.ChangeRun(
+  const absl::Status status = coordinator.ChangeRun(
       [&](store::Db& db) -> absl::StatusOr<store::RunRow> {
         const auto now = store::RunByKey(db, run.key);
         if (now && now->awaiting == store::Awaiting::kVerification && now->attempt == run.attempt &&
