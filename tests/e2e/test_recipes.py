@@ -340,7 +340,7 @@ def test_results_before_min_steps_are_not_misses(shared):
 def test_a_smoke_test_takes_one_step_and_waits(shared):
     cluster, _ = shared
     run = cluster.runctl(
-        "submit", cluster.spec, "--smoke", "--set", "schedule.kind=cosine"
+        "submit", cluster.spec, "--smoke", "--set", "schedule={kind: cosine, horizon: 9 epochs}"
     ).stdout.strip()
     assert (cluster.status(run)["name"], cluster.status(run)["state"]) == (
         "digits-smoke",

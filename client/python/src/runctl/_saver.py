@@ -22,8 +22,8 @@ class LateFile(Hopeless):
     def __init__(self, step: int, name: str) -> None:
         super().__init__(
             f"{name} was written after the block that saves step {step} had ended. Wait for it "
-            "inside the block, or pass its writer's future or thread to run.publish_after there. If "
-            "something else changed it, a resume makes that checkpoint again"
+            "inside the block, or pass its writer's future or thread to run.publish_after there. "
+            "If something else changed it, a resume makes that checkpoint again"
         )
 
 
