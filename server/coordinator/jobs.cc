@@ -139,6 +139,7 @@ absl::Status NoteTaskOutcome(RunChange& change, store::EvaluationRow& job,
 
 absl::Status NoteOutcome(RunChange& change, store::EvaluationRow& job,
                          const v1::JobOutcome& outcome) {
+  if (job.is_task()) return NoteTaskOutcome(change, job, outcome);
   switch (outcome.kind_case()) {
     case v1::JobOutcome::kScores:
       // The scores may come from the user's code, and must not bring the evaluator down.
@@ -172,7 +173,7 @@ absl::Status NoteOutcome(RunChange& change, store::EvaluationRow& job,
 absl::Status FailTry(RunChange& change, store::EvaluationRow& job, const std::string& cause) {
   v1::JobOutcome outcome;
   outcome.set_error(cause);
-  return (job.is_task() ? NoteTaskOutcome : NoteOutcome)(change, job, outcome);
+  return NoteOutcome(change, job, outcome);
 }
 
 }  // namespace
@@ -245,7 +246,7 @@ absl::StatusOr<v1::ReportJobResponse> ReportJob(Coordinator& coordinator,
                                                 const v1::ReportJobRequest& request) {
   ABSL_RETURN_IF_ERROR(
       ChangeJob(coordinator, request.job(), [&](RunChange& change, store::EvaluationRow& job) {
-        return (job.is_task() ? NoteTaskOutcome : NoteOutcome)(change, job, request.outcome());
+        return NoteOutcome(change, job, request.outcome());
       }));
   return v1::ReportJobResponse();
 }

@@ -95,6 +95,16 @@ int64_t StartOfTail(const std::string& path, int64_t& lines) {
   return 0;
 }
 
+void SkipToTail(int64_t lines, std::vector<LogFile>& logs) {
+  for (LogFile& log : std::views::reverse(logs)) {
+    if (!log.is_gap) {
+      log.offset = StartOfTail(log.path, lines);
+    } else if (lines-- <= 0) {
+      log.offset = std::ssize(kGapNote);
+    }
+  }
+}
+
 absl::Status SendLog(const LogFile& log, v1::ReadLogsResponse response,
                      Sink<v1::ReadLogsResponse> sink) {
   response.set_offset(log.offset);
@@ -126,11 +136,7 @@ absl::Status ReadLogs(Coordinator& coordinator, const v1::ReadLogsRequest& reque
                                             "; it has had ", run.attempt));
   }
   std::vector<LogFile> logs = ListLogs(coordinator.artifacts(), run, request);
-  for (int64_t lines = request.tail(); LogFile& log : std::views::reverse(logs)) {
-    if (!request.has_tail()) break;
-    if (!log.is_gap) log.offset = StartOfTail(log.path, lines);
-    if (log.is_gap && lines-- <= 0) log.offset = std::ssize(kGapNote);
-  }
+  if (request.has_tail()) SkipToTail(request.tail(), logs);
   for (LogFile& log : logs) {
     v1::ReadLogsResponse response;
     response.set_name(log.path.substr(log.path.rfind('/') + 1));

@@ -135,16 +135,14 @@ void SkipUnknownAttempts(const Artifacts& artifacts, store::RunRow& run) {
   run.attempt = std::max(run.attempt, LastAttemptOnDisk(artifacts, run.id));
 }
 
-absl::StatusOr<store::CheckpointRow> FindOrphanToTakeUp(Coordinator& coordinator,
-                                                        std::string_view reference) {
-  store::RunRow run;
+absl::StatusOr<store::CheckpointRow> FindOrphanToTakeUp(
+    Coordinator& coordinator, const store::RunRow& run,
+    const std::vector<CheckpointName>& orphans) {
   std::vector<int64_t> present;
-  ABSL_RETURN_IF_ERROR(coordinator.ReadRun(reference, [&](store::Db& db, const store::RunRow& row) {
-    run = row;
+  ABSL_RETURN_IF_ERROR(coordinator.store().Read([&](store::Db& db) {
     present = PresentAndGone(coordinator.artifacts(), db, run).first;
     return absl::OkStatus();
   }));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<CheckpointName> orphans, OrphansOf(coordinator, run.id));
   for (const CheckpointName& name : orphans) {
     if (!present.empty() && name.step <= present.back()) break;
     store::CheckpointRow row = {

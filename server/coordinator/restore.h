@@ -4,7 +4,6 @@
 #define RUNCTL_SERVER_COORDINATOR_RESTORE_H_
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -31,7 +30,8 @@ void SkipUnknownAttempts(const Artifacts& artifacts, store::RunRow& run);
 // The newest of the run's orphans that verifies, as its row would be. FailedPrecondition if none is
 // newer than the checkpoints that it knows and still has.
 absl::StatusOr<store::CheckpointRow> FindOrphanToTakeUp(Coordinator& coordinator,
-                                                        std::string_view reference);
+                                                        const store::RunRow& run,
+                                                        const std::vector<CheckpointName>& orphans);
 // Makes that the run's newest checkpoint.
 void TakeUp(const Artifacts& artifacts, RunChange& change, const store::CheckpointRow& orphan);
 

@@ -117,7 +117,7 @@ absl::StatusOr<v1::ResumeRunResponse> ResumeRun(Coordinator& coordinator,
   ABSL_ASSIGN_OR_RETURN(const std::vector<CheckpointName> orphans,
                         OrphansOf(coordinator, before.id));
   absl::StatusOr<store::CheckpointRow> orphan;
-  if (request.take_up()) orphan = FindOrphanToTakeUp(coordinator, request.run());
+  if (request.take_up()) orphan = FindOrphanToTakeUp(coordinator, before, orphans);
   return Act<v1::ResumeRunResponse>(
       coordinator, Named(request.run()), [&](RunChange& change) -> absl::Status {
         const store::RunRow& run = change.run();

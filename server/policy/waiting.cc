@@ -104,9 +104,8 @@ std::optional<std::string> WhileRunning(const Situation& situation) {
 std::optional<std::string> WaitingFor(const Situation& situation) {
   if (HasEnded(situation.state)) return std::nullopt;
   if (situation.state == v1::RUN_STATE_PAUSED && situation.may_take_up) {
-    return "a choice: `runctl resume --take-up` goes on from its newest orphan "
-           "with "
-           "a gap in the history, and without the flag it trains from step 0";
+    return "a choice: `runctl resume --take-up` goes on from its newest orphan with a gap in the "
+           "history, and without the flag it trains from step 0";
   }
   if (situation.state == v1::RUN_STATE_PAUSED)
     return situation.kind == RunKind::kAttached ? "its script to be started again"
