@@ -104,6 +104,25 @@ def test_huggingfaces_test_result_has_the_step_of_its_weights(running, loads_bes
     assert running.steps(run.name, "test/loss") == [best if loads_best else 30]
 
 
+def test_huggingface_resumes_a_model_whose_files_have_other_names(running):
+    options, troubles = {"experts": True}, [("pause", 8)]
+    files = ["model.safetensors"]
+    check_exact(running, trainers.with_huggingface, options, files=files, troubles=troubles)
+
+
+def test_and_loads_all_of_such_a_model_at_the_end(running):
+    """The script's test set is its validation set here."""
+    options = {
+        "experts": True,
+        "test_size": 8,
+        "save_strategy": "epoch",
+        "load_best_model_at_end": True,
+    }
+    status = Forked(running, trainers.with_huggingface, options).endure()
+    assert status["best"]["step"] < 30
+    assert status["test"]["loss"] == status["best"]["value"]
+
+
 @pytest.mark.sample(3)
 @pytest.mark.parametrize(
     ("options", "ranks"),

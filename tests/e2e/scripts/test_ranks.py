@@ -216,18 +216,38 @@ def test_an_attached_rank_that_fails_fails_the_run(cluster):
     assert error.endswith("division by zero")
 
 
-def test_replicas_whose_lightning_trainer_trains_alone_are_refused(pair):
-    script = """
+LONE_TRAINERS = {
+    "lightning": """
         import lightning, runctl
         from lightning.pytorch.demos.boring_classes import BoringModel
         from runctl.lightning import RunctlCallback
-        callbacks = [RunctlCallback(runctl.init())]
+        callbacks = [RunctlCallback(runctl.init("alone"))]
         options = {"accelerator": "cpu", "logger": False, "enable_checkpointing": False}
         lightning.Trainer(max_steps=2, callbacks=callbacks, **options).fit(BoringModel())
-        """
-    assert (
-        "this Trainer trains alone" in pair.wait(submit(pair, "replicas", script), code=1)["error"]
-    )
+        """,
+    "huggingface": """
+        import runctl, torch, transformers
+        from runctl.huggingface import RunctlCallback
+        callbacks = [RunctlCallback(runctl.init("alone"))]
+        examples = [{"input": torch.zeros(1)}]
+        transformers.Trainer(
+            torch.nn.Linear(1, 1), train_dataset=examples, callbacks=callbacks
+        ).train()
+        """,
+}
+
+
+@pytest.mark.parametrize("framework", LONE_TRAINERS)
+def test_replicas_whose_trainers_train_alone_are_refused(pair, framework):
+    status = pair.wait(submit(pair, "replicas", LONE_TRAINERS[framework]), code=1)
+    assert ("this Trainer trains alone" in status["error"], status["restarts"]) == (True, 0)
+
+
+def test_so_are_attached_ranks(cluster):
+    cluster.start_server()
+    script = cluster.write("train.py", LONE_TRAINERS["huggingface"])
+    finish(cluster.python(*TORCHRUN, script), code=1)
+    assert "this Trainer trains alone" in cluster.wait("alone", code=1)["error"]
 
 
 def test_lightning_starts_its_own_ranks_inside_a_slurm_job(cluster):

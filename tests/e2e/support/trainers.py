@@ -165,6 +165,15 @@ def language_model():
     return transformers.GPT2LMHeadModel(config)
 
 
+def mixture_of_experts():
+    """Its weights have other names and shapes in its files."""
+    import transformers
+
+    sizes = {"vocab_size": 20, "hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
+    counts = {"num_attention_heads": 2, "num_key_value_heads": 2, "num_local_experts": 2}
+    return transformers.MixtralForCausalLM(transformers.MixtralConfig(**sizes, **counts))
+
+
 def with_huggingface(script, options=None):
     import transformers
     from runctl.huggingface import RunctlCallback
@@ -182,13 +191,15 @@ def with_huggingface(script, options=None):
     size = 24 * script.ranks * options.get("gradient_accumulation_steps", 1)
     examples = TokenStream() if options.pop("stream", False) else Tokens(size, masks=True)
     loads_best = options.pop("loads_best", False)
+    test_size = options.pop("test_size", 4)
+    make_model = mixture_of_experts if options.pop("experts", False) else language_model
     run = script.init()
     transformers.set_seed(0)
     arguments = transformers.TrainingArguments(
         "out", per_device_train_batch_size=4, num_train_epochs=5, use_cpu=True, **options
     )
     trainer = transformers.Trainer(
-        language_model(),
+        make_model(),
         arguments,
         train_dataset=examples,
         eval_dataset=Tokens(8, masks=False),
@@ -198,4 +209,4 @@ def with_huggingface(script, options=None):
     best = trainer.model.from_pretrained(run.best)
     if loads_best:
         trainer.model.load_state_dict(best.state_dict())
-    trainer.predict(Tokens(4, masks=False))
+    trainer.predict(Tokens(test_size, masks=False))

@@ -11,7 +11,7 @@ from typing import Any
 from runctl import _launch
 from runctl._attempt import Attempt
 from runctl._connection import RETRY_SECONDS, Connection, persist
-from runctl._errors import Error, Unavailable
+from runctl._errors import Error, Hopeless, Unavailable
 from runctl._group import Follower, Leader
 from runctl.v1.trainer_service_pb2 import MeetRequest, MeetResponse
 
@@ -81,9 +81,16 @@ def expect_children(attempt: Attempt) -> None:
         os.environ[_launch.LEADER] = json.dumps(group.address)
 
 
-def is_one_of_replicas(attempt: Attempt) -> bool:
-    """Whether a worker, or a launcher in its command, has started this script beside others."""
-    return not attempt.spec.attached and int(os.environ.get("WORLD_SIZE") or 1) > 1
+def check_joint_training(attempt: Attempt, world_size: int, advice: str) -> None:
+    """Trainers that know nothing of each other all save as rank 0, into the same files."""
+    group = attempt.group
+    has_others = isinstance(group, Follower) or (
+        isinstance(group, Leader) and (group.size or 1) > 1
+    )
+    if has_others and world_size == 1:
+        raise Hopeless(
+            f"the run has several ranks, but this Trainer trains alone. {advice}, or run one rank"
+        )
 
 
 def know_place(attempt: Attempt, rank: int, size: int) -> None:

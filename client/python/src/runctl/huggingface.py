@@ -15,9 +15,10 @@ from typing import Any
 import torch
 from transformers import Trainer, TrainerCallback
 
-from runctl import _params, _settings
+from runctl import _params, _ranks, _settings
 from runctl._errors import Error
 from runctl._framework import Patches, Resumable
+from runctl._pretrained import load_renamed
 from runctl._run import Run
 from runctl._saver import Part
 
@@ -25,6 +26,7 @@ _AFTER_TORCHS_OWN = 97
 _TIMINGS = ("runtime", "_per_second", "model_preparation_time")
 # Those that are recorded even at their defaults.
 _MAIN_ARGUMENTS = ("learning_rate", "per_device_train_batch_size", "num_train_epochs", "seed")
+_JOIN_RANKS = "Give each rank a GPU, or pass use_cpu=True to TrainingArguments"
 
 # With several processes on CPUs, the Trainer loads its optimizer onto "cpu:0", which torch refuses.
 torch.serialization.register_package(
@@ -56,6 +58,7 @@ class RunctlCallback(TrainerCallback):
                 f"the run goes on from step {self._run.step}; "
                 "pass resume_from_checkpoint=run.resume_from to Trainer.train"
             )
+        _ranks.check_joint_training(self._run._attempt, args.world_size, _JOIN_RANKS)
         self._run._record_params(_chosen_arguments(args))
         if self._loop:
             self._loop.patches.undo()
@@ -129,6 +132,8 @@ class _TrainLoop:
         self._has_begun = False
         course.save_more, course.restore_more = self._save, self._load_weights
         course.begin()
+        if course.target and (folder := run.resume_from):
+            load_renamed(trainer, folder)
         course.expect(trainer.state.max_steps)
         run._tracker.watch_buckets("huggingface", trainer.model_wrapped)
         self.patches = Patches()
@@ -137,6 +142,7 @@ class _TrainLoop:
         self.patches.wrap(trainer.callback_handler, "on_epoch_end", self._end_epoch)
         # Before the Trainer loads its own best model.
         self.patches.wrap(trainer, "log", self._log)
+        self.patches.wrap(trainer, "_load_best_model", self._load_best)
 
     def end(self) -> None:
         self.patches.undo()
@@ -256,6 +262,10 @@ class _TrainLoop:
             trainer.state.best_model_checkpoint = best
             if args.should_save:
                 trainer.state.save_to_json(part.common / "trainer_state.json")
+
+    def _load_best(self, load: Callable[[], None]) -> None:
+        load()
+        load_renamed(self._trainer, Path(self._trainer.state.best_model_checkpoint))
 
     def _load_weights(self, folder: Path) -> None:
         state = self._trainer.state

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from runctl import _params, _ranks
-from runctl._errors import Error, Hopeless
+from runctl._errors import Error
 from runctl._lightning_loop import FILE, FitLoop
 from runctl._run import Run
 
@@ -26,6 +26,9 @@ else:
 
 _VALIDATION_PREFIXES = ("val_", "val/", "valid_", "valid/")
 _TEST_PREFIXES = ("test_", "test/")
+_JOIN_RANKS = (
+    'Give it strategy="ddp", with devices and num_nodes that match LOCAL_WORLD_SIZE and WORLD_SIZE'
+)
 _NO_SPAWN = (
     "a run stays in the process that called runctl.init, so it cannot be used with the strategies "
     'ddp_spawn, ddp_fork and ddp_notebook; use strategy="ddp" in a script'
@@ -115,17 +118,8 @@ class RunctlCallback(Callback):
     def setup(self, trainer: Trainer, pl_module: LightningModule, stage: str) -> None:
         if self._run.id and not self._run._attempt.connection:
             raise Error(_NO_SPAWN)
-        # Each would take itself for rank 0, and write over the others' checkpoint.
-        if (
-            stage == "fit"
-            and trainer.world_size == 1
-            and _ranks.is_one_of_replicas(self._run._attempt)
-        ):
-            raise Hopeless(
-                "the run has several ranks, but this Trainer trains alone. Give it "
-                'strategy="ddp", with devices and num_nodes that match LOCAL_WORLD_SIZE and '
-                "WORLD_SIZE, or run one replica"
-            )
+        if stage == "fit":
+            _ranks.check_joint_training(self._run._attempt, trainer.world_size, _JOIN_RANKS)
         _ranks.know_place(self._run._attempt, trainer.global_rank, trainer.world_size)
         for logger in trainer.loggers:
             if isinstance(logger, RunctlLogger):
