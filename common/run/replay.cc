@@ -23,8 +23,8 @@ std::string LikelyOmission(int64_t resume_step, int64_t step, bool next_is_equal
     return "the first step after the checkpoint is the same, so the script most likely does not "
            "restore its optimizer, its schedule, or something else that an update uses";
   }
-  return "the script most likely does not restore its optimizer, its schedule, a random generator "
-         "or its place in the data; a loss for every step would tell which";
+  return "the script most likely does not restore all its weights, its optimizer, its schedule, a "
+         "random generator or its place in the data; a loss for every step would tell which";
 }
 
 }  // namespace runctl

@@ -19,6 +19,7 @@ SCRIPT = """
 
         def validation_step(self, batch):
             self.log("val/loss", 1.0, batch_size=1)
+            self.logger.experiment.log({"checked": batch})
 
         def configure_optimizers(self):
             optimizer = torch.optim.SGD(self.parameters(), lr=2)
@@ -29,7 +30,7 @@ SCRIPT = """
     lightning.Trainer(
         logger=RunctlLogger(run), callbacks=[RunctlCallback(run)], log_every_n_steps=1,
         enable_checkpointing=False, val_check_interval=5, max_steps=17,
-    ).fit(Module(), torch.utils.data.DataLoader(range(100)), torch.utils.data.DataLoader([0]))
+    ).fit(Module(), torch.utils.data.DataLoader(range(100)), torch.utils.data.DataLoader([0, 1]))
     """
 
 
@@ -40,6 +41,8 @@ def test_cuts_hold_over_a_schedule_and_the_last_step_is_kept(cluster, limit, las
     run = cluster.submit_script(SCRIPT, {"plateau": plateau, "train.max_steps": limit})
     assert cluster.wait(run)["stop_step"] == max(cluster.checkpoints(run)) == last
     assert cluster.steps(run, "valid/loss")[:3] == [5, 10, 15]
+    # The sanity check's are dropped.
+    assert cluster.steps(run, "train/checked")[:3] == [5, 10, 15]
     rates = [1] * 10 + [0.5] * 5 + [0.25] * 2
     weights = [float(value) for _, value in cluster.history(run)["train/weight"]]
     assert cluster.history(run)["train/own"] == cluster.history(run)["train/weight"]

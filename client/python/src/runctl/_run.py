@@ -134,7 +134,7 @@ class Run:
         if self._attempt.stream.over:
             return self._attempt.check()
         active = self._loops.active or self._is_in_framework
-        if step is None and not active and self.step == 0:
+        if step is None and self.step == 0 and not (active or self._record.muted):
             self._check_steps_are_counted(values)
         self._record.log(None if step is None else operator.index(step), values, hold=active)
 

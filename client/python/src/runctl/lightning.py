@@ -95,6 +95,7 @@ class RunctlCallback(Callback):
     def __init__(self, run: Run) -> None:
         self._run = run
         self._fit: FitLoop | None = None
+        self._was_muted = False
         _ranks.expect_children(run._attempt)
         # Before the Trainer is made, so that its own `deterministic` wins.
         run._course.set_up_torch()
@@ -132,6 +133,13 @@ class RunctlCallback(Callback):
                 "pass ckpt_path=callback.ckpt_path to Trainer.fit"
             )
         self._fit = FitLoop(self._run, trainer)
+
+    def on_sanity_check_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        """Lightning drops what `self.log` gets there, and the run does so with its own."""
+        self._was_muted, self._run._record.muted = self._run._record.muted, True
+
+    def on_sanity_check_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._run._record.muted = self._was_muted
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
         assert self._fit
