@@ -1,5 +1,6 @@
 """A sweep and the cluster, in Chromium."""
 
+from cluster import ENVIRONMENT
 from fake_gpus import Machine, gpu
 
 
@@ -54,3 +55,26 @@ def test_the_cluster_has_nodes_gpus_and_the_queue_in_order_and_drains(cluster, p
     assert cluster.json("nodes")["workers"][0]["drained"]
     page.click("Undrain")
     page.has("[aria-label=Workers] .state", ["busy"])
+
+
+def test_the_cluster_has_the_launchers_jobs_and_why_they_wait(cluster, page):
+    """Slurm's commands are stand-ins, since the real one runs in a network of its own."""
+    commands = {
+        "sbatch": 'printf "%s\\n" "$@" | sed -n s/^--job-name=//p >>jobs; echo 7',
+        "squeue": 'touch jobs; sed "s/$/|7|PENDING|Priority|(null)/" jobs',
+        "scancel": "",
+    }
+    for name, text in commands.items():
+        cluster.write(name, f"#!/bin/sh\n{text}\n").chmod(0o755)
+    cluster.server_environment = ENVIRONMENT | {"PATH": f"{cluster.folder}/code:/usr/bin:/bin"}
+    cluster.home.mkdir()
+    (cluster.home / "server.yaml").write_text("launcher: {slurm: {}, server: '127.0.0.1:1'}")
+    cluster.start_server()
+    page.sign_in(cluster)
+    page.click("Cluster")
+    page.shows("None is running")
+    cluster.submit_code({"name": "first", "train": {"command": ["true"]}})
+    page.shows("Priority", "[aria-label=Jobs]")
+    (job,) = page.rows("Jobs")
+    assert (job["Job"], job["State"], job["Runs"]) == ("Slurm job 7", "pending", "first")
+    page.check_accessibility()
