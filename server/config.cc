@@ -52,6 +52,17 @@ bool IsKubernetesName(std::string_view name) {
   });
 }
 
+void CheckSlurmOption(SpecChecker& check, std::string_view key, std::string_view option) {
+  const std::string_view name = option.substr(0, option.find('='));
+  // Anything else would be taken for the script.
+  check.Require(
+      name.starts_with("--") && !absl::StrContains(option, " --") && !absl::StrContains(name, ' '),
+      key, absl::StrCat(Quote(option), " is not one long option, such as --partition=gpu"));
+  const std::set<std::string_view> own = {"--export", "--job-name",        "--nodes",
+                                          "--ntasks", "--ntasks-per-node", "--requeue"};
+  check.Require(!own.contains(name), key, absl::StrCat(name, " is for the server to set"));
+}
+
 void CompleteEngine(SpecChecker& check, const std::string& folder, v1::Launcher& launcher) {
   const auto resolve = [&](std::string& path) { path = AbsolutePath(path, folder); };
   if (launcher.has_slurm()) {
@@ -59,15 +70,10 @@ void CompleteEngine(SpecChecker& check, const std::string& folder, v1::Launcher&
     if (!slurm.has_margin()) slurm.set_margin("2m");
     check.IsDuration("slurm.margin", slurm.margin());
     if (slurm.has_ca_file()) resolve(*slurm.mutable_ca_file());
-    for (const auto* options : {&slurm.options(), &slurm.gpu_options()}) {
-      // Anything else would be taken for the script.
-      for (const std::string& option : *options)
-        check.Require(
-            option.starts_with("--") && !absl::StrContains(option, " --") &&
-                !absl::StrContains(option.substr(0, option.find('=')), ' '),
-            options == &slurm.options() ? "slurm.options" : "slurm.gpu_options",
-            absl::StrCat(Quote(option), " is not one long option, such as --partition=gpu"));
-    }
+    for (const std::string& option : slurm.options())
+      CheckSlurmOption(check, "slurm.options", option);
+    for (const std::string& option : slurm.gpu_options())
+      CheckSlurmOption(check, "slurm.gpu_options", option);
   } else if (launcher.has_kubernetes()) {
     v1::Launcher::Kubernetes& kubernetes = *launcher.mutable_kubernetes();
     if (!kubernetes.has_pod_template()) kubernetes.set_pod_template("runctl-job");

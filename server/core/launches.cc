@@ -30,13 +30,13 @@ std::shared_ptr<const Launches::View> Launches::view() const {
   return view_;
 }
 
-void Launches::NoteWork(const std::string& job, absl::Time now) {
+void Launches::NoteWork(const std::string& job) {
   if (job.empty() || offer_.engine.empty()) return;
   const absl::MutexLock lock(mutex_);
-  worked_[job] = now;
+  worked_.insert(job);
 }
 
-std::map<std::string, absl::Time> Launches::TakeWork() {
+std::set<std::string> Launches::TakeWork() {
   const absl::MutexLock lock(mutex_);
   return std::exchange(worked_, {});
 }

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
-#include "absl/time/time.h"
 #include "runctl/v1/run.pb.h"
 
 namespace runctl::server {
@@ -53,14 +52,14 @@ class Launches {
   std::shared_ptr<const View> view() const;
 
   // A daemon of that job has been given work, which may be over before the next pass.
-  void NoteWork(const std::string& job, absl::Time now);
-  std::map<std::string, absl::Time> TakeWork();
+  void NoteWork(const std::string& job);
+  std::set<std::string> TakeWork();
 
  private:
   Offer offer_;
   mutable absl::Mutex mutex_;
   std::shared_ptr<const View> view_ ABSL_GUARDED_BY(mutex_) = std::make_shared<View>();
-  std::map<std::string, absl::Time> worked_ ABSL_GUARDED_BY(mutex_);
+  std::set<std::string> worked_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace runctl::server

@@ -129,7 +129,7 @@ policy::Cluster Launcher::Observe(const LaunchSurvey& survey) {
     cluster.doubted_shapes.insert(shape);
     if (now < failures.rests_until) cluster.resting_shapes.insert(shape);
   }
-  const std::map<std::string, absl::Time> worked = coordinator_.launches().TakeWork();
+  const std::set<std::string> worked = coordinator_.launches().TakeWork();
   for (Tracked& tracked : jobs_) {
     const std::string& name = tracked.job.name;
     const std::string shape(ShapeOfJob(name));

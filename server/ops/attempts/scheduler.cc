@@ -152,7 +152,7 @@ absl::StatusOr<v1::AcquireRunResponse> AcquireRun(Coordinator& coordinator,
       },
       [&](RunChange& change) {
         if (!chosen.allocations.empty()) AllocateRanks(coordinator, view, chosen, change);
-        coordinator.launches().NoteWork(request.node().job(), change.now());
+        coordinator.launches().NoteWork(request.node().job());
         store::RankRow rank = own_rank(change.db()).value_or(store::RankRow());
         rank.request = request.request_id();
         store::SaveRank(change.db(), rank);

@@ -251,7 +251,7 @@ absl::StatusOr<v1::AcquireJobResponse> AcquireJob(Coordinator& coordinator,
           store::UpdateEvaluation(change.db(), job);
           change.run().served_at = change.now();
           store::NoteScoringTurn(change.db(), user);
-          coordinator.launches().NoteWork(request.node().job(), change.now());
+          coordinator.launches().NoteWork(request.node().job());
         }
         *response.mutable_job() = DescribeJob(coordinator.storage(), change, job);
         response.mutable_job()->mutable_spec()->mutable_evaluation()->set_device(

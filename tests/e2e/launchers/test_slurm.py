@@ -224,3 +224,19 @@ def test_the_script_lends_allocations_to_a_server_without_a_launcher(
     ]
     for job in (first, second):
         until(lambda job=job: "JobState=COMPLETED" in slurm("scontrol", "show", "job", job))
+
+
+@pytest.mark.parametrize(
+    ("key", "option", "cause"),
+    [
+        ("options", "-p gpu", "is not one long option"),
+        ("options", "--time=1 --mem=1G", "is not one long option"),
+        ("options", "--nodes=2", "--nodes is for the server to set"),
+        ("gpu_options", "--requeue", "--requeue is for the server to set"),
+    ],
+)
+def test_an_option_that_would_not_hold_is_refused(tmp_path, key, option, cause):
+    (tmp_path / "server.yaml").write_text(json.dumps({"launcher": {"slurm": {key: [option]}}}))
+    said = program("runctl-server", "--home", tmp_path, "--listen", "127.0.0.1:0", code=None).stderr
+    assert f"launcher.slurm.{key}: " in said
+    assert cause in said
