@@ -13,6 +13,7 @@ from pathlib import Path
 
 from runctl.v1 import user_service_pb2 as users
 
+from browsing import Browser, charts_drawn, chromium
 from calls import Calls
 from cluster import PATIENCE, Cluster, check
 from figures import Figure
@@ -36,12 +37,21 @@ def scrape(cluster: Cluster) -> None:
         check(connection.getresponse().read().count(b"\nrunctl_run_step{") == STREAMS)
 
 
-def measure(steps_per_report: int) -> Iterator[Figure]:
+def watch(cluster: Cluster, page: str) -> Browser:
+    """Leaves a browser open on it."""
+    browser = cluster.enter_context(chromium())
+    browser.load(browser.sign_in() + page, "all('main h1').length")
+    return browser
+
+
+def measure(steps_per_report: int, watched: bool = False) -> Iterator[Figure]:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     with Cluster() as cluster, ThreadPoolExecutor(1) as pool:
         calls = Calls(cluster)
         runs = calls.attach(STREAMS)
+        # The table of runs, and the charts of one.
+        browsers = [watch(cluster, page) for page in ("", f"runs/{runs[0]}") if watched]
         rate = STEPS_PER_SECOND // steps_per_report
         load = pool.submit(
             calls.load,
@@ -60,8 +70,11 @@ def measure(steps_per_report: int) -> Iterator[Figure]:
             if len(memory) % SCRAPE_SECONDS == 1:
                 scrape(cluster)
         sent = load.result()
+        if watched:
+            browsers[-1].when(charts_drawn(1))
         lost = int(sent["points"]) - sum(map(calls.count, runs))
     work = f"{STREAMS:,} streams of {rate} reports a second for {SECONDS} s"
+    work += ", with two browsers" * watched
     early, late = max(memory[: len(memory) // 2]), max(memory[len(memory) // 2 :])
     yield Figure(f"{work}: points lost", f"{lost} of {sent['points']:,}", target="0", met=lost == 0)
     yield Figure(

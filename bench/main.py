@@ -48,6 +48,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Figure]]] = {
     # As runctl's trainers pack ten steps a second, and with a report for every step.
     "streams": partial(live_streams.measure, steps_per_report=5),
     "unpacked-streams": partial(live_streams.measure, steps_per_report=1),
+    "watched-streams": partial(live_streams.measure, steps_per_report=1, watched=True),
 }
 
 

@@ -8,6 +8,11 @@
 
 namespace runctl::test {
 
+void Keeper::Backup() {
+  backup_ = world_.server.Backup();
+  in_backup_ = Listed();
+}
+
 size_t Keeper::Restore() {
   const Paths before = Listed();
   world_.server.Restore(std::exchange(backup_, ""));
@@ -17,7 +22,7 @@ size_t Keeper::Restore() {
       if (!Exists(path)) world_.lost_paths.insert(path);
     }
     for (const std::string& path : before.at(run)) {
-      if (!known.contains(path) && Exists(path))
+      if (!in_backup_.at(run).contains(path) && Exists(path))
         forgotten += orphans_[run].insert(path).second ? 1 : 0;
     }
   }

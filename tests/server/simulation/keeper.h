@@ -16,7 +16,7 @@ class Keeper {
  public:
   explicit Keeper(World& world) : world_(world) {}
 
-  void Backup() { backup_ = world_.server.Backup(); }
+  void Backup();
   bool has_backup() const { return !backup_.empty(); }
   // Uses the backup up. Returns how many checkpoints the database has forgotten.
   size_t Restore();
@@ -39,6 +39,8 @@ class Keeper {
 
   World& world_;
   std::string backup_;
+  // What the backup knows is no orphan, even if the server gives it up as soon as it starts.
+  Paths in_backup_;
   // Only `delete` and `gc --orphans` may remove these, and nothing those.
   Paths orphans_;
   std::set<std::string> origins_;
