@@ -84,10 +84,9 @@ def expect_children(attempt: Attempt) -> None:
 def check_joint_training(attempt: Attempt, world_size: int, advice: str) -> None:
     """Trainers that know nothing of each other all save as rank 0, into the same files."""
     group = attempt.group
-    has_others = isinstance(group, Follower) or (
-        isinstance(group, Leader) and (group.size or 1) > 1
-    )
-    if has_others and world_size == 1:
+    # After `expect_children`, it listens for ranks that may never be started.
+    only_expects = isinstance(group, Leader) and not group.size
+    if world_size == 1 and group.has_others() and not only_expects:
         raise Hopeless(
             f"the run has several ranks, but this Trainer trains alone. {advice}, or run one rank"
         )
